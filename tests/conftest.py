@@ -1,0 +1,78 @@
+"""Fixtures that run a loaded value in a real second interpreter."""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+import funcser
+
+READ = """
+import pickle, sys, funcser
+load, probe, payload = pickle.load(sys.stdin.buffer)
+scope = {"v": getattr(funcser, load)(payload)}
+exec(probe, scope)
+sys.stdout.flush()
+sys.stdout.buffer.write(b"\\0result\\0" + funcser.dumps(scope["result"]))
+"""
+
+
+class Python:
+    """An interpreter that can import funcser."""
+
+    def __init__(self, executable):
+        self.executable = executable
+        code = "import sys; print(*sys.version_info[:2])"
+        self.version = tuple(map(int, subprocess.check_output([executable, "-c", code]).split()))
+
+    def __repr__(self):
+        return "{}.{}".format(*self.version)
+
+    def run(self, probe, value, policy=None):
+        """Send `value`, run the statements `probe` with it as `v`, and return their `result`."""
+        return self.load(probe, funcser.dumps(value, policy=policy))
+
+    def load(self, probe, payload, load="loads"):
+        """Like `run`, for a payload that is already saved."""
+        request = pickle.dumps((load, probe, payload))
+        output = self._call(["-c", READ], input=request)
+        return funcser.loads(output.split(b"\0result\0", 1)[1])
+
+    def script(self, path, *arguments, **options):
+        """Run a file as `__main__`, and return what it printed."""
+        return self._call([path, *arguments], **options).decode()
+
+    def _call(self, arguments, **options):
+        command = [self.executable, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, timeout=300, **options)
+        assert done.returncode == 0, done.stderr.decode(errors="replace")
+        return done.stdout
+
+
+@pytest.fixture(scope="session")
+def this_python():
+    return Python(sys.executable)
+
+
+@pytest.fixture(scope="session")
+def pythons(this_python):
+    """One interpreter for each version that was found, oldest first."""
+    named = filter(None, os.environ.get("FUNCSER_PYTHONS", "").split(os.pathsep))
+    found = {python.version: python for python in [*map(Python, named), this_python]}
+    return [found[version] for version in sorted(found)]
+
+
+@pytest.fixture(scope="session")
+def other_python(pythons, this_python):
+    """The version furthest from this one; a second process of this one if there is no other."""
+    return max(pythons, key=lambda python: abs(python.version[1] - this_python.version[1]))
+
+
+@pytest.fixture(scope="session")
+def foreign_python(other_python, this_python):
+    """Like `other_python`, for a test that means nothing on a single version."""
+    if other_python.version == this_python.version:
+        pytest.skip("needs a second Python version")
+    return other_python
