@@ -1,0 +1,157 @@
+"""Parse and compile quietly. `_ast` stands in for `ast`, which costs more than a whole capture."""
+
+from __future__ import annotations
+
+import _ast
+import _warnings
+import sys
+
+from .source import ASYNC_DEF, DEF, EVAL, EXEC, LAMBDA, SINGLE, split_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from .source import Source
+
+FILENAME = "<funcser scaffold>"
+MODES = {EXEC: "exec", EVAL: "eval", SINGLE: "single"}
+FUTURE_FLAGS = 0x1FE0000
+FUTURE_ANNOTATIONS = 0x1000000
+# The compiler reports text that it cannot handle in all these ways.
+COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
+
+# Up to here, blank lines are a cheaper way to place a definition than renumbering its nodes.
+_MOST_PADDING = 2000
+
+
+class _OurModule:
+    """Stands in for the regular expression of a warning filter."""
+
+    @staticmethod
+    def match(module: str) -> bool:
+        return module == FILENAME
+
+
+_IGNORE = ("ignore", None, Warning, _OurModule, 0)
+
+
+def quiet_compile(subject: Any, mode: str, flags: int = 0, optimize: int = 0) -> Any:
+    # catch_warnings would silence other threads, and make warnings already shown show again.
+    warnings: Any = sys.modules.get("warnings", _warnings)
+    filters = warnings._get_filters() if hasattr(warnings, "_get_filters") else warnings.filters
+    filters.insert(0, _IGNORE)
+    try:
+        return compile(subject, FILENAME, mode, flags, True, optimize)
+    finally:
+        if _IGNORE in filters:
+            filters.remove(_IGNORE)
+
+
+def parse(text: str, mode: str = "exec", flags: int = 0) -> Any:
+    return quiet_compile(text, mode, flags & FUTURE_FLAGS | _ast.PyCF_ONLY_AST)
+
+
+def children(node: Any) -> Iterator[Any]:
+    for name in node._fields:
+        value = getattr(node, name, None)
+        if isinstance(value, _ast.AST):
+            yield value
+        elif type(value) is list:
+            for item in value:
+                if isinstance(item, _ast.AST):
+                    yield item
+
+
+def walk(node: Any) -> list[Any]:
+    nodes = [node]
+    for parent in nodes:
+        nodes.extend(children(parent))
+    return nodes
+
+
+def parse_definition(source: Source) -> Any:
+    """Give the definition's node, stripped, at its original lines and columns."""
+    if source.kind in MODES:
+        return _parse_at(source.text, source.first_line, source, MODES[source.kind])
+    lines = split_lines(source.text)
+    row, column = source.span[:2]
+    if source.kind == LAMBDA:
+        end_row, end_column = source.span[2:]
+        lines[end_row:] = [lines[end_row].encode()[:end_column].decode() + ")"]
+        header = "("
+    else:
+        header = f"{'async def' if source.kind == ASYNC_DEF else 'def'} _({source.parameters}):"
+    lines[row] = " " * column + lines[row].encode()[column:].decode()
+    text = "\n".join([header, *lines[row:], ""])
+    node = _parse_at(text, source.first_line + row - 1, source, "exec").body[0]
+    if source.kind == LAMBDA:
+        node = getattr(node, "value", None)
+        if not isinstance(node, _ast.Lambda):
+            raise SyntaxError("the source record does not hold a lambda")
+        strip_defaults(node.args)
+    else:
+        node.name = source.name
+    node.lineno = source.first_line
+    return node
+
+
+def strip_defaults(arguments: Any) -> None:
+    arguments.defaults = []
+    arguments.kw_defaults = [None] * len(arguments.kwonlyargs)
+
+
+def _parse_at(text: str, line: int, source: Source, mode: str) -> Any:
+    padding = line - 1 if 0 < line < _MOST_PADDING else 0
+    shift = line - 1 - padding
+    try:
+        tree = parse("\n" * padding + text, mode, source.flags)
+    except SyntaxError as error:
+        if error.lineno:
+            error.lineno += shift
+        if error.end_lineno:
+            error.end_lineno += shift
+        raise
+    if shift:
+        for node in walk(tree):
+            if node._attributes:
+                node.lineno += shift
+                node.end_lineno += shift
+    return tree
+
+
+def shape_of(node: Any, lines: list[str], first_line: int) -> dict[str, Any]:
+    """Give the fields of a Source that say where `node` is in `lines`, which start with it."""
+    if isinstance(node, _ast.Lambda):
+        start = (node.lineno - first_line, node.col_offset)
+        end_line: Any = node.end_lineno
+        return {"kind": LAMBDA, "span": (*start, end_line - first_line, node.end_col_offset)}
+    statement = node.body[0]
+    row = start_line(statement) - first_line
+    before = lines[row].encode()[: statement.col_offset]
+    own_line = not before.strip() or getattr(statement, "decorator_list", None)
+    return {
+        "kind": ASYNC_DEF if isinstance(node, _ast.AsyncFunctionDef) else DEF,
+        "span": (row, 0 if own_line else statement.col_offset),
+        "parameters": _parameters(node.args),
+    }
+
+
+def start_line(node: Any) -> int:
+    decorators = getattr(node, "decorator_list", None)
+    line: int = (decorators[0] if decorators else node).lineno
+    return line
+
+
+def _parameters(arguments: Any) -> str:
+    names = [argument.arg for argument in arguments.posonlyargs]
+    if names:
+        names.append("/")
+    names += [argument.arg for argument in arguments.args]
+    if arguments.vararg or arguments.kwonlyargs:
+        names.append("*" + (arguments.vararg.arg if arguments.vararg else ""))
+    names += [argument.arg for argument in arguments.kwonlyargs]
+    if arguments.kwarg:
+        names.append("**" + arguments.kwarg.arg)
+    return ",".join(names)
