@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module as _import_module
 
+from ._code.snapshots import remember_importers as _remember_importers
 from ._errors import CorruptError as CorruptError
 from ._errors import DeserializeError as DeserializeError
 from ._errors import SerializeError as SerializeError
@@ -14,16 +15,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ._code.recording import record_source as record_source
     from ._pickler.loading import Unpickler as Unpickler
     from ._policy import Policy as Policy
 
 # A worker that only loads should not pay for importing the rest.
 _HOMES = {
+    "record_source": "_code.recording",
     "Policy": "_policy",
     "Unpickler": "_pickler.loading",
 }
 
 __all__ = ["CorruptError", "DeserializeError", "SerializeError", *_HOMES]
+
+_remember_importers()
 
 
 def __getattr__(name: str) -> Any:

@@ -50,7 +50,7 @@ def find_source(code: CodeType, namespace: dict[str, Any] | None = None) -> Sour
     for text in seen:
         if source := _verify(code, namespace, text, text.moved_candidates(code)):
             return source
-    if recording and (source := recording.source_from_trees(code)):
+    if recording and isinstance(source := recording.source_from_trees(code), Source):
         return source
     if seen and not code.co_filename.startswith("<"):
         return (
@@ -81,7 +81,9 @@ def _verify(
         context = evidence.context_of(code, text.guess_qualname(row, code.co_name))
         for source in _readings(code, Source(**{**context, **shape}), text.origin):
             try:
-                made = _compile_as_pytest(source, namespace) if rewritten else compile_source(source)
+                made = (
+                    _compile_as_pytest(source, namespace) if rewritten else compile_source(source)
+                )
             except COMPILE_ERRORS:
                 break
             if evidence.same_code(code, made):

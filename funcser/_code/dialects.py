@@ -2,14 +2,203 @@
 
 from __future__ import annotations
 
-from typing import Any
+import _ast
 
-from .source import Source
+from .evidence import MINOR
+from .syntax import FUTURE_ANNOTATIONS, children, parse, walk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from .source import Source
+
+    # Takes a statement and the def, class or module that it is in; gives its replacements.
+    Rule = Callable[[Any, Any], list[Any]]
+
+_INLINED_COMPREHENSIONS, _DEDENTED_DOCSTRINGS, _LAZY_ANNOTATIONS = 12, 13, 14
+
+_FUNCTIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef)
+_SCOPES = (*_FUNCTIONS, _ast.ClassDef)
+_COMPREHENSIONS = (_ast.ListComp, _ast.SetComp, _ast.DictComp)
 
 
 def translate(node: Any, source: Source) -> None:
-    pass
+    """Change `node` so that it does here what it did on the writer."""
+    writer = source.minor
+    if MINOR < _INLINED_COMPREHENSIONS <= writer and "super" in source.text:
+        _spell_out_super(node, None, inlined=False)
+    if isinstance(node, (_ast.Lambda, _ast.Expression)):
+        return
+    if MINOR < _DEDENTED_DOCSTRINGS <= writer:
+        _dedent_docstring(node, None)
+        _apply(_dedent_docstring, node, node)
+    if writer < _DEDENTED_DOCSTRINGS <= MINOR and source.optimize < 2:
+        _apply(_keep_docstring, node, node)
+    if not source.flags & FUTURE_ANNOTATIONS:
+        if MINOR < _LAZY_ANNOTATIONS <= writer:
+            _apply(_guard_annotations, node, node)
+        if writer < _LAZY_ANNOTATIONS <= MINOR:
+            _apply(_force_annotations, node, node)
 
 
-def oldest_minor(source: Source) -> int:
-    return source.minor
+def _apply(rule: Rule, node: Any, scope: Any) -> None:
+    """Rewrite every statement under `node`, innermost first."""
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        if statements := getattr(node, field, None):
+            rewritten = []
+            for statement in statements:
+                _apply(rule, statement, statement if isinstance(statement, _SCOPES) else scope)
+                rewritten += rule(statement, scope)
+            setattr(node, field, rewritten)
+
+
+def _template(text: str, at: Any, **holes: Any) -> list[Any]:
+    """Parse statements, place them at the node `at`, and put nodes in place of the named holes."""
+    tree = parse(text)
+    for node in walk(tree):
+        if node._attributes:
+            node.lineno = node.end_lineno = at.lineno
+            node.col_offset = node.end_col_offset = at.col_offset
+        for field in node._fields:
+            value = getattr(node, field)
+            if isinstance(value, _ast.Name) and value.id in holes:
+                setattr(node, field, holes[value.id])
+    statements: list[Any] = tree.body
+    return statements
+
+
+def _expression(text: str, at: Any, **holes: Any) -> Any:
+    return _template(text, at, **holes)[0].value
+
+
+def _spell_out_super(node: Any, first: str | None, inlined: bool) -> None:
+    """Before 3.12 a comprehension is a function of its own, in which a bare super() fails."""
+    if isinstance(node, (*_FUNCTIONS, _ast.Lambda)):
+        positional = node.args.posonlyargs + node.args.args
+        first, inlined = positional[0].arg if positional else None, False
+    elif isinstance(node, _ast.ClassDef):
+        first = None
+    elif inlined and first and _is_bare_super(node):
+        node.args = _expression(f"__class__, {first}", node).elts
+    for child in children(node):
+        _spell_out_super(child, first, inlined or isinstance(node, _COMPREHENSIONS))
+
+
+def _is_bare_super(node: Any) -> bool:
+    return isinstance(node, _ast.Call) and getattr(node.func, "id", "") == "super" and not node.args
+
+
+def _docstring(node: Any) -> Any:
+    if isinstance(node, (*_SCOPES, _ast.Module)) and node.body:
+        value = node.body[0].value if isinstance(node.body[0], _ast.Expr) else None
+        if isinstance(value, _ast.Constant) and type(value.value) is str:
+            return value
+    return None
+
+
+def _dedent(text: str) -> str:
+    first, *rest = text.expandtabs().split("\n")
+    # Blank lines set no margin, except the one that the closing quotes are on.
+    counted = [line for line in rest[:-1] if line.strip(" ")] + [*filter(None, rest[-1:])]
+    margin = min((len(line) - len(line.lstrip(" ")) for line in counted), default=0)
+    return "\n".join([first.lstrip(" "), *(line[margin:] for line in rest)])
+
+
+def _dedent_docstring(statement: Any, scope: Any) -> list[Any]:
+    if constant := _docstring(statement):
+        constant.value = _dedent(constant.value)
+    return [statement]
+
+
+def _keep_docstring(statement: Any, scope: Any) -> list[Any]:
+    constant = _docstring(statement)
+    if constant and _dedent(constant.value) != constant.value:
+        if isinstance(statement, _ast.ClassDef):
+            statement.body[:1] = _template(f"__doc__ = {constant.value!r}", constant)
+        else:
+            _run_at_definition(statement, f"f.__setattr__('__doc__', {constant.value!r})")
+    return [statement]
+
+
+def _run_at_definition(function: Any, action: str) -> None:
+    """Have `action` done to the new function `f` before any decorator sees it."""
+    function.decorator_list.append(_expression(f"lambda f: ({action}, f)[1]", function))
+
+
+def _annotated(function: Any) -> list[tuple[Any, str]]:
+    """List the places in a def that hold an annotation other than a constant."""
+    places = [(argument, "annotation") for argument in children(function.args)]
+    return [
+        (owner, field)
+        for owner, field in [*places, (function, "returns")]
+        if not isinstance(getattr(owner, field, None), (type(None), _ast.Constant))
+    ]
+
+
+def _force_annotations(statement: Any, scope: Any) -> list[Any]:
+    """Evaluate annotations at once, as the writer did: later, their names may mean other things."""
+    if isinstance(statement, _FUNCTIONS) and _annotated(statement):
+        _run_at_definition(statement, "f.__annotations__")
+    elif isinstance(statement, _ast.ClassDef) and hasattr(statement, "annotated"):
+        start = 1 if _docstring(statement) else 0
+        statement.body[start:start] = _template("__annotations__ = {}", statement)
+    elif isinstance(statement, _ast.AnnAssign) and isinstance(scope, _ast.ClassDef):
+        return _store_annotation(statement, scope) if statement.simple else [statement]
+    return [statement]
+
+
+def _store_annotation(statement: Any, owner: Any) -> list[Any]:
+    owner.annotated = True
+    name = key = statement.target.id
+    if name.startswith("__") and not name.endswith("__") and owner.name.strip("_"):
+        key = f"_{owner.name.lstrip('_')}{name}"
+    assign = _template(f"{name} = VALUE", statement, VALUE=statement.value)
+    store = _template(f"__annotations__[{key!r}] = TYPE", statement, TYPE=statement.annotation)
+    return assign + store if statement.value else store
+
+
+def _guard_annotations(statement: Any, scope: Any) -> list[Any]:
+    """The writer evaluated annotations only on demand, so here one that fails becomes its text."""
+    if isinstance(statement, _FUNCTIONS):
+        before, after = [], []
+        for index, (owner, field) in enumerate(_annotated(statement)):
+            name = f"__annotation_{index}__"
+            guard, replacement = _guard(getattr(owner, field), name, statement)
+            setattr(owner, field, replacement)
+            before += guard
+            after += _template(f"del {name}", statement)
+        return [*before, statement, *after]
+    if not isinstance(statement, _ast.AnnAssign) or isinstance(scope, _FUNCTIONS):
+        return [statement]
+    annotation = statement.annotation
+    statement.annotation = _expression(repr(_text_of(annotation)), annotation)
+    if not statement.simple:
+        return [statement]
+    text = f"try: {_text_of(statement.target)}: TYPE\nexcept Exception: pass"
+    return [statement, *_template(text, statement, TYPE=annotation)]
+
+
+def _guard(annotation: Any, name: str, function: Any) -> tuple[list[Any], Any]:
+    """Give statements that set the variable `name`, and the annotation that then uses it."""
+    text, value = _text_of(annotation), annotation
+    if isinstance(annotation, _ast.Starred):
+        value = _expression("[*ITEMS][0]", annotation, ITEMS=annotation.value)
+    parameters = {parameter.name for parameter in getattr(function, "type_params", ())}
+    names = {node.id for node in walk(annotation) if isinstance(node, _ast.Name)}
+    if names & parameters:
+        # Type parameters exist only inside the def, so only the other names can be tried first.
+        probe = f"try: {name} = [{', '.join(sorted(names - parameters))}]"
+        guard = _template(f"{probe}\nexcept NameError: {name} = None", function)
+        return guard, _expression(f"{text!r} if {name} is None else TYPE", annotation, TYPE=value)
+    guard = _template(
+        f"try: {name} = TYPE\nexcept Exception: {name} = {text!r}", function, TYPE=value
+    )
+    return guard, _expression(name, annotation)
+
+
+def _text_of(annotation: Any) -> str:
+    from ast import unparse
+
+    return unparse(annotation)

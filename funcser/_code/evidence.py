@@ -148,7 +148,8 @@ def _imported_names(code: CodeType) -> tuple[str, ...]:
     """
     if MINOR < 11:
         return ()
-    plain, called = set(), set()
+    plain: set[str] = set()
+    called: set[str] = set()
     for member in family(code):
         if "super" in member.co_names:
             plain.add("super")

@@ -110,7 +110,7 @@ class _View:
         return self.length
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self[:])
+        return (self._line(number) + "\n" for number in range(1, self.length + 1))
 
     def __getitem__(self, index: int | slice) -> Any:
         numbers = range(1, self.length + 1)[index]

@@ -120,7 +120,9 @@ class Text:
         if isinstance(node, _ast.Lambda):
             end = _end_of_brackets(self.lines, row, end)
         elif node.body[0].lineno > node.lineno:
-            end = _end_of_comments(self.lines, end, _indent(self.lines[node.body[0].lineno + shift]))
+            end = _end_of_comments(
+                self.lines, end, _indent(self.lines[node.body[0].lineno + shift])
+            )
         lines = self.lines[row:end]
         return row, {"text": "\n".join([*lines, ""]), **shape_of(node, lines, row - shift)}
 

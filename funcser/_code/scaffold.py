@@ -126,6 +126,6 @@ def syntax_tree(source: Source) -> ast.AST:
 
 def minimum_python(source: Source) -> tuple[int, int]:
     """Give the oldest supported Python whose grammar accepts the definition."""
-    from .dialects import oldest_minor
+    from .grammar import oldest_minor
 
     return 3, oldest_minor(source)

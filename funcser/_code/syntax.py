@@ -71,10 +71,10 @@ def walk(node: Any) -> list[Any]:
     return nodes
 
 
-def parse_definition(source: Source) -> Any:
-    """Give the definition's node, stripped, at its original lines and columns."""
+def bare_text(source: Source) -> tuple[str, int]:
+    """Give a statement that holds only the definition, and the number of its first line."""
     if source.kind in MODES:
-        return _parse_at(source.text, source.first_line, source, MODES[source.kind])
+        return source.text, source.first_line
     lines = split_lines(source.text)
     row, column = source.span[:2]
     if source.kind == LAMBDA:
@@ -84,8 +84,15 @@ def parse_definition(source: Source) -> Any:
     else:
         header = f"{'async def' if source.kind == ASYNC_DEF else 'def'} _({source.parameters}):"
     lines[row] = " " * column + lines[row].encode()[column:].decode()
-    text = "\n".join([header, *lines[row:], ""])
-    node = _parse_at(text, source.first_line + row - 1, source, "exec").body[0]
+    return "\n".join([header, *lines[row:], ""]), source.first_line + row - 1
+
+
+def parse_definition(source: Source) -> Any:
+    """Give the definition's node, stripped, at its original lines and columns."""
+    tree = _parse_at(*bare_text(source), source, MODES.get(source.kind, "exec"))
+    if source.kind in MODES:
+        return tree
+    node = tree.body[0]
     if source.kind == LAMBDA:
         node = getattr(node, "value", None)
         if not isinstance(node, _ast.Lambda):

@@ -140,25 +140,18 @@ def _from_module(filename: str, namespace: dict[str, Any]) -> Iterator[Text]:
         relative = filename[8:-1].replace(".", os.sep) + ".py"
         if text := _from_file(os.path.join(os.path.dirname(os.__file__), relative)):
             yield text
-    elif filename.startswith("<") and namespace.get("__file__") != filename:
-        if not hasattr(namespace.get("__loader__"), "get_source") or "__file__" in namespace:
-            return
     path = namespace.get("__file__")
-    if type(path) is str and path != filename and path.endswith(".py"):
-        if text := _from_file(path):
+    if filename.startswith("<") and not filename.startswith("<frozen ") and path:
+        return  # generated code that only borrows the module's globals
+    if type(path) is str and path.endswith(".py") and (text := _from_file(path)):
+        if path != filename:
             yield text
-            return
+        return
     spec = namespace.get("__spec__")
     loader: Any = getattr(spec, "loader", None) or namespace.get("__loader__")
-    if not hasattr(loader, "get_source") or (type(path) is str and _is_plain_file(path)):
-        return
     try:
         content = loader.get_source(getattr(spec, "name", None) or namespace.get("__name__"))
-    except Exception:  # anyone's loader, which may fail in any way; other places remain
+    except Exception:  # anyone's loader, which may fail in any way, or none
         return
     if isinstance(content, (str, bytes)):
         yield from_content(content)
-
-
-def _is_plain_file(path: str) -> bool:
-    return path.endswith(".py") and os.path.isfile(path)
