@@ -1,6 +1,6 @@
 """Fixtures that run a loaded value in a real second interpreter."""
 
-import os
+import importlib.util
 import pickle
 import subprocess
 import sys
@@ -8,6 +8,10 @@ import sys
 import pytest
 
 import funcser
+from funcser._compat import discovery, environments, plugin
+
+# Tests that use one of these here expect it in the other interpreters too.
+PACKAGES = ("attrs", "cloudpickle", "dill", "numpy", "pydantic")
 
 READ = """
 import pickle, sys, funcser
@@ -22,10 +26,9 @@ sys.stdout.buffer.write(b"\\0result\\0" + funcser.dumps(scope["result"]))
 class Python:
     """An interpreter that can import funcser."""
 
-    def __init__(self, executable):
+    def __init__(self, executable, version=None):
         self.executable = executable
-        code = "import sys; print(*sys.version_info[:2])"
-        self.version = tuple(map(int, subprocess.check_output([executable, "-c", code]).split()))
+        self.version = version or discovery.examine(executable).version[:2]
 
     def __repr__(self):
         return "{}.{}".format(*self.version)
@@ -51,16 +54,24 @@ class Python:
         return done.stdout
 
 
+def pytest_configure(config):
+    # The plugin's summary says which Pythons were lacking, even if funcser is not installed.
+    if not config.pluginmanager.is_registered(plugin):
+        config.pluginmanager.register(plugin, "funcser")
+
+
 @pytest.fixture(scope="session")
 def this_python():
-    return Python(sys.executable)
+    return Python(sys.executable, sys.version_info[:2])
 
 
 @pytest.fixture(scope="session")
 def pythons(this_python):
     """One interpreter for each version that was found, oldest first."""
-    named = filter(None, os.environ.get("FUNCSER_PYTHONS", "").split(os.pathsep))
-    found = {python.version: python for python in [*map(Python, named), this_python]}
+    survey = environments.survey(wants=filter(importlib.util.find_spec, PACKAGES))
+    survey.pythons.append(environments.Python(sys.executable, this_python.version))
+    found = {each.version: Python(each.executable, each.version) for each in survey.pythons}
+    found[this_python.version] = this_python
     return [found[version] for version in sorted(found)]
 
 

@@ -1,0 +1,1 @@
+"""The compatibility suite: what survives a round trip, and between which Pythons."""
