@@ -99,9 +99,13 @@ def _readings(code: CodeType, source: Source, origin: Source | None) -> Iterator
             filename=origin.filename, minor=origin.minor, recovered=origin.recovered
         )
         levels = [origin.optimize]
+    classes = evidence.class_names(code, source.text, source.scope)
     for optimize in dict.fromkeys(levels):
-        for class_name in evidence.class_names(code, source.text, source.scope):
+        for class_name in classes:
             yield source.replace(optimize=optimize, class_name=class_name)
+    imported, doubtful = evidence.imported_names(code)
+    for name in doubtful:
+        yield source.replace(optimize=levels[0], class_name=classes[0], imported=(*imported, name))
 
 
 def _compile_as_pytest(source: Source, namespace: dict[str, Any]) -> CodeType:

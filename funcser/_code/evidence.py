@@ -99,7 +99,7 @@ def context_of(code: CodeType, qualname: str = "") -> dict[str, Any]:
         "minor": MINOR,
         "flags": code.co_flags & CARRIED_FLAGS,
         "free": code.co_freevars,
-        "imported": _imported_names(code),
+        "imported": imported_names(code)[0],
     }
 
 
@@ -140,14 +140,15 @@ def class_names(code: CodeType, text: str, qualname: str) -> list[str]:
     return list(dict.fromkeys([*likeliest, "", *found, *enclosing]))
 
 
-def _imported_names(code: CodeType) -> tuple[str, ...]:
-    """Find names that compile as they do when the module imports them.
+def imported_names(code: CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Find names that compile as they do when the module imports them, and doubtful ones.
 
     From 3.11, `name.attribute()` is a method call unless the module imports `name`, and from 3.12
-    `super().attribute` is one instruction unless the module binds `super`.
+    `super().attribute` is one instruction unless the module binds `super`. A name is doubtful
+    when it is seen both ways, as `(other or name).attribute()` can make an imported one seem.
     """
     if MINOR < 11:
-        return ()
+        return (), ()
     plain: set[str] = set()
     called: set[str] = set()
     for member in family(code):
@@ -156,7 +157,8 @@ def _imported_names(code: CodeType) -> tuple[str, ...]:
         if member.co_names:
             for name, is_method in _attribute_owners(member):
                 (called if is_method else plain).add(name)
-    return tuple(sorted(name for name in plain - called if name.isidentifier()))
+    plain = set(filter(str.isidentifier, plain))
+    return tuple(sorted(plain - called)), tuple(sorted(plain & called))
 
 
 def _attribute_owners(code: Any) -> Iterator[tuple[str, bool]]:
