@@ -1,0 +1,177 @@
+"""ChunkDataset: the public face of the loader."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from . import _torch
+from ._cursor import Cursor, OwnerCursor, WorkerCursor
+from ._iterator import EpochIterator
+from ._options import Options, checked, integer
+from ._passes import Ticket
+from ._position import Position, from_state, to_state
+
+_INEXACT = (
+    "DataLoader workers have iterated this ChunkDataset, so it does not know which batches were "
+    "delivered, and its state is the start of epoch {}. Save a StatefulDataLoader's state "
+    "instead, or call set_epoch first if you are between epochs."
+)
+
+
+class ChunkDataset:
+    """Batches from chunks that threads read ahead, resumable at exactly the next example.
+
+    `read_chunk(index)` returns the examples of one chunk. Iterating delivers what is left of
+    the current epoch, and then moves on to the next. The order depends only on the seed, the
+    epoch and the shard. This is a torch `IterableDataset` wherever torch is imported.
+
+    Args:
+        shuffle: Shuffle the chunks, and the examples within each.
+        preloaders: How many threads call `read_chunk`.
+        rank, world_size: Take every `world_size`th chunk of the epoch's order.
+        drop_last: Leave out a last batch that is short.
+        batches_per_epoch: Give exactly this many batches, by stopping early or going round again.
+        transform: `transform(example)` or `transform(example, rng)`, where `rng` is a
+            `random.Random` that is reproducible for that example in that epoch.
+        collate: Makes the batch from a list of examples.
+        chunk_sampler, example_sampler: `sampler(count, rng)` gives indices, in place of the
+            shuffle of chunks or of a chunk's examples.
+        cache_chunks: How many chunks are read ahead; twice `preloaders` by default.
+        split_workers: Divide the shard among DataLoader workers. Turn it off only for a dataset
+            that a worker makes for itself.
+    """
+
+    __module__ = "funcser.data"
+
+    def __init__(
+        self,
+        read_chunk: Callable[[int], Iterable[Any]],
+        chunk_count: int,
+        *,
+        batch_size: int,
+        shuffle: bool = False,
+        seed: int = 0,
+        preloaders: int = 1,
+        rank: int = 0,
+        world_size: int = 1,
+        drop_last: bool = False,
+        batches_per_epoch: int | None = None,
+        transform: Callable[..., Any] | None = None,
+        collate: Callable[[list[Any]], Any] | None = None,
+        chunk_sampler: Callable[..., Iterable[int]] | None = None,
+        example_sampler: Callable[..., Iterable[int]] | None = None,
+        cache_chunks: int | None = None,
+        split_workers: bool = True,
+    ) -> None:
+        options = Options(
+            read_chunk=read_chunk,
+            chunk_count=chunk_count,
+            batch_size=batch_size,
+            shuffle=shuffle,
+            seed=seed,
+            preloaders=preloaders,
+            rank=rank,
+            world_size=world_size,
+            drop_last=drop_last,
+            batches_per_epoch=batches_per_epoch,
+            transform=transform,
+            collate=collate,
+            chunk_sampler=chunk_sampler,
+            example_sampler=example_sampler,
+            cache_chunks=cache_chunks,
+            split_workers=split_workers,
+        )
+        self._options = checked(options)
+        self._cursor: Cursor = OwnerCursor(Position(0))
+        _torch.register_iterable_dataset(ChunkDataset)
+
+    def __iter__(self) -> Iterator[Any]:
+        return EpochIterator(self)
+
+    def __len__(self) -> int:
+        if self._options.batches_per_epoch is None:
+            raise TypeError("a ChunkDataset has a length only if batches_per_epoch is set")
+        return self._options.batches_per_epoch
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        names = ("chunk_count", "batch_size", "shuffle", "seed", "rank", "world_size")
+        options = ", ".join(f"{name}={getattr(self._options, name)}" for name in names)
+        return f"<{type(self).__name__} {options}>"
+
+    @property
+    def epoch(self) -> int:
+        """The current epoch. It goes up by one when a loop runs to its end."""
+        return self._cursor_here().look()[0].epoch
+
+    @epoch.setter
+    def epoch(self, epoch: int) -> None:
+        self.set_epoch(epoch)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Make the next loop give `epoch` from its start, unless it is waiting to be resumed."""
+        self._cursor_here().set_epoch(integer("epoch", epoch, 0))
+
+    def state_dict(self) -> dict[str, Any]:
+        """The position after the last delivered batch, as plain data. Any thread may ask."""
+        position, exact = self._cursor_here().look()
+        if not exact:
+            warnings.warn(_INEXACT.format(position.epoch), RuntimeWarning, stacklevel=2)
+        return to_state(self._options, position)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Go on from `state`. One that does not fit raises ValueError, and changes nothing."""
+        cursor = self._cursor_here()
+        cursor.load(from_state(self._options, state, cursor.share))
+
+    def _cursor_here(self) -> Cursor:
+        cursor = self._cursor
+        owned = isinstance(cursor, OwnerCursor) and self._options.split_workers
+        if owned and (share := _torch.worker_share()):
+            assert isinstance(cursor, OwnerCursor)
+            cursor = self._cursor = WorkerCursor(cursor, self._options, share)
+        return cursor
+
+    # isinstance() asks for this before it consults an ABC. That is the one moment at which
+    # torch is sure to be imported, and it needs no import hook.
+    @property
+    def __class__(self) -> type[ChunkDataset]:
+        _torch.register_iterable_dataset(ChunkDataset)
+        return type(self)
+
+    @__class__.setter
+    def __class__(self, cls: type) -> None:
+        vars(object)["__class__"].__set__(self, cls)
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes = {k: v for k, v in vars(self).items() if k not in ("_options", "_cursor")}
+        # A child that is being spawned also gets a ticket, which makes its position exact.
+        state = self.state_dict() if not _spawning() else self._last_known_state()
+        return {"options": dict(vars(self._options)), "state": state, "attributes": attributes}
+
+    def _last_known_state(self) -> dict[str, Any]:
+        return to_state(self._options, self._cursor_here().look()[0])
+
+    def __setstate__(self, saved: dict[str, Any] | Ticket) -> None:
+        if isinstance(saved, Ticket):
+            assert isinstance(self._cursor, OwnerCursor)
+            self._cursor.ticket = saved
+            return
+        vars(self).update(saved["attributes"])
+        # Not checked again: in a cycle, the functions may still be empty shells.
+        self._options = Options(**saved["options"])
+        self._cursor = OwnerCursor(from_state(self._options, saved["state"], None), resuming=True)
+        _torch.register_iterable_dataset(ChunkDataset)
+
+
+def _spawning() -> bool:
+    context = sys.modules.get("multiprocessing.context")
+    return context is not None and context.get_spawning_popen() is not None
+
+
+_torch.register_iterable_dataset(ChunkDataset)
