@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-import warnings as _warnings
-from collections.abc import Iterable
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
+from ._compat import environments as _environments
 from ._compat.environments import Python
-from ._compat.environments import survey as _survey
 
-__all__ = ["Python", "pythons"]
+if TYPE_CHECKING:
+    from ._policy import Policy
+
+__all__ = ["Python", "assert_round_trips", "pythons"]
 
 
 def pythons(needs: Iterable[str] = ()) -> list[Python]:
@@ -18,7 +24,40 @@ def pythons(needs: Iterable[str] = ()) -> list[Python]:
     is given an environment under the user's cache folder. One that cannot be prepared is left
     out with a warning. `FUNCSER_PYTHONS`, a list like `PATH`, replaces the search.
     """
-    found = _survey(needs=needs)
+    found = _environments.remembered(needs=_several(needs))
     for note in found.notes:
-        _warnings.warn(note, RuntimeWarning, stacklevel=2)
-    return found.pythons
+        warnings.warn(note, RuntimeWarning, stacklevel=2)
+    return list(found.pythons)
+
+
+def assert_round_trips(
+    obj: object,
+    probe: Callable[[Any], object] | str | None = None,
+    *,
+    pythons: Iterable[str | os.PathLike[str]] | None = None,
+    policy: Policy | None = None,
+    needs: Iterable[str] = (),
+) -> None:
+    """Save `obj`, load it in a new process of each Python, and compare it with the original.
+
+    Signatures, metadata, state and sharing are compared. So are the result or exception of
+    `probe` and all that it changes: it is a function of the object, or an expression in `v`,
+    and runs once on the original too. `pythons` (paths or versions such as "3.12") replaces
+    the search, and `needs` lists the pip requirements that the object has.
+    """
+    from ._compat.assertion import failures
+
+    __tracebackhide__ = True
+    named = _several(pythons or ())
+    found = _environments.remembered(named, _several(needs))
+    if not found.pythons or (named and found.notes):
+        raise RuntimeError("; ".join(found.notes) or "found no usable Python")
+    for note in found.notes:
+        warnings.warn(note, RuntimeWarning, stacklevel=2)
+    caller = sys._getframe(1).f_globals.get("__name__", "__main__")
+    if problems := failures(obj, probe, found.pythons, policy, caller):
+        raise AssertionError("\n".join([f"{type(obj).__name__} does not round-trip", *problems]))
+
+
+def _several(given: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
+    return tuple(map(os.fspath, [given] if isinstance(given, (str, os.PathLike)) else given))

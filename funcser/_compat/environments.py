@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from . import discovery
 from .discovery import VERSIONS, WINDOWS, Installation, UnusableError, label
@@ -55,6 +56,26 @@ def summary() -> list[str]:
     line = f"funcser: used Python {', '.join(map(label, used))}; lacked {lacking or 'none'}"
     notes = dict.fromkeys(f"funcser: {note}" for found in surveys for note in found.notes)
     return [line, *notes] if surveys else []
+
+
+class Request(NamedTuple):
+    named: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+
+
+# The pytest plugin puts its options here.
+defaults = Request()
+
+
+def remembered(named: tuple[str, ...] = (), needs: tuple[str, ...] = ()) -> Survey:
+    """A survey that is made once in a process, however many tests ask for it."""
+    searched = tuple(discovery.named_in_environment())
+    return _remembered(named or defaults.named, defaults.needs + needs, searched)
+
+
+@functools.cache
+def _remembered(named: tuple[str, ...], needs: tuple[str, ...], searched: object) -> Survey:
+    return survey(named, needs)
 
 
 def survey(

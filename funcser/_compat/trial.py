@@ -1,0 +1,108 @@
+"""One case, one writer: what became of it with each subject and each reader."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from funcser.corpus import Case
+
+from .environments import Python
+from .pool import Pool, Reply
+from .results import CRASH, OK, REFUSED_AT_LOAD, REFUSED_AT_SAVE, WRONG, Result
+from .subjects import Subject
+
+Verdict = tuple[str, str]
+
+
+class BadCaseError(Exception):
+    """A case fails or varies with no serializer involved, so it can show nothing."""
+
+
+@dataclass
+class Trial:
+    """`timeout` is the processor time that a load gets, beyond what the case itself needs."""
+
+    pool: Pool
+    case: Case
+    writer: Python
+    timeout: float
+
+    def __post_init__(self) -> None:
+        baseline = self._observe()
+        self._expected, self._probe = baseline["lines"], baseline["probe"]
+        self._limit = self.timeout + 5 * baseline["seconds"]
+        self._is_steady = False
+
+    def results(self, subject: Subject, readers: Sequence[Python]) -> list[Result]:
+        verdicts = [self._copy(subject)] if subject.copies else self._cross(subject, readers)
+        names = subject.serializer, subject.strategy, str(self.writer)
+        return [
+            Result(*names, str(reader), self.case.name, *verdict)
+            for reader, verdict in zip(readers, verdicts, strict=True)
+        ]
+
+    def _write(self, job: str, code: str) -> Reply:
+        arguments = self.case.source, self.pool.hidden
+        return self.pool.ask(self.writer, job, code, *arguments, limit=self.timeout * 10)
+
+    def _observe(self) -> dict[str, Any]:
+        reply = self._write("observe", "")
+        if reply.crash or reply.error:
+            raise BadCaseError(reply.crash or reply.error)
+        return reply.answer
+
+    def _cross(self, subject: Subject, readers: Sequence[Python]) -> Iterator[Verdict]:
+        saved = self._write("save", subject.code)
+        verdict = self._judge(saved, "saving changed the original: ")
+        for reader in readers:
+            if verdict[0] != OK:
+                yield verdict
+                continue
+            arguments = subject.code, saved.answer["payload"], self._probe
+            yield self._judge(self.pool.ask(reader, "load", *arguments, limit=self._limit))
+
+    def _copy(self, subject: Subject) -> Verdict:
+        reply = self._write("copy", subject.code)
+        verdict = self._judge(reply)
+        if verdict[0] == OK and reply.answer["leaks"]:
+            return WRONG, f"using the copy changed the original: {reply.answer['leaks'][0][:400]}"
+        return verdict
+
+    def _judge(self, reply: Reply, preface: str = "") -> Verdict:
+        outcome, detail = judge(reply, self._expected)
+        if outcome != WRONG or reply.error:
+            return outcome, detail
+        if not self._is_steady and self._observe()["lines"] != self._expected:
+            raise BadCaseError("its result differs from run to run")
+        self._is_steady = True
+        return outcome, preface + detail
+
+
+def judge(reply: Reply, expected: list[str]) -> Verdict:
+    if reply.crash:
+        return CRASH, f"{reply.crash} during {reply.stage}"
+    if not reply.error:
+        actual = reply.answer["lines"]
+        return (OK, "") if actual == expected else (WRONG, difference(expected, actual))
+    if reply.stage in ("save", "copy"):
+        return REFUSED_AT_SAVE, reply.error
+    if reply.stage == "load":
+        return REFUSED_AT_LOAD, reply.error
+    return WRONG, f"{reply.stage} raised {reply.error}"
+
+
+def difference(expected: list[str], actual: list[str]) -> str:
+    """The first line that differs, cut down to its start and the place where it does."""
+    pairs = itertools.zip_longest(expected, actual, fillvalue="(nothing)")
+    first, second = next((pair for pair in pairs if pair[0] != pair[1]), ("", "(nothing)"))
+    at = len(os.path.commonprefix([first, second]))
+
+    def cut(line: str) -> str:
+        line = line[: at + 100] + " ..." * (len(line) > at + 100)
+        return line if at < 140 else f"{line[:60]} ... {line[at - 60 :]}"
+
+    return f"expected {cut(first)}\n but got {cut(second)}"

@@ -1,0 +1,50 @@
+"""Programs to try a serializer on, and an oracle that says how one behaves.
+
+`cases()` gives the curated programs, `program(seed)` a generated one, and `programs()` a
+Hypothesis strategy for them. `observe` turns behaviour into lines that can be compared.
+"""
+
+from __future__ import annotations
+
+import os as _os
+from typing import TYPE_CHECKING
+
+from ._cases import Case
+from ._cases import read_cases as _read_cases
+from ._oracle import observe
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+__all__ = ["Case", "cases", "observe", "program", "programs"]
+
+# A wheel has the generators and cases in this folder; a checkout keeps them at its top level.
+_home = _os.path.dirname(_os.path.realpath(__file__))
+if not _os.path.isdir(_os.path.join(_home, "cases")):
+    _home = _os.path.join(_os.path.dirname(_os.path.dirname(_home)), "corpus")
+    __path__.append(_home)
+
+
+def cases(*paths: str | _os.PathLike[str]) -> list[Case]:
+    """The curated cases, or else those in the given files and folders."""
+    return _read_cases(paths or [_os.path.join(_home, "cases")])
+
+
+def program(seed: int | str, python: tuple[int, int] = (3, 10), *, copyable: bool = False) -> Case:
+    """The program that `seed` stands for, in syntax no newer than `python`.
+
+    A `copyable` one changes no object that a deep copy would reach both as a copy and, through
+    a class or the script's globals, as the original.
+    """
+    from ._programs import from_seed
+
+    case: Case = from_seed(seed, python, copyable)
+    return case
+
+
+def programs(python: tuple[int, int] = (3, 10), *, copyable: bool = False) -> SearchStrategy[Case]:
+    """A Hypothesis strategy for what `program` writes. Its examples shrink."""
+    from ._programs import strategy
+
+    found: SearchStrategy[Case] = strategy(python, copyable)
+    return found

@@ -1,0 +1,365 @@
+"""What each kind of object is made of, as far as its user can tell and on any Python."""
+
+from __future__ import annotations
+
+import builtins
+import collections
+import dataclasses
+import enum
+import functools
+import inspect
+import numbers
+import opcode
+import os
+import re
+import sys
+import sysconfig
+import types
+import typing
+from collections.abc import Iterator
+from typing import Any
+
+Parts = list[tuple[str, object]]
+
+ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, type(...)})
+_HEAP_TYPE = 1 << 9
+_ABSENT = "<unbound>"
+_LIBRARY = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_PRINTABLE = ("datetime", "decimal", "uuid", "re", "ipaddress")
+_CLASS_DATA = ("__slots__", "__match_args__")
+_FLAVOURS = {
+    inspect.CO_GENERATOR: "generator",
+    inspect.CO_COROUTINE: "coroutine",
+    inspect.CO_ASYNC_GENERATOR: "async generator",
+}
+# The attributes that make up the standard library's wrappers.
+_WRAPPERS: dict[type, tuple[str, ...]] = {
+    types.MethodType: ("__func__", "__self__"),
+    types.BuiltinMethodType: ("__name__", "__self__"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget", "fset", "fdel"),
+    functools.partial: ("func", "args", "keywords"),
+    functools.partialmethod: ("func", "args", "keywords"),
+    functools.cached_property: ("func", "attrname"),
+    type(functools.cache(len)): ("__wrapped__",),
+    collections.defaultdict: ("default_factory",),
+    BaseException: ("args", "__cause__"),
+    typing.cast(type, typing.TypeVar): ("__name__", "__bound__", "__constraints__"),
+    enum.Enum: ("value",),
+}
+
+
+@dataclasses.dataclass
+class Variable:
+    """A cell or a global, as one function sees it."""
+
+    holder: types.CellType | dict[str, object]
+    name: str
+    rebound: bool
+
+    @property
+    def key(self) -> object:
+        return id(self.holder), self.name
+
+    def read(self) -> object:
+        if isinstance(self.holder, dict):
+            return self.holder.get(self.name, _ABSENT)
+        try:
+            return self.holder.cell_contents
+        except ValueError:
+            return _ABSENT
+
+
+def reference(obj: Any, own_state: bool) -> str | None:
+    """The name of something that is looked up and not copied, so has no insides to compare."""
+    if isinstance(obj, types.ModuleType):
+        name = getattr(obj, "__name__", "")
+        return f"<module {name}>" if _is_imported(name) and sys.modules[name] is obj else None
+    if type(obj) is types.GenericAlias:
+        # On 3.10, `list[int]` passes for an instance of `type`.
+        return None
+    if isinstance(obj, type) and obj.__module__ == "builtins" and not obj.__flags__ & _HEAP_TYPE:
+        return f"<{obj.__name__}>"
+    if not isinstance(obj, (type, types.FunctionType, types.BuiltinFunctionType)):
+        return None
+    module = obj.__module__ or ""
+    found: object = sys.modules.get(module)
+    for name in obj.__qualname__.split("."):
+        found = getattr(found, name, None)
+    shared = own_state and (found is obj or isinstance(obj, type))
+    # The module is left out: the standard library moves its names about, and renamed EnumMeta.
+    if shared or (found is obj and _is_imported(module)):
+        return "<EnumType>" if obj is enum.EnumMeta else f"<{obj.__qualname__}>"
+    return None
+
+
+def is_value(obj: object) -> bool:
+    """Whether nothing depends on the identity of `obj`, which Python may or may not reuse."""
+    return (
+        isinstance(obj, (frozenset, types.MethodType, types.BuiltinMethodType))
+        or typing.get_origin(obj) is not None
+    )
+
+
+def contents(obj: Any) -> list[object]:
+    """What `obj` holds right now: a cheap way to tell that `dissect` has nothing new."""
+    kind = type(obj)
+    if kind is Variable:
+        return [obj.read()]
+    held: list[object] = []
+    if isinstance(obj, dict):
+        held += [*dict.keys(obj), *dict.values(obj)]
+    elif isinstance(obj, (list, set, collections.deque, bytearray)):
+        held += obj
+    elif kind is not types.FunctionType and hasattr(kind, "__slots__"):
+        held += [value for _, value in _slots(obj)]
+    return [*held, *_attributes(obj).values()]
+
+
+def dissect(obj: Any, own_state: bool) -> tuple[str, Parts]:
+    """A word for the kind of `obj`, and its parts with the step that leads to each."""
+    if type(obj) is Variable:
+        return "variable", [("", obj.read())]
+    if type(obj) is types.FunctionType:
+        return "function", _function(obj, own_state)
+    if (origin := typing.get_origin(obj)) is not None:
+        origin = "union" if origin in (typing.Union, types.UnionType) else origin
+        return "alias", [(".origin", origin), (".args", typing.get_args(obj))]
+    if isinstance(obj, type):
+        return "class", _class(obj)
+    if isinstance(obj, types.ModuleType):
+        return "module", [*_named(obj, "__name__", "__doc__"), *_public(vars(obj))]
+    if type(obj) in (list, dict, set, frozenset, tuple):
+        return type(obj).__name__, _items(obj)
+    return "object", _instance(obj)
+
+
+def _is_imported(name: str) -> bool:
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    return name != "__main__" and spec is not None
+
+
+def _is_library(name: str) -> bool:
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    installed = file.startswith(_LIBRARY) or "site-packages" in file
+    return installed or name.partition(".")[0] in sys.stdlib_module_names
+
+
+def _attributes(obj: object) -> dict[str, object]:
+    try:
+        return typing.cast("dict[str, object]", object.__getattribute__(obj, "__dict__"))
+    except AttributeError:
+        return {}
+
+
+def _named(obj: object, *names: str) -> Parts:
+    return [(f".{name}", getattr(obj, name, _ABSENT)) for name in names]
+
+
+def _is_special(name: object) -> bool:
+    return isinstance(name, str) and name.startswith("_") and name.endswith("_")
+
+
+def _public(namespace: dict[str, object]) -> Parts:
+    return [(f".{name}", value) for name, value in namespace.items() if not _is_special(name)]
+
+
+def _annotations(obj: object) -> Parts:
+    try:
+        found = tuple(inspect.get_annotations(typing.cast(type, obj)).items())
+    except NameError:
+        return [(".__annotations__", _ABSENT)]
+    return [(".__annotations__", found), (".__type_params__", getattr(obj, "__type_params__", ()))]
+
+
+def _function(function: types.FunctionType, own_state: bool) -> Parts:
+    parts = _named(function, "__name__", "__module__", "__doc__")
+    # From 3.12 a comprehension is no longer a scope in the name of a function made inside it.
+    parts.append((".__qualname__", re.sub(r"<(list|set|dict)comp>\.", "", function.__qualname__)))
+    if "__wrapped__" in vars(function):
+        parts += _named(function, "__wrapped__")
+    if _is_library(str(function.__globals__.get("__name__"))):
+        return parts
+    parts += [(".signature", _signature(function.__code__)), *_annotations(function)]
+    keywords = tuple(sorted((function.__kwdefaults__ or {}).items()))
+    parts += [*_named(function, "__defaults__"), (".__kwdefaults__", keywords)]
+    return parts + _public(vars(function)) + _variables(function, own_state)
+
+
+def _signature(code: types.CodeType) -> str:
+    count = code.co_argcount + code.co_kwonlyargcount
+    names, extra = list(code.co_varnames[:count]), iter(code.co_varnames[count:])
+    names.insert(
+        code.co_argcount, "*" + (next(extra) if code.co_flags & inspect.CO_VARARGS else "")
+    )
+    names.insert(code.co_posonlyargcount, "/")
+    if code.co_flags & inspect.CO_VARKEYWORDS:
+        names.append("**" + next(extra))
+    flavour = [word for flag, word in _FLAVOURS.items() if code.co_flags & flag]
+    return " ".join(flavour + names)
+
+
+def _variables(function: types.FunctionType, own_state: bool) -> Parts:
+    used, rebound = _names(function.__code__)
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    holders: dict[str, Any] = {f"<cell {name}>": (cell, name) for name, cell in cells}
+    if not own_state:
+        scope = function.__globals__
+        own = (n for n in used if scope.get(n, _ABSENT) is not vars(builtins).get(n, _ABSENT))
+        holders |= {f"<global {name}>": (scope, name) for name in own if name in scope}
+    return [
+        (f".{edge}", Variable(holder, name, name in rebound))
+        for edge, (holder, name) in sorted(holders.items())
+        if not _is_special(name) or name == "__class__"
+    ]
+
+
+def _names(code: types.CodeType) -> tuple[set[str], set[str]]:
+    """The globals that `code` reads, and the globals and free variables that it rebinds."""
+    used, rebound = set(), set()
+    for operation, argument in _instructions(code):
+        if operation == "LOAD_GLOBAL":
+            used.add(code.co_names[argument >> (sys.version_info >= (3, 11))])
+        elif operation == "LOAD_NAME":
+            used.add(code.co_names[argument])
+        elif operation.endswith("_GLOBAL"):
+            rebound.add(code.co_names[argument])
+        elif (name := _cell_name(code, argument)) in code.co_freevars:
+            rebound.add(name)
+    for inner in code.co_consts:
+        if isinstance(inner, types.CodeType):
+            inner_used, inner_rebound = _names(inner)
+            used |= inner_used
+            rebound |= inner_rebound - set(code.co_cellvars)
+    return used, rebound
+
+
+_REBINDING = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "DELETE_DEREF")
+_NAMING = {opcode.opmap[name]: name for name in ("LOAD_GLOBAL", "LOAD_NAME", *_REBINDING)}
+
+
+def _instructions(code: types.CodeType) -> Iterator[tuple[str, int]]:
+    # Much faster than `dis`, which would be most of the cost of a run.
+    extension, raw = 0, code.co_code
+    for operation, argument in zip(raw[::2], raw[1::2], strict=True):
+        if operation in _NAMING:
+            yield _NAMING[operation], extension | argument
+        extension = (extension | argument) << 8 if operation == opcode.EXTENDED_ARG else 0
+
+
+def _cell_name(code: types.CodeType, index: int) -> str:
+    if sys.version_info < (3, 11):
+        return (code.co_cellvars + code.co_freevars)[index]
+    names = dict.fromkeys(code.co_varnames + code.co_cellvars)
+    return (*names, *code.co_freevars)[index]
+
+
+def _class(cls: Any) -> Parts:
+    parts = _named(cls, "__name__", "__qualname__", "__module__", "__class__", "__bases__")
+    parts += _annotations(cls)
+    parts.append((".abstract", tuple(sorted(getattr(cls, "__abstractmethods__", ())))))
+    members = {name: each for name, each in vars(cls).items() if _is_written(name, each)}
+    if isinstance(cls, enum.EnumMeta):
+        listed: dict[str, object] = dict(cls.__members__)
+        members = {name: members[name] for name in sorted(members.keys() - listed.keys())}
+        parts.append((".__members__", tuple(listed.items())))
+    elif dataclasses.is_dataclass(cls):
+        parts.append((".fields", tuple(map(_field, dataclasses.fields(cls)))))
+    elif "_fields" in members:
+        members = {name: members.get(name) for name in ("_fields", "_field_defaults")}
+    else:
+        parts.append((".__doc__", cls.__doc__))
+    # Declarative classes rely on the order of their data; that of methods does not matter.
+    names = sorted(members, key=lambda name: "" if type(members[name]) in ATOMS else name)
+    return parts + [(f".{name}", members[name]) for name in names]
+
+
+def _is_written(name: str, member: object) -> bool:
+    """Whether a class attribute comes from its author, and not from Python or a library."""
+    if isinstance(member, (types.MemberDescriptorType, types.GetSetDescriptorType)):
+        return False
+    if not _is_special(name):
+        return name not in ("_abc_impl", "_is_protocol")
+    function = getattr(member, "__func__", member)
+    if type(function) is not types.FunctionType:
+        return name in _CLASS_DATA and bool(member)
+    made_for_it = function.__code__.co_filename == "<string>" or name.startswith("__annotate")
+    return not made_for_it and not _is_library(str(function.__globals__.get("__name__")))
+
+
+def _field(field: dataclasses.Field[Any]) -> tuple[object, ...]:
+    defaults = (field.default, field.default_factory)
+    given = tuple(_ABSENT if each is dataclasses.MISSING else each for each in defaults)
+    return field.name, given, field.init, field.compare, tuple(field.metadata.items())
+
+
+def _items(obj: Any) -> Parts:
+    if isinstance(obj, dict):
+        parts: Parts = []
+        for number, (key, value) in enumerate(obj.items()):
+            if type(key) in ATOMS:
+                parts.append((f"[{key!r}]", value))
+            else:
+                parts.append((f".item{number}", (key, value)))
+        return parts
+    if isinstance(obj, (set, frozenset)):
+        obj = sorted(obj, key=_rank)
+        ranks = collections.Counter(map(_rank, obj))
+        # Members that nothing tells apart have no order that another process would repeat.
+        obj = [each if ranks[_rank(each)] == 1 else _rank(each) for each in obj]
+    elif not isinstance(obj, (list, tuple, collections.deque, bytearray)):
+        return []
+    return [(f"[{number}]", item) for number, item in enumerate(obj)]
+
+
+def _rank(obj: Any) -> str:
+    if type(obj) in ATOMS:
+        return repr(obj)
+    held = obj if isinstance(obj, tuple) else _attributes(obj).values()
+    atoms = [repr(each) for each in held if type(each) in ATOMS]
+    name = obj.name if isinstance(obj, enum.Enum) else getattr(obj, "__name__", atoms)
+    return f"{type(obj).__name__} {name}"
+
+
+def _slots(obj: object) -> Parts:
+    parts: Parts = []
+    for cls in type(obj).__mro__:
+        if "__slots__" in vars(cls) and not _is_library(cls.__module__):
+            slots = (n for n, each in vars(cls).items() if type(each) is types.MemberDescriptorType)
+            parts += _named(obj, *sorted(slots))
+    return parts
+
+
+def _instance(obj: Any) -> Parts:
+    kind = type(obj)
+    parts: Parts = [(".__class__", kind), *_items(obj)]
+    for base, names in _WRAPPERS.items():
+        if isinstance(obj, base):
+            parts += _named(obj, *names)
+    if isinstance(obj, enum.Enum):
+        return parts
+    scalars: list[type] = [int, float, str, bytes]
+    parts += [(".value", base(obj)) for base in scalars if isinstance(obj, base)]
+    if _is_library(kind.__module__) and kind is not types.SimpleNamespace:
+        return parts + _library_value(obj)
+    if _overrides(kind, "__reduce__") or _overrides(kind, "__reduce_ex__"):
+        return parts
+    if _overrides(kind, "__getstate__"):
+        return [*parts, (".__getstate__()", obj.__getstate__())]
+    return parts + _slots(obj) + _public(_attributes(obj))
+
+
+def _library_value(obj: Any) -> Parts:
+    module = type(obj).__module__.partition(".")[0]
+    if isinstance(obj, (numbers.Number, os.PathLike)) or module in _PRINTABLE:
+        return [(".text", str(obj))]
+    if hasattr(type(obj), "tolist") and hasattr(obj, "dtype"):
+        return [(".dtype", str(obj.dtype)), (".tolist()", obj.tolist())]
+    return []
+
+
+def _overrides(kind: type, name: str) -> bool:
+    """Whether the author chose what is saved, so that other attributes are meant to differ."""
+    owner = next((cls for cls in kind.__mro__ if name in vars(cls)), object)
+    return owner is not object and _is_written(name, vars(owner)[name])
