@@ -42,16 +42,16 @@ def find_source(code: CodeType, namespace: dict[str, Any] | None = None) -> Sour
             return source
         seen.append(text)
     if recording := sys.modules.get(f"{__package__}.recording"):
-        for content in recording.texts_for(code):
-            if source := _search(code, namespace, texts.from_content(content)):
-                return source
+        source = recording.find(
+            code, lambda data: _search(code, namespace, texts.from_content(data))
+        )
+        if isinstance(source, Source):
+            return source
     if seen and texts.forget_file(code.co_filename):
         return find_source(code, namespace)
     for text in seen:
         if source := _verify(code, namespace, text, text.moved_candidates(code)):
             return source
-    if recording and isinstance(source := recording.source_from_trees(code), Source):
-        return source
     if seen and not code.co_filename.startswith("<"):
         return (
             f"the text at {code.co_filename}:{code.co_firstlineno} does not compile to this code "

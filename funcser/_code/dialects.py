@@ -100,8 +100,7 @@ def _docstring(node: Any) -> Any:
 
 def _dedent(text: str) -> str:
     first, *rest = text.expandtabs().split("\n")
-    # Blank lines set no margin, except the one that the closing quotes are on.
-    counted = [line for line in rest[:-1] if line.strip(" ")] + [*filter(None, rest[-1:])]
+    counted = [line for line in rest if line.strip(" ")]
     margin = min((len(line) - len(line.lstrip(" ")) for line in counted), default=0)
     return "\n".join([first.lstrip(" "), *(line[margin:] for line in rest)])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import linecache
 import os
+import sys
 
 from .source import LAMBDA
 
@@ -126,6 +127,18 @@ class _View:
         return [self._line(number) + "\n" for number in numbers]
 
 
+class _UnalignedView(_View):
+    """Recovered text beside the original bytecode, whose line numbers say nothing about it.
+
+    inspect gets the whole text; a traceback gets the comment that heads it.
+    """
+
+    def __getitem__(self, index: int | slice) -> Any:
+        pieces = next(iter(self.rows.copy().values()), ())
+        lines = [line + "\n" for piece in pieces for line in piece.lines]
+        return lines if isinstance(index, slice) else "".join(lines[:1])
+
+
 class _Aliases:
     """The other spellings of one file name."""
 
@@ -227,15 +240,22 @@ def _choose_alias(piece: _Piece) -> _View:
     original = piece.source.filename
     aliases = _aliases.get(original) or _aliases.setdefault(original, _Aliases())
     view = aliases.newest
-    if view is not None and _is_ours(view) and view.accepts(piece):
+    unaligned = _is_unaligned(piece.source)
+    if view is not None and not unaligned and _is_ours(view) and view.accepts(piece):
         return view
     name = original
     while name == original or name in _views or name in linecache.cache:
         aliases.issued += 1
         name = _spell(original, aliases.issued)
     aliases.alive += 1
-    view = aliases.newest = _views[name] = _View(name, original, shown=True)
+    view = _views[name] = (_UnalignedView if unaligned else _View)(name, original, shown=True)
+    if not unaligned:
+        aliases.newest = view
     return view
+
+
+def _is_unaligned(source: Source) -> bool:
+    return source.recovered and source.minor == sys.version_info[1] and source.text[0] == "#"
 
 
 def _spell(name: str, number: int) -> str:

@@ -20,9 +20,12 @@ if TYPE_CHECKING:
     Candidate = tuple[int, dict[str, Any]]
 
 _DEFINITIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda)
+_BLOCK_WORDS = {"def", "class", "if", "elif", "else", "for", "while", "with", "match", "case"}
+_BLOCK_WORDS |= {"try", "except", "finally"}
 _BLANKS = " \t\f"
 # How many same-named definitions on other lines to try, in a file that was edited.
 _MOST_MOVED = 16
+_MOST_ON_A_LINE = 4
 
 
 class Text:
@@ -32,8 +35,11 @@ class Text:
         self.lines = split_lines(text)
         self.size = len(text)
         self.origin = origin
+        self.owner: object = None
+        self._prefixes: dict[int, str] = {}
         self._first_line = origin.first_line if origin else 1
         self._index: dict[int | str, list[Candidate]] | None = None
+        self._lambda_texts: dict[tuple[int, int], str] = {}
 
     def candidates(self, code: CodeType) -> Iterator[Candidate]:
         """Yield the definitions that start at the code's first line."""
@@ -42,9 +48,11 @@ class Text:
             return
         if not any(word in self.lines[row] for word in ("def", "lambda", "@")):
             return
-        near = self._near(code, row) if self._index is None else []
+        crowded = self.lines[row].count("lambda") > _MOST_ON_A_LINE
+        near = self._near(code, row) if self._index is None and not crowded else []
         yield from near
-        for candidate in self._indexed().get(row, ()):
+        found = self._indexed().get(row, [])
+        for candidate in _around_body(code, found) if crowded else found:
             if candidate not in near:
                 yield candidate
 
@@ -56,19 +64,31 @@ class Text:
 
     def guess_qualname(self, row: int, name: str) -> str:
         """Read a qualified name off the indentation, for 3.10, whose code objects have none."""
-        indent = _indent(self.lines[row]) if MINOR < 11 else 0
-        while indent and row:
-            row -= 1
-            line = self.lines[row]
-            if _is_code(line) and _indent(line) < indent and line.lstrip()[0] not in ")]":
-                indent = _indent(line)
-                words = line.replace("(", " ").replace(":", " ").split()
-                keyword, owner, *_ = [*words[words[:1] == ["async"] :], "", ""]
-                if keyword in ("def", "class"):
-                    name = f"{owner}{'.<locals>' if keyword == 'def' else ''}.{name}"
-        if indent and self.origin:
-            name = self.origin.scope + name[name.find(".<locals>.") :] if "." in name else name
-        return name
+        if MINOR >= 11:
+            return name
+        prefix = self._prefix(row)
+        if self.origin:
+            prefix = f"{self.origin.scope}.<locals>.{prefix.partition('.<locals>.')[2]}"
+        return prefix + name
+
+    def _prefix(self, row: int) -> str:
+        indent = _indent(self.lines[row])
+        siblings, prefix = [], ""
+        for above in range(row, -1, -1) if indent else ():
+            line = self.lines[above]
+            if not _is_code(line) or _indent(line) > indent or line.lstrip()[:1] in ")]":
+                continue
+            if _indent(line) < indent:
+                if "lambda" not in self.lines[row] and _words(line)[0] not in _BLOCK_WORDS:
+                    continue  # inside a string or brackets
+                prefix = self._prefix(above) + _scope_opened_by(line)
+                break
+            if above in self._prefixes:
+                prefix = self._prefixes[above]
+                break
+            siblings.append(above)
+        self._prefixes.update(dict.fromkeys(siblings, prefix))
+        return prefix
 
     def _near(self, code: CodeType, row: int) -> list[Candidate]:
         """Parse just the block that seems to hold the definition."""
@@ -118,13 +138,34 @@ class Text:
         """Cut out the lines of `node`, whose line numbers plus `shift` are rows."""
         row, end = start_line(node) + shift, node.end_lineno + shift + 1
         if isinstance(node, _ast.Lambda):
-            end = _end_of_brackets(self.lines, row, end)
-        elif node.body[0].lineno > node.lineno:
-            end = _end_of_comments(
-                self.lines, end, _indent(self.lines[node.body[0].lineno + shift])
-            )
+            if (row, end) not in self._lambda_texts:
+                lines = self.lines[row : _end_of_brackets(self.lines, row, end)]
+                self._lambda_texts[row, end] = "\n".join([*lines, ""])
+            return row, {"text": self._lambda_texts[row, end], **shape_of(node, [], row - shift)}
+        body = node.body[0].lineno
+        if body > node.lineno:
+            end = _end_of_comments(self.lines, end, _indent(self.lines[body + shift]))
         lines = self.lines[row:end]
         return row, {"text": "\n".join([*lines, ""]), **shape_of(node, lines, row - shift)}
+
+
+def _around_body(code: Any, candidates: list[Candidate]) -> list[Candidate]:
+    """Put first the lambdas whose columns take in the code's, where it has any."""
+    positions = code.co_positions() if MINOR >= 11 else ()
+    column = next((start for _, _, start, end in positions if end), None)
+    if column is None:
+        return candidates
+    return sorted(candidates, key=lambda c: not c[1]["span"][1] <= column < c[1]["span"][-1])
+
+
+def _words(line: str) -> list[str]:
+    words = line.replace("(", " ").replace(":", " ").split()
+    return [*words[words[:1] == ["async"] :], "", ""]
+
+
+def _scope_opened_by(line: str) -> str:
+    keyword, name, *_ = _words(line)
+    return {"def": f"{name}.<locals>.", "class": f"{name}."}.get(keyword, "")
 
 
 def _indent(line: str) -> int:

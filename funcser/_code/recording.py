@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import _ast
+import os
 import pickle
 import sys
 import threading
+from collections import OrderedDict
+from types import CodeType
+
+from .evidence import family
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from types import CodeType
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from .source import Source
 
-_MOST_BYTES = 32 << 20
-_ENTRY_OVERHEAD = 256
+    # (file name, text), or (None, pickled syntax tree): a tree's file name is not reported.
+    Entry = tuple[str | None, bytes]
 
-# (file name, text), or (None, pickled syntax tree): a tree's file name is not reported. Oldest
-# first. Reentrant, since a finalizer that runs in the middle of `_keep` may compile something.
-_kept: dict[tuple[str | None, bytes], None] = {}
+_MOST_BYTES = 32 << 20
+_OVERHEAD = 256
+
+# Oldest first, each with the hashes of the code that seems to have come from it.
+_kept: OrderedDict[Entry, list[int]] = OrderedDict()
 _kept_bytes = 0
+# Without these, saving N functions that were generated alike would try N * N texts.
+_hints: dict[int, Entry] = {}
+_just_compiled = threading.local()
+# Reentrant, since a finalizer that runs in the middle of `_keep` may compile something.
 _lock = threading.RLock()
 _active: set[Recording] = set()
 _hooked = False
@@ -58,13 +68,31 @@ def record_source() -> Recording:
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "compile" or not _active or len(arguments) != 2:
+    if not _active:
         return
-    caller = sys._getframe().f_back
-    module = caller.f_globals.get("__name__") if caller else None
+    if event == "compile" and len(arguments) == 2:
+        caller = sys._getframe().f_back
+        _note_compile(caller.f_globals.get("__name__") if caller else None, *arguments)
+    elif event == "exec" and len(arguments) == 1 and type(arguments[0]) is CodeType:
+        _note_exec(arguments[0])
+
+
+def _note_exec(code: CodeType) -> None:
+    entry = vars(_just_compiled).pop("entry", None)
+    with _lock:
+        if entry not in _kept or _kept[entry]:
+            return
+        try:
+            hashes = _kept[entry] = [hash(member) for member in family(code)]
+        except TypeError:  # a constant that is not hashable
+            return
+        _hints.update(dict.fromkeys(hashes, entry))
+        _grow(len(hashes) * _OVERHEAD)
+
+
+def _note_compile(module: object, subject: object, filename: object) -> None:
     if module == f"{__package__}.syntax":
         return
-    subject, filename = arguments
     if type(subject) is bytes and isinstance(filename, str):
         # Imported modules have their files, and would crowd out what has none.
         if module not in ("importlib._bootstrap", "_frozen_importlib"):
@@ -92,42 +120,68 @@ def _plain(node: Any) -> Any:
 
 
 def _keep(filename: str | None, data: bytes) -> None:
-    global _kept_bytes
-    if len(data) + _ENTRY_OVERHEAD > _MOST_BYTES:
+    if len(data) + _OVERHEAD > _MOST_BYTES:
         return
+    entry = _just_compiled.entry = (filename, data)
     with _lock:
-        if (filename, data) in _kept:
-            del _kept[filename, data]
-        else:
-            _kept_bytes += len(data) + _ENTRY_OVERHEAD
-        _kept[filename, data] = None
-        while _kept_bytes > _MOST_BYTES:
-            oldest = next(iter(_kept))
-            del _kept[oldest]
-            _kept_bytes -= len(oldest[1]) + _ENTRY_OVERHEAD
+        known = entry in _kept
+        _kept[entry] = _kept.pop(entry, [])
+        _grow(0 if known else len(data) + _OVERHEAD)
 
 
-def texts_for(code: CodeType) -> Iterator[str | bytes]:
-    """Yield the recorded texts that may define `code`, newest first."""
+def _grow(size: int) -> None:
+    global _kept_bytes
+    _kept_bytes += size
+    while _kept_bytes > _MOST_BYTES and _kept:
+        oldest, hashes = _kept.popitem(last=False)
+        _kept_bytes -= len(oldest[1]) + (1 + len(hashes)) * _OVERHEAD
+        for value in hashes:
+            if _hints.get(value) == oldest:
+                del _hints[value]
+
+
+def _entries_for(code: CodeType) -> Iterator[Entry]:
+    """Yield what may define `code`: the likeliest, and then the newest first."""
+    try:
+        hint = _hints.get(hash(code))
+    except TypeError:
+        hint = None
+    if hint:
+        yield hint
     words = _words(code)
-    for filename, data in reversed(list(_kept)):
+    with _lock:
+        entries = list(_kept)
+    for entry in reversed(entries):
         # What ast.parse was given has no file name, but its tree may be compiled under one.
-        if filename in (code.co_filename, "<unknown>") and all(word in data for word in words):
-            # A str arrives as UTF-8, and its coding line then counts for nothing; in bytes it does.
-            yield data.decode(errors="replace").removeprefix("\ufeff")
-            if b"coding" in data:
-                yield data
+        named = entry[0] in (code.co_filename, "<unknown>", None)
+        if named and entry != hint and all(word in entry[1] for word in words):
+            yield entry
 
 
-def source_from_trees(code: CodeType) -> Source | None:
-    words = _words(code)
-    for filename, data in reversed(list(_kept)):
-        if filename is None and all(word in data for word in words):
+def find(code: CodeType, search: Callable[[str | bytes], Source | None]) -> Source | None:
+    """Give the first source that `search` finds in a recorded text, or that a tree gives."""
+    for filename, data in _entries_for(code):
+        if filename is None:
             from .trees import source_from_tree
 
-            if source := source_from_tree(code, pickle.loads(data)):
-                return source
+            source = source_from_tree(code, pickle.loads(data))
+        else:
+            # A str arrives as UTF-8, and its coding line then counts for nothing; in bytes it does.
+            source = search(data)
+            if source is None and b"coding" in data:
+                source = search(data.decode(errors="replace"))
+        if source:
+            return source
     return None
+
+
+def _reset_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_reset_lock)
 
 
 def _words(code: CodeType) -> list[bytes]:

@@ -10,7 +10,7 @@ from .snapshots import remembered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Iterator
+    from collections.abc import Callable, Hashable, Iterator, Sequence
     from types import CodeType
     from typing import Any
 
@@ -31,8 +31,7 @@ def texts_for(code: CodeType, namespace: dict[str, Any]) -> Iterator[Text]:
         yield from_content(remembered[filename])
     if text := _from_file(filename):
         yield text
-    for content in _from_linecache(code):
-        yield from_content(content)
+    yield from _from_linecache(code)
     if filename == "<string>":
         yield from map(from_content, _commands())
     yield from _from_module(filename, namespace)
@@ -107,7 +106,7 @@ def forget_file(path: str) -> bool:
     return stale
 
 
-def _from_linecache(code: CodeType) -> Iterator[str]:
+def _from_linecache(code: CodeType) -> Iterator[Text]:
     linecache = sys.modules.get("linecache")
     if linecache is None:
         return
@@ -121,7 +120,17 @@ def _from_linecache(code: CodeType) -> Iterator[str]:
         found.append(linecache.getlines(filename))
     for lines in found:
         if lines and isinstance(lines, (list, tuple)):
-            yield "".join(line if line.endswith("\n") else line + "\n" for line in lines)
+            yield _from_lines(lines)
+
+
+def _from_lines(lines: Sequence[str]) -> Text:
+    def read() -> str:
+        return "".join(line if line.endswith("\n") else line + "\n" for line in lines)
+
+    # Joining a long text again for each of its functions would take quadratic time.
+    text = _cached((id(lines), len(lines)), read)
+    text.owner = lines  # while it lives, no other list has its id
+    return text
 
 
 def _commands() -> Iterator[str]:

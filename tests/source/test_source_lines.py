@@ -107,6 +107,16 @@ def test_getsource_says_that_text_was_recovered(receive, text):
     assert shown.endswith(text + "\n")
 
 
+def test_a_traceback_from_bytecode_shows_no_line_of_recovered_text():
+    code = eval("lambda: (\n1 / 0)").__code__
+    lease = lines.publish(source_from_text(code, "def f():\n    return 1 / 0"))
+    with pytest.raises(ZeroDivisionError) as caught:
+        types.FunctionType(code.replace(co_filename=lease.filename), {})()
+    shown = traceback.extract_tb(caught.tb)[-1].line
+    lease.release()
+    assert shown.startswith("# This def or lambda was recovered")
+
+
 @pytest.mark.parametrize("recovered", [False, True])
 def test_what_a_received_function_makes_is_captured_again(receive, tmp_path, recovered):
     path = tmp_path / "gone.py"
