@@ -1,0 +1,59 @@
+"""Recover source from bytecode, and accept it only if it compiles to code that behaves alike."""
+
+from __future__ import annotations
+
+import inspect
+from types import CodeType
+
+from ..scaffold import compile_source, source_from_text
+from ..source import Source
+from .bodies import Merging
+from .compare import Comparison
+from .definitions import decompile
+from .limits import Budget, Exhausted, Unrecoverable
+from .opcodes import MINOR, SUPPORTED
+from .scopes import COMPREHENSIONS
+from .text import unparse
+
+__all__ = ["recover"]
+
+STEPS = 1_000_000
+_MERGINGS: tuple[Merging, ...] = ("site", "line", "none")
+
+
+def recover(code: CodeType) -> Source | str:
+    """Give verified source for a function's code, or the reason that there is none."""
+    if not SUPPORTED:
+        return f"the bytecode of this Python (3.{MINOR}) cannot be decompiled"
+    if not code.co_flags & inspect.CO_NEWLOCALS or code.co_name in COMPREHENSIONS:
+        return "only the bytecode of a def or a lambda can be decompiled"
+    comparison = Comparison(Budget(STEPS))
+    reasons = []
+    try:
+        for merging in _MERGINGS:
+            found = _attempt(code, comparison, merging)
+            if isinstance(found, Source):
+                return found
+            reasons.append(found)
+    except (Exhausted, MemoryError):
+        reasons.append("a function this large or tangled")
+    return f"its bytecode cannot be decompiled: {reasons[0]}"
+
+
+def _attempt(code: CodeType, comparison: Comparison, merging: Merging) -> Source | str:
+    try:
+        source = source_from_text(code, unparse(decompile(code, comparison, merging)))
+        if comparison.same_code(code, compile_source(source)):
+            return source
+    except (Exhausted, MemoryError):
+        raise
+    except Unrecoverable as error:
+        return str(error)
+    except RecursionError:
+        return "code that is nested this deeply"
+    except SyntaxError as error:
+        return f"code that has no valid spelling ({error.msg})"
+    except Exception:
+        # The stages assume the shapes that the compiler makes; bytecode can have any other.
+        return "a sequence of instructions that the compiler does not make"
+    return "the recovered text compiles to different code"

@@ -1,0 +1,7 @@
+from typing import Any
+
+Match = Any
+
+
+def read_match(node, budget):
+    return None
