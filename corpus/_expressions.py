@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,6 +22,12 @@ def number(scope: Scope, depth: int = 2) -> str:
     return scope.author.pick(_FORMS)(scope, depth - 1)
 
 
+def opaque(scope: Scope, depth: int) -> str:
+    """A number that no compiler can fold: they differ in what dead code they drop."""
+    text = number(scope, depth)
+    return text if re.match(r"[^\W\d]\w*(\(|$)", text) else f"abs({text})"
+
+
 def condition(scope: Scope, depth: int = 1) -> str:
     forms = (
         "? % 2",
@@ -32,7 +39,7 @@ def condition(scope: Scope, depth: int = 1) -> str:
         "? > 3 and ? % 2",
         "? == ? or ? > 6",
     )
-    return _fill(scope.author.pick(forms), scope, depth)
+    return _fill(scope.author.pick(forms), scope, depth, opaque)
 
 
 def call(scope: Scope, depth: int = 0) -> str:
@@ -45,9 +52,11 @@ def call(scope: Scope, depth: int = 0) -> str:
     return use.fill(lambda: number(scope, depth))
 
 
-def _fill(template: str, scope: Scope, depth: int) -> str:
+def _fill(
+    template: str, scope: Scope, depth: int, operand: Callable[[Scope, int], str] = number
+) -> str:
     first, *rest = template.split("?")
-    return first + "".join(number(scope, depth) + piece for piece in rest)
+    return first + "".join(operand(scope, depth) + piece for piece in rest)
 
 
 def _arithmetic(scope: Scope, depth: int) -> str:
@@ -58,7 +67,7 @@ def _arithmetic(scope: Scope, depth: int) -> str:
 def _choice(scope: Scope, depth: int) -> str:
     forms = ("(? or ?)", "(? and ?)", "(12 // (? % 5))", "[?, ?][? % 2]", "{0: ?}.get(? % 2, ?)")
     if scope.author.chance(50):
-        return _fill(scope.author.pick(forms), scope, depth)
+        return _fill(scope.author.pick(forms), scope, depth, opaque)
     return f"({number(scope, depth)} if {condition(scope, 0)} else {number(scope, depth)})"
 
 

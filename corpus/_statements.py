@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ._expressions import atom, call, condition, number
+from ._expressions import atom, call, condition, number, opaque
 from ._scope import Lines, Scope, indent
 
 
@@ -67,7 +67,7 @@ def _leave(scope: Scope) -> Lines:
         way = f"raise {error}({atom(scope)})" + author.pick(("", "", " from KeyError(0)"))
     elif way == "return" and scope.flavour != "async generator":
         way = f"return {number(scope, 1)}"
-    return [f"if {number(scope, 1)} % 4 == 1:", f"    {way}"]
+    return [f"if {opaque(scope, 1)} % 4 == 1:", f"    {way}"]
 
 
 def _import(scope: Scope) -> Lines:
@@ -135,7 +135,7 @@ def _with(scope: Scope, depth: int) -> Lines:
 
 def _match(scope: Scope, depth: int) -> Lines:
     author, name = scope.author, scope.author.name("m")
-    first, second = number(scope, 1), atom(scope)
+    first, second = opaque(scope, 1), atom(scope)
     subject, patterns = author.pick(
         (
             (f"{first} % 4", [f"(0 | 1) as {name}", f"int({name}) if {name} > 2"]),

@@ -40,10 +40,10 @@ def assert_round_trips(
 ) -> None:
     """Save `obj`, load it in a new process of each Python, and compare it with the original.
 
-    Signatures, metadata, state and sharing are compared. So are the result or exception of
-    `probe` and all that it changes: it is a function of the object, or an expression in `v`,
-    and runs once on the original too. `pythons` (paths or versions such as "3.12") replaces
-    the search, and `needs` lists the pip requirements that the object has.
+    Signatures, metadata, state and sharing are compared. So are the result of `probe` and all
+    that it changes: it is a function of the object, or an expression in `v`, and runs once on
+    the original too. `pythons` (paths, or versions such as "3.12") replaces the search, and
+    `needs` lists the pip requirements that the object has.
     """
     from ._compat.assertion import failures
 
@@ -60,4 +60,5 @@ def assert_round_trips(
 
 
 def _several(given: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [given] if isinstance(given, (str, os.PathLike)) else given))
+    items = [given] if isinstance(given, (str, os.PathLike)) else given
+    return tuple(os.fspath(item) for item in items)

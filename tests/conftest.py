@@ -70,6 +70,7 @@ def pythons(this_python):
     """One interpreter for each version that was found, oldest first."""
     survey = environments.survey(wants=filter(importlib.util.find_spec, PACKAGES))
     survey.pythons.append(environments.Python(sys.executable, this_python.version))
+    environments.surveys.append(survey)
     found = {each.version: Python(each.executable, each.version) for each in survey.pythons}
     found[this_python.version] = this_python
     return [found[version] for version in sorted(found)]

@@ -54,12 +54,20 @@ def failures(
 
 
 def behaviour(obj: object, probe: Probe) -> list[str]:
-    if probe is None:
-        return watch(obj, [])
-    if isinstance(probe, str):
-        code = compile(probe, "<probe>", "eval", dont_inherit=True)
-        return watch(obj, [(probe, lambda: eval(code, {"v": obj}))])
-    return watch(obj, [("probe", lambda: probe(obj))])
+    """The oracle's lines. A probe that raises must not pass by raising the same everywhere."""
+    errors = []
+
+    def call() -> object:
+        try:
+            return eval(probe, {"v": obj}) if isinstance(probe, str) else probe and probe(obj)
+        except Exception as error:
+            errors.append(error)
+            raise
+
+    lines = watch(obj, [("probe", call)])
+    if errors:
+        raise errors[0]
+    return lines
 
 
 def _test_modules() -> list[str]:

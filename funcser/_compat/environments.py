@@ -23,7 +23,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 _RUNTIME = ("msgpack>=1.0", "xxhash>=3.0")
 _EXECUTABLE = "Scripts/python.exe" if WINDOWS else "bin/python"
 
-# What each survey of this process came to, for the pytest summary.
+# The searches that tests have relied on, for the pytest summary.
 surveys: list[Survey] = []
 
 
@@ -70,7 +70,10 @@ defaults = Request()
 def remembered(named: tuple[str, ...] = (), needs: tuple[str, ...] = ()) -> Survey:
     """A survey that is made once in a process, however many tests ask for it."""
     searched = tuple(discovery.named_in_environment())
-    return _remembered(named or defaults.named, defaults.needs + needs, searched)
+    found = _remembered(named or defaults.named, defaults.needs + needs, searched)
+    if not named and found not in surveys:
+        surveys.append(found)
+    return found
 
 
 @functools.cache
@@ -94,8 +97,7 @@ def survey(
         found = preparer.installations(named or discovery.named_in_environment(), pool)
         groups = [[each for each in found if each.version[:2] == version] for version in VERSIONS]
         ready = [python for python in pool.map(preparer.best_of, groups) if python]
-    surveys.append(Survey(ready, sorted(preparer.notes)))
-    return surveys[-1]
+    return Survey(ready, sorted(preparer.notes))
 
 
 @dataclass

@@ -9,15 +9,15 @@ import enum
 import functools
 import inspect
 import numbers
-import opcode
 import os
 import re
 import sys
 import sysconfig
 import types
 import typing
-from collections.abc import Iterator
 from typing import Any
+
+from . import _bytecode
 
 Parts = list[tuple[str, object]]
 
@@ -27,11 +27,6 @@ _ABSENT = "<unbound>"
 _LIBRARY = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _PRINTABLE = ("datetime", "decimal", "uuid", "re", "ipaddress")
 _CLASS_DATA = ("__slots__", "__match_args__")
-_FLAVOURS = {
-    inspect.CO_GENERATOR: "generator",
-    inspect.CO_COROUTINE: "coroutine",
-    inspect.CO_ASYNC_GENERATOR: "async generator",
-}
 # The attributes that make up the standard library's wrappers.
 _WRAPPERS: dict[type, tuple[str, ...]] = {
     types.MethodType: ("__func__", "__self__"),
@@ -44,6 +39,8 @@ _WRAPPERS: dict[type, tuple[str, ...]] = {
     functools.cached_property: ("func", "attrname"),
     type(functools.cache(len)): ("__wrapped__",),
     collections.defaultdict: ("default_factory",),
+    collections.UserList: ("data",),
+    slice: ("start", "stop", "step"),
     BaseException: ("args", "__cause__"),
     typing.cast(type, typing.TypeVar): ("__name__", "__bound__", "__constraints__"),
     enum.Enum: ("value",),
@@ -167,7 +164,7 @@ def _public(namespace: dict[str, object]) -> Parts:
 
 def _annotations(obj: object) -> Parts:
     try:
-        found = tuple(inspect.get_annotations(typing.cast(type, obj)).items())
+        found = tuple(sorted(inspect.get_annotations(typing.cast(type, obj)).items()))
     except NameError:
         return [(".__annotations__", _ABSENT)]
     return [(".__annotations__", found), (".__type_params__", getattr(obj, "__type_params__", ()))]
@@ -181,33 +178,19 @@ def _function(function: types.FunctionType, own_state: bool) -> Parts:
         parts += _named(function, "__wrapped__")
     if _is_library(str(function.__globals__.get("__name__"))):
         return parts
-    parts += [(".signature", _signature(function.__code__)), *_annotations(function)]
+    parts += [(".signature", _bytecode.signature(function.__code__)), *_annotations(function)]
     keywords = tuple(sorted((function.__kwdefaults__ or {}).items()))
     parts += [*_named(function, "__defaults__"), (".__kwdefaults__", keywords)]
     return parts + _public(vars(function)) + _variables(function, own_state)
 
 
-def _signature(code: types.CodeType) -> str:
-    count = code.co_argcount + code.co_kwonlyargcount
-    names, extra = list(code.co_varnames[:count]), iter(code.co_varnames[count:])
-    names.insert(
-        code.co_argcount, "*" + (next(extra) if code.co_flags & inspect.CO_VARARGS else "")
-    )
-    names.insert(code.co_posonlyargcount, "/")
-    if code.co_flags & inspect.CO_VARKEYWORDS:
-        names.append("**" + next(extra))
-    flavour = [word for flag, word in _FLAVOURS.items() if code.co_flags & flag]
-    return " ".join(flavour + names)
-
-
 def _variables(function: types.FunctionType, own_state: bool) -> Parts:
-    used, rebound = _names(function.__code__)
+    used, rebound = _bytecode.variables(function.__code__)
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     holders: dict[str, Any] = {f"<cell {name}>": (cell, name) for name, cell in cells}
     if not own_state:
         scope = function.__globals__
-        own = (n for n in used if scope.get(n, _ABSENT) is not vars(builtins).get(n, _ABSENT))
-        holders |= {f"<global {name}>": (scope, name) for name in own if name in scope}
+        holders |= {f"<global {name}>": (scope, name) for name in used if _is_state(scope, name)}
     return [
         (f".{edge}", Variable(holder, name, name in rebound))
         for edge, (holder, name) in sorted(holders.items())
@@ -215,44 +198,11 @@ def _variables(function: types.FunctionType, own_state: bool) -> Parts:
     ]
 
 
-def _names(code: types.CodeType) -> tuple[set[str], set[str]]:
-    """The globals that `code` reads, and the globals and free variables that it rebinds."""
-    used, rebound = set(), set()
-    for operation, argument in _instructions(code):
-        if operation == "LOAD_GLOBAL":
-            used.add(code.co_names[argument >> (sys.version_info >= (3, 11))])
-        elif operation == "LOAD_NAME":
-            used.add(code.co_names[argument])
-        elif operation.endswith("_GLOBAL"):
-            rebound.add(code.co_names[argument])
-        elif (name := _cell_name(code, argument)) in code.co_freevars:
-            rebound.add(name)
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            inner_used, inner_rebound = _names(inner)
-            used |= inner_used
-            rebound |= inner_rebound - set(code.co_cellvars)
-    return used, rebound
-
-
-_REBINDING = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "DELETE_DEREF")
-_NAMING = {opcode.opmap[name]: name for name in ("LOAD_GLOBAL", "LOAD_NAME", *_REBINDING)}
-
-
-def _instructions(code: types.CodeType) -> Iterator[tuple[str, int]]:
-    # Much faster than `dis`, which would be most of the cost of a run.
-    extension, raw = 0, code.co_code
-    for operation, argument in zip(raw[::2], raw[1::2], strict=True):
-        if operation in _NAMING:
-            yield _NAMING[operation], extension | argument
-        extension = (extension | argument) << 8 if operation == opcode.EXTENDED_ARG else 0
-
-
-def _cell_name(code: types.CodeType, index: int) -> str:
-    if sys.version_info < (3, 11):
-        return (code.co_cellvars + code.co_freevars)[index]
-    names = dict.fromkeys(code.co_varnames + code.co_cellvars)
-    return (*names, *code.co_freevars)[index]
+def _is_state(scope: dict[str, object], name: str) -> bool:
+    """Built-ins and imported modules are left to the calls: which are named varies by version."""
+    if name not in scope or scope[name] is vars(builtins).get(name, _ABSENT):
+        return False
+    return not (isinstance(scope[name], types.ModuleType) and reference(scope[name], False))
 
 
 def _class(cls: Any) -> Parts:
@@ -266,6 +216,8 @@ def _class(cls: Any) -> Parts:
         parts.append((".__members__", tuple(listed.items())))
     elif dataclasses.is_dataclass(cls):
         parts.append((".fields", tuple(map(_field, dataclasses.fields(cls)))))
+        # 3.10 repeats the slots of the bases.
+        members["__slots__"] = "__slots__" in members
     elif "_fields" in members:
         members = {name: members.get(name) for name in ("_fields", "_field_defaults")}
     else:
@@ -323,12 +275,13 @@ def _rank(obj: Any) -> str:
 
 
 def _slots(obj: object) -> Parts:
-    parts: Parts = []
+    names: set[str] = set()
     for cls in type(obj).__mro__:
         if "__slots__" in vars(cls) and not _is_library(cls.__module__):
-            slots = (n for n, each in vars(cls).items() if type(each) is types.MemberDescriptorType)
-            parts += _named(obj, *sorted(slots))
-    return parts
+            names |= {
+                n for n, each in vars(cls).items() if type(each) is types.MemberDescriptorType
+            }
+    return _named(obj, *sorted(names))
 
 
 def _instance(obj: Any) -> Parts:
@@ -341,7 +294,7 @@ def _instance(obj: Any) -> Parts:
         return parts
     scalars: list[type] = [int, float, str, bytes]
     parts += [(".value", base(obj)) for base in scalars if isinstance(obj, base)]
-    if _is_library(kind.__module__) and kind is not types.SimpleNamespace:
+    if _is_library(kind.__module__) and kind.__name__ not in ("SimpleNamespace", "Namespace"):
         return parts + _library_value(obj)
     if _overrides(kind, "__reduce__") or _overrides(kind, "__reduce_ex__"):
         return parts
@@ -354,8 +307,17 @@ def _library_value(obj: Any) -> Parts:
     module = type(obj).__module__.partition(".")[0]
     if isinstance(obj, (numbers.Number, os.PathLike)) or module in _PRINTABLE:
         return [(".text", str(obj))]
-    if hasattr(type(obj), "tolist") and hasattr(obj, "dtype"):
-        return [(".dtype", str(obj.dtype)), (".tolist()", obj.tolist())]
+    for name in ("tolist", "getvalue", "getstate"):
+        if hasattr(type(obj), name):
+            return [
+                (".dtype", str(getattr(obj, "dtype", ""))),
+                (f".{name}()", getattr(obj, name)()),
+            ]
+    if module not in sys.stdlib_module_names:
+        # The standard library's reprs change between versions; another package's is all there is.
+        return [(".repr", re.sub(r"0x[0-9a-fA-F]+", "", repr(obj)))]
+    if isinstance(obj, (collections.ChainMap, collections.UserDict, types.MappingProxyType)):
+        return _items(dict(obj))
     return []
 
 
