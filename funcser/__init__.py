@@ -15,14 +15,49 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from . import data as data
     from ._code.recording import record_source as record_source
     from ._pickler.loading import Unpickler as Unpickler
+    from ._pickler.loading import load as load
+    from ._pickler.loading import loads as loads
+    from ._pickler.reducer import Reducer as Reducer
+    from ._pickler.saving import DEFAULT_PROTOCOL as DEFAULT_PROTOCOL
+    from ._pickler.saving import HIGHEST_PROTOCOL as HIGHEST_PROTOCOL
+    from ._pickler.saving import CloudPickler as CloudPickler
+    from ._pickler.saving import Pickler as Pickler
+    from ._pickler.saving import dump as dump
+    from ._pickler.saving import dumps as dumps
     from ._policy import Policy as Policy
+    from ._registry import list_registry_pickle_by_value as list_registry_pickle_by_value
+    from ._registry import register as register
+    from ._registry import register_pickle_by_value as register_pickle_by_value
+    from ._registry import unregister as unregister
+    from ._registry import unregister_pickle_by_value as unregister_pickle_by_value
+    from ._strategies.protocol import Plan as Plan
+    from ._strategies.protocol import Refusal as Refusal
+    from ._strategies.protocol import Strategy as Strategy
 
 # A worker that only loads should not pay for importing the rest.
 _HOMES = {
     "record_source": "_code.recording",
     "Policy": "_policy",
+    "dump": "_pickler.saving",
+    "dumps": "_pickler.saving",
+    "Pickler": "_pickler.saving",
+    "CloudPickler": "_pickler.saving",
+    "DEFAULT_PROTOCOL": "_pickler.saving",
+    "HIGHEST_PROTOCOL": "_pickler.saving",
+    "load": "_pickler.loading",
+    "loads": "_pickler.loading",
+    "Reducer": "_pickler.reducer",
+    "register": "_registry",
+    "unregister": "_registry",
+    "register_pickle_by_value": "_registry",
+    "unregister_pickle_by_value": "_registry",
+    "list_registry_pickle_by_value": "_registry",
+    "Plan": "_strategies.protocol",
+    "Refusal": "_strategies.protocol",
+    "Strategy": "_strategies.protocol",
     "Unpickler": "_pickler.loading",
 }
 
@@ -32,6 +67,8 @@ _remember_importers()
 
 
 def __getattr__(name: str) -> Any:
+    if name == "data":
+        return _import_module("funcser.data")
     if name not in _HOMES:
         raise AttributeError(f"module 'funcser' has no attribute {name!r}")
     value = globals()[name] = getattr(_import_module(f"funcser.{_HOMES[name]}"), name)

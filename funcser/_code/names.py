@@ -1,0 +1,80 @@
+"""What a code object asks of its surroundings: globals, attributes and imports."""
+
+from __future__ import annotations
+
+import sys
+from opcode import EXTENDED_ARG, opmap
+from types import CodeType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    # module, level, the names imported from it
+    Import = tuple[str, int, tuple[str, ...]]
+
+_LOAD_GLOBAL, _LOAD_NAME = opmap["LOAD_GLOBAL"], opmap["LOAD_NAME"]
+_STORE_NAME, _IMPORT_NAME = opmap["STORE_NAME"], opmap["IMPORT_NAME"]
+_OTHER_READS = {opmap["DELETE_GLOBAL"], opmap.get("LOAD_FROM_DICT_OR_GLOBALS")}
+_BRANCHES = {
+    number
+    for name, number in opmap.items()
+    if any(word in name for word in ("JUMP", "FOR_ITER", "DELETE_NAME", "EXC", "SETUP_FINALLY"))
+}
+_GLOBAL_SHIFT = 1 if sys.version_info >= (3, 11) else 0
+
+
+def nested_codes(code: CodeType) -> list[CodeType]:
+    """`code` and all the code within it, outermost first."""
+    found = [code]
+    for each in found:
+        found += [const for const in each.co_consts if type(const) is CodeType]
+    return found
+
+
+def globals_read(codes: list[CodeType]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for code in codes if code.co_names for name in _reads(code)))
+
+
+def _reads(code: CodeType) -> Iterator[str]:
+    names, raw = code.co_names, code.co_code
+    bound, branched, high = set(), False, 0
+    for operation, low in zip(raw[::2], raw[1::2], strict=True):
+        argument = high | low
+        high = argument << 8 if operation == EXTENDED_ARG else 0
+        if operation == _LOAD_GLOBAL:
+            yield names[argument >> _GLOBAL_SHIFT]
+        elif operation in _OTHER_READS or (operation == _LOAD_NAME and argument not in bound):
+            yield names[argument]
+        elif operation == _STORE_NAME and not branched:
+            # A class body that surely bound the name no longer reads the global.
+            bound.add(argument)
+        elif operation in _BRANCHES:
+            branched = True
+            bound.clear()
+
+
+def strings_in(codes: list[CodeType]) -> tuple[str, ...]:
+    """The string constants, which `getattr`, `eval` and `globals()` may use as names."""
+    pending = [const for code in codes for const in code.co_consts]
+    for const in pending:
+        if type(const) in (tuple, frozenset):
+            pending += const
+    return tuple(sorted({const for const in pending if type(const) is str and len(const) < 500}))
+
+
+def imports_in(codes: list[CodeType]) -> tuple[Import, ...]:
+    found = []
+    for code in codes:
+        if _IMPORT_NAME not in code.co_code[::2]:
+            continue
+        import dis
+
+        steps = [step for step in dis.get_instructions(code) if step.opcode != EXTENDED_ARG]
+        for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opcode == _IMPORT_NAME:
+                depth = level.argval if type(level.argval) is int else 0
+                found.append(
+                    (step.argval, depth, names.argval if type(names.argval) is tuple else ())
+                )
+    return tuple(found)

@@ -1,0 +1,143 @@
+"""What the writer knows of each code object, worked out once and held weakly."""
+
+from __future__ import annotations
+
+import operator
+from _weakref import ref
+from types import CellType, CodeType, FunctionType
+
+from .._errors import PYTHON
+from . import bytecode
+from .names import globals_read, imports_in, nested_codes, strings_in
+from .received import MAGIC, Fields, origin_of
+from .source import Source
+
+_REACH_GLOBALS = frozenset(("globals", "eval", "exec"))
+_UNKNOWN = object()
+
+
+class Record:
+    """The bytes that carry one code object."""
+
+    __slots__ = ("checksum", "data", "portable", "recovered", "source", "why_no_source")
+
+    def __init__(self, fields: Fields, data: bytes) -> None:
+        self.data = data
+        self.checksum = data[:8]
+        self.source = fields.source
+        self.portable = fields.source is not None
+        self.recovered = fields.source is not None and fields.source.recovered
+        self.why_no_source = fields.note
+
+
+class CodeInfo:
+    """Facts about a code object. It holds no reference to the code."""
+
+    __slots__ = (
+        "_records",
+        "_source",
+        "_watch",
+        "doc",
+        "free",
+        "globals",
+        "imports",
+        "name",
+        "qualname",
+        "reaches_globals",
+        "reordered",
+        "strings",
+        "usual",
+        "words",
+    )
+
+    def __init__(self, code: CodeType, function: FunctionType | None) -> None:
+        codes = nested_codes(code)
+        self.globals = globals_read(codes)
+        self.imports = imports_in(codes)
+        self.strings = strings_in(codes)
+        self.words = tuple({name: None for each in codes for name in each.co_names}) + self.strings
+        self.reaches_globals = not _REACH_GLOBALS.isdisjoint(self.globals)
+        self.name, self.doc = code.co_name, _implied_doc(code)
+        received = origin_of(code)
+        self._source: Source | str | None = received and received.fields.source
+        # A record that is passed on unchanged still speaks of its first writer's variables.
+        self.free = received.fields.free if received else code.co_freevars
+        self.reordered = self.free != code.co_freevars
+        self.qualname = received.fields.qualname if received else _qualname(code, function)
+        self._records: dict[tuple[bool, bool], Record | str] = {}
+        self.usual: Record | None = None
+        key = id(code)
+        self._watch = ref(code, lambda _, forget=infos.pop: forget(key, None))  # type: ignore[misc]
+
+    def record(
+        self, code: CodeType, function: FunctionType | None, with_bytecode: bool, with_source: bool
+    ) -> Record | str:
+        """The record with those parts, or why there is none. Source is optional beside bytecode."""
+        record = self._records.get((with_bytecode, with_source))
+        if record is None:
+            record = self._make_record(code, function, with_bytecode, with_source)
+            self._records[with_bytecode, with_source] = record
+            if with_bytecode and with_source and isinstance(record, Record):
+                self.usual = record
+        return record
+
+    def _make_record(
+        self, code: CodeType, function: FunctionType | None, with_bytecode: bool, with_source: bool
+    ) -> Record | str:
+        received = origin_of(code)
+        if received and received.fields.source and with_bytecode and with_source:
+            return Record(received.fields, received.record)
+        found = self.source(code, function) if with_source else "the policy's order omits it"
+        if isinstance(found, str) and not with_bytecode:
+            return found
+        try:
+            packed = bytecode.pack(code) if with_bytecode else None
+        except ValueError:
+            return "its code holds a constant that cannot be marshalled"
+        source, note = (None, found) if isinstance(found, str) else (found, "")
+        fields = Fields(PYTHON, MAGIC, self.name, self.qualname, self.free, packed, source, note)
+        return Record(fields, fields.encode())
+
+    def source(self, code: CodeType, function: FunctionType | None) -> Source | str:
+        """Verified source, or why there is none."""
+        if self._source is None:
+            from .capture import capture
+
+            _require_stack()
+            self._source = capture(code, function.__globals__ if function else None)
+        return self._source
+
+
+# By identity: code objects from different files can be equal.
+infos: dict[int, CodeInfo] = {}
+
+
+def describe_code(code: CodeType, function: FunctionType | None = None) -> CodeInfo:
+    info = infos.get(id(code))
+    if info is None:
+        info = infos.setdefault(id(code), CodeInfo(code, function))
+    return info
+
+
+def _require_stack() -> None:
+    """Raise RecursionError now, lest a parser that ran out of stack be remembered as no source."""
+    left: object = 0
+    right: object = 0
+    for _ in range(300):
+        left, right = [left], [right]
+    operator.eq(left, right)
+
+
+def _qualname(code: CodeType, function: FunctionType | None) -> str:
+    # Before 3.11 only the function knows.
+    guess = function.__qualname__ if function else ""
+    return getattr(code, "co_qualname", guess if guess.endswith(code.co_name) else code.co_name)
+
+
+def _implied_doc(code: CodeType) -> object:
+    """The `__doc__` that every reader would take from this code, if they all agree."""
+    cells = tuple(CellType() for _ in code.co_freevars)
+    doc = FunctionType(code, {}, None, None, cells).__doc__
+    # From 3.13 the compiler strips indentation.
+    agreed = doc is None or (doc.isprintable() and not doc.startswith(" "))
+    return doc if agreed else _UNKNOWN

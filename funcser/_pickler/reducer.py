@@ -1,0 +1,121 @@
+"""Our reducers as the `reducer_override` of someone else's pickler."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from types import FunctionType
+from typing import Any
+
+from .._code.records import CodeInfo, Record
+from .._policy import Policy, checked
+from .._rebuild.steps import last
+from .._reducers.functions import cells_in_record_order
+from .._reducers.session import Session
+from .._reducers.steps import EARLY_TRAITS, FIRST_DATA, FLAT, LINK, Step, weigh
+from .writing import WritingSession
+
+_PROTOCOL = 4
+
+
+class Reducer:
+    """A callable for any `Pickler.reducer_override`: `obj -> reduce value | NotImplemented`.
+
+    The host's pickler does the writing, so its limits on depth and on cycles through hashed
+    objects apply, and it decides about exact dicts, lists and sets.
+    """
+
+    __module__ = "funcser"
+
+    def __init__(self, policy: Policy | None = None) -> None:
+        self._policy = checked(policy)
+        self._local = threading.local()
+
+    def __call__(self, obj: Any) -> Any:
+        session = getattr(self._local, "session", _none)()
+        if session is None:
+            session = _GuestSession(self._policy, _PROTOCOL)
+            self._local.session = weakref.ref(session)
+        return session.reduce(obj)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reducer, (self._policy,)
+
+
+def _none() -> None:
+    return None
+
+
+class _Token(Step):
+    """A step that keeps its session alive for as long as a pickler's memo keeps the step."""
+
+    __slots__ = ("__weakref__", "session", "space")
+
+    session: Session
+    space: object
+
+
+class _GuestSession(WritingSession):
+    """Nothing says when a dump begins or fails, so it remembers nothing that could go stale."""
+
+    def __init__(self, policy: Policy, protocol: int) -> None:
+        super().__init__(policy, protocol)
+        self._tokens: weakref.WeakValueDictionary[Any, _Token] = weakref.WeakValueDictionary()
+
+    def reduce(self, obj: Any) -> Any:
+        if type(obj) is _Token:
+            return obj.value
+        try:
+            return super().reduce(obj)
+        finally:
+            self.hashed.clear()
+            self.owners.clear()
+            for name in ("choices", "contents", "stamps"):
+                self.table(name).clear()
+
+    def _token(self, *value: Any) -> _Token:
+        token = _Token(*value)
+        token.session = self
+        return token
+
+    def introduce(self, obj: object) -> Any:
+        return last, (self._token(last, (type(obj),)), obj)
+
+    def cells(self, function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> list[Any]:
+        return list(cells_in_record_order(function, info))
+
+    def note_code(self, info: CodeInfo, record: Record, space: dict[str, Any], token: Any) -> None:
+        pass
+
+    def namespace(self, space: dict[str, Any]) -> Any:
+        token = self._tokens.get(id(space))
+        if token is None:
+            made = self._new_namespace(space, True)[1]
+            self.namespaces.clear()
+            token = self._tokens[id(space)] = self._token(*made.value)
+            token.space = space
+        return token
+
+    def module_shell(self, space: dict[str, Any]) -> Any:
+        token = self.namespace(space)
+        return Step(last, (token, *token.value[1]))
+
+    def assemble(
+        self,
+        obj: object,
+        make: Any,
+        arguments: tuple[Any, ...],
+        setter: Any,
+        slots: dict[str, Any],
+        final: tuple[Any, Any] | None = None,
+    ) -> Any:
+        """Each part is set as soon as it is loaded: plain ones, special methods, links, data."""
+
+        def turn(key: str) -> tuple[int, int, bool]:
+            weight = FLAT if key in EARLY_TRAITS else weigh(slots[key])
+            return weight, FIRST_DATA.get(key, 0), not key.startswith("__")
+
+        if final is None and all(weigh(value) <= LINK for value in slots.values()):
+            return make, arguments, slots, None, None, setter
+        steps = [Step(setter, (obj, {key: slots[key]})) for key in sorted(slots, key=turn)]
+        return make, arguments, steps + ([Step(*final)] if final else []), None, None, last

@@ -1,0 +1,191 @@
+"""Rebuild classes without running their hooks: a shell, then methods, then data."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from abc import ABCMeta
+from importlib import import_module
+
+from .._errors import PYTHON, DeserializeError
+from .._wire import wire
+from . import identity as identities
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FIRST = "<first>"
+# Older typing takes these for members of a protocol.
+_FOREIGN = ("__static_attributes__",) if sys.version_info < (3, 13) else ()
+
+# A key with a leading dot is not an attribute, but work for one of these functions.
+_TRAITS = {
+    ".annotations": ("classes", "_set_annotations"),
+    ".unresolved_annotations": ("classes", "_set_unresolved_annotations"),
+    ".virtual_subclasses": ("classes", "_register_subclasses"),
+    ".virtual_bases": ("classes", "_register_with_bases"),
+    ".enum": ("enums", "prepare"),
+    ".members": ("enums", "set_members"),
+    ".member_state": ("enums", "set_member_state"),
+    ".dataclass_methods": ("dataclasses", "make_methods"),
+    ".dataclass_init": ("dataclasses", "make_init"),
+    ".namedtuple": ("namedtuples", "make_methods"),
+    ".namedtuple_defaults": ("namedtuples", "set_defaults"),
+    ".protocol": ("hints", "finish_protocol"),
+    ".typed_dict": ("hints", "finish_typed_dict"),
+}
+
+
+class _Interrupt(Exception):
+    pass
+
+
+class _Catcher:
+    """`type.__new__` calls `__set_name__` before `__init_subclass__`: take the class and leave."""
+
+    owner: Any = None
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.owner = owner
+        raise _Interrupt
+
+
+@wire
+def new_class(
+    identifier: bytes, meta: type, name: str, bases: tuple[type, ...], layout: dict[str, Any]
+) -> Any:
+    """`layout` has every attribute in order, with None for those that come later."""
+    return identities.find_or_make(identifier, lambda: _shell(meta, name, bases, layout), False)
+
+
+def _shell(meta: Any, name: str, bases: tuple[type, ...], layout: dict[str, Any]) -> type:
+    space = {key: value for key, value in layout.items() if key not in _FOREIGN}
+    native = next(base for base in meta.__mro__ if _constructs_natively(base))
+    if native is not type:
+        # A metaclass in C, such as ctypes', lays the class out; that cannot be cut short.
+        space.pop("_fields_", None)
+        cls = native.__new__(meta, name, bases, space)
+        native.__init__(cls, name, bases, space)
+        return cls  # type: ignore[no-any-return]
+    catcher = _Catcher()
+    try:
+        type.__new__(meta, name, bases, {_FIRST: catcher, **space})
+    except Exception as error:  # Before 3.12 the interruption arrives as a RuntimeError.
+        if catcher.owner is None:
+            raise DeserializeError(
+                f"cannot make class {name} on Python {PYTHON}: {error}"
+            ) from error
+    cls, catcher.owner = catcher.owner, None
+    type.__delattr__(cls, _FIRST)
+    if "__hash__" not in layout and "__hash__" in vars(cls):
+        type.__delattr__(cls, "__hash__")
+    if isinstance(cls, ABCMeta):
+        # Without a registry of its own, registrations would land in a base's.
+        assign(cls, "_abc_impl", vars(ABCMeta("Donor", (), {}))["_abc_impl"])
+    return cls  # type: ignore[no-any-return]
+
+
+def _constructs_natively(meta: type) -> bool:
+    own = vars(meta)
+    return issubclass(meta, type) and (
+        type(own.get("__new__")).__name__ == "builtin_function_or_method"
+        or type(own.get("__init__")).__name__ == "wrapper_descriptor"
+    )
+
+
+@wire
+def fill_class(cls: type, attributes: dict[str, Any]) -> None:
+    """Give attributes to a class that is still being built; leave any other alone."""
+    identity = identities.identity_of(cls)
+    if identity is not None and identity.builder is not None:
+        _apply(cls, attributes)
+
+
+@wire
+def commit_class(cls: type, stamp: bytes, attributes: dict[str, Any]) -> None:
+    """Everything has arrived: finish a new class, or update one that its sender has changed."""
+    identity = identities.identity_of(cls)
+    if identity is None or identity.home == os.getpid():
+        return
+    with identities.lock:
+        if identity.stamp == stamp:
+            return
+        if identity.builder is None:
+            for name in identity.names:
+                if name not in attributes and name in vars(cls):
+                    type.__delattr__(cls, name)
+        _apply(cls, attributes if identity.builder is None else _unapplied(cls, attributes))
+        identity.stamp, identity.names = stamp, tuple(attributes)
+        identities.finish(identity)
+
+
+def _unapplied(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:
+    """Traits ran as they arrived, but for those that inspect the whole class."""
+    own = vars(cls)
+    return {
+        key: value
+        for key, value in attributes.items()
+        if key in (".protocol", ".typed_dict") or (key[:1] != "." and own.get(key) is not value)
+    }
+
+
+def _apply(cls: type, attributes: dict[str, Any]) -> None:
+    for key, value in attributes.items():
+        if key[:1] != ".":
+            if key not in _FOREIGN:
+                assign(cls, key, value)
+        elif key[:2] == "..":
+            assign(cls, key[1:], value)
+        elif key in _TRAITS:
+            family, name = _TRAITS[key]
+            getattr(import_module(f"{__package__}.{family}"), name)(cls, value)
+        else:
+            raise DeserializeError(f"class {cls.__name__} needs a newer funcser, for {key!r}")
+
+
+def assign(cls: type, name: str, value: object) -> None:
+    """Put `value` in the class's dict, past any hook or descriptor of its metaclass."""
+    if name != "__abstractmethods__" and _is_intercepted(type(cls), name):
+        gc.get_referents(vars(cls))[0][name] = value
+        type.__setattr__(cls, _FIRST, None)  # The write above does not reset attribute caches.
+        type.__delattr__(cls, _FIRST)
+        return
+    try:
+        type.__setattr__(cls, name, value)
+    except TypeError:  # A metaclass in C insists on its own __setattr__.
+        setattr(cls, name, value)
+
+
+def _is_intercepted(meta: type, name: str) -> bool:
+    for base in meta.__mro__:
+        if name in vars(base):
+            return hasattr(type(vars(base)[name]), "__set__")
+    return False
+
+
+def _set_annotations(cls: type, annotations: dict[str, Any]) -> None:
+    vars(type)["__annotations__"].__set__(cls, annotations)
+    if sys.version_info >= (3, 14):
+        # TypedDict and NamedTuple read a base's annotations through this alone.
+        from .annotations import Unresolved
+
+        text = import_module("annotationlib").annotations_to_string(annotations)
+        assign(cls, "__annotate_func__", Unresolved({}, text, annotations))
+
+
+def _set_unresolved_annotations(cls: type, value: Any) -> None:
+    from .annotations import set_unresolved
+
+    set_unresolved(cls, {}, *value)
+
+
+def _register_subclasses(cls: Any, subclasses: list[type]) -> None:
+    for subclass in subclasses:
+        ABCMeta.register(cls, subclass)
+
+
+def _register_with_bases(cls: type, bases: list[Any]) -> None:
+    for base in bases:
+        ABCMeta.register(base, cls)

@@ -1,0 +1,22 @@
+"""Load what cloudpickle or dill wrote for us."""
+
+from __future__ import annotations
+
+from .._code.received import MAGIC
+from .._errors import PYTHON, DeserializeError
+from .._wire import wire
+from .names import module
+
+
+def this_python() -> tuple[str, bytes]:
+    return PYTHON, MAGIC
+
+
+@wire
+def delegated(library: str, label: str, python: str, magic: bytes, data: bytes) -> object:
+    if magic != MAGIC:
+        raise DeserializeError(
+            f"cannot load {label}: {library} saved it on Python {python}, and its bytecode would "
+            f"crash Python {PYTHON}. Load it on the Python that saved it."
+        )
+    return module(library).loads(data)

@@ -1,0 +1,135 @@
+"""Rebuild enums with this Python's own bookkeeping, and without running `__new__` again."""
+
+from __future__ import annotations
+
+import copy
+import enum
+import functools
+import sys
+import types
+from collections.abc import Mapping
+from typing import Any
+
+from .._wire import wire
+from .classes import assign
+
+_MODERN = sys.version_info >= (3, 11)
+_NOT_GENERATED = ("__module__", "__doc__", "__dict__", "__weakref__", "__reduce_ex__")
+
+
+def native_base(cls: type) -> type:
+    """The compiled type, such as int, that gives the instances of `cls` their value."""
+    return next(
+        base for base in cls.__mro__ if type(vars(base).get("__new__")) is types.BuiltinFunctionType
+    )
+
+
+def generated_for(cls: type) -> Mapping[str, Any]:
+    """What this Python's enum module puts in an empty enum of the same kind as `cls`."""
+    return _empty_enum(native_base(cls), next(b for b in cls.__mro__ if b.__module__ == "enum"))
+
+
+@functools.lru_cache(maxsize=32)
+def _empty_enum(native: type, standard: type) -> Mapping[str, Any]:
+    bases = (standard,) if issubclass(standard, native) else (native, standard)
+    return {
+        name: value
+        for name, value in vars(types.new_class("Empty", bases)).items()
+        if name not in _NOT_GENERATED
+    }
+
+
+def prepare(cls: Any, trait: tuple[type, str | None]) -> None:
+    member_type, boundary = trait
+    if "_member_map_" in vars(cls):
+        return
+    for name, value in generated_for(cls).items():
+        if name not in vars(cls) and not _is_overridden(cls, name):
+            assign(cls, name, copy.copy(value) if type(value) in (list, dict) else value)
+    assign(cls, "_member_type_", member_type)
+    if _MODERN:
+        assign(cls, "_value_repr_", type(cls)._find_data_repr_(cls.__name__, cls.__bases__))
+        if boundary is not None:
+            assign(cls, "_boundary_", vars(enum)["FlagBoundary"][boundary])
+
+
+def _is_overridden(cls: type, name: str) -> bool:
+    """Whether a base of the user's supplies a method that would otherwise be generated."""
+    if name == "__new__" or not (name.startswith("__") or name == "_generate_next_value_"):
+        return False
+    owner = next((base for base in cls.__mro__[1:] if name in vars(base)), object)
+    return owner.__module__ not in ("enum", "builtins") and owner is not native_base(cls)
+
+
+@wire
+def member(cls: Any, name: str, value: object, arguments: tuple[Any, ...]) -> Any:
+    """`arguments` are for the `__new__` of the enum's native base."""
+    if name not in cls._member_map_:
+        made: Any = native_base(cls).__new__(cls, *arguments)
+        vars(made).update(_value_=value, _name_=name, __objclass__=cls)
+        cls._member_map_[name] = made
+    return cls._member_map_[name]
+
+
+def set_members(cls: Any, trait: tuple[dict[str, Any], list[tuple[Any, Any]]]) -> None:
+    """Takes the members by name, aliases included, and extra values that mean a member."""
+    members, value_aliases = trait
+    is_flag = issubclass(cls, enum.Flag)
+    cls._member_map_.clear()
+    cls._member_names_.clear()
+    for name, each in members.items():
+        if each._name_ == name:
+            vars(each)["_sort_order_"] = len(cls._member_names_)
+            if not (_MODERN and is_flag) or _is_single_bit(each._value_):
+                cls._member_names_.append(name)
+        _expose(cls, name, each)
+        cls._member_map_[name] = each
+        _index(cls, each._value_, each)
+    for value, each in value_aliases:
+        _index(cls, value, each)
+    if is_flag and _MODERN:
+        _set_masks(cls, [each._value_ for each in members.values()])
+
+
+def _expose(cls: Any, name: str, each: Any) -> None:
+    """A member named `name` or `value` must not hide that attribute of the other members."""
+    hidden = next((vars(base)[name] for base in cls.__mro__[1:] if name in vars(base)), None)
+    if name in vars(cls) or not isinstance(hidden, types.DynamicClassAttribute):
+        if name not in vars(cls):
+            assign(cls, name, each)
+    elif _MODERN:
+        redirect = vars(enum)["property"](hidden.fget, hidden.fset, hidden.fdel)
+        redirect.member = each
+        redirect.__set_name__(cls, name)
+        assign(cls, name, redirect)
+
+
+def _index(cls: Any, value: object, each: Any) -> None:
+    own = vars(cls)
+    try:
+        if value not in cls._value2member_map_:
+            cls._value2member_map_[value] = each
+            own.get("_hashable_values_", []).append(value)
+    except TypeError:
+        own.get("_unhashable_values_", []).append(value)
+        own.get("_unhashable_values_map_", {}).setdefault(each._name_, []).append(value)
+
+
+def _is_single_bit(value: object) -> bool:
+    return isinstance(value, int) and value > 0 and value.bit_count() == 1
+
+
+def _set_masks(cls: Any, values: list[Any]) -> None:
+    numbers = [value for value in values if isinstance(value, int)]
+    mask = functools.reduce(int.__or__, numbers, 0)
+    assign(cls, "_flag_mask_", mask)
+    assign(cls, "_singles_mask_", sum(set(filter(_is_single_bit, numbers))))
+    assign(cls, "_all_bits_", 2 ** mask.bit_length() - 1)
+    singles = [cls._member_map_[name]._value_ for name in cls._member_names_]
+    if singles != sorted(singles):
+        assign(cls, "_iter_member_", cls._iter_member_by_def_)
+
+
+def set_member_state(cls: Any, states: dict[str, dict[str, Any]]) -> None:
+    for name, state in states.items():
+        vars(cls._member_map_[name]).update(state)

@@ -1,0 +1,103 @@
+"""Rebuild functions: an empty shell first, so that what fills it may refer to it."""
+
+from __future__ import annotations
+
+import builtins
+from types import CellType, CodeType, FunctionType
+
+from .._code.received import known, receive
+from .._wire import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_BUILTINS = vars(builtins)
+
+
+@wire
+def function(record: bytes, namespace: dict[str, Any], *cells: Any) -> FunctionType:
+    """Each of `cells` is a cell to share, `...` for an empty one, or the value for a new one."""
+    received = known.get(record)
+    body = received and received.code()
+    if not (received and body):
+        received, body = receive(record)
+    if "__builtins__" not in namespace:
+        namespace["__builtins__"] = _BUILTINS
+    if received.cells is not None:
+        cells = tuple(... if position is None else cells[position] for position in received.cells)
+    if cells:
+        closure = []
+        for value in cells:
+            if type(value) is not CellType:
+                value = CellType() if value is ... else CellType(value)
+            closure.append(value)
+        made = FunctionType(body, namespace, None, None, tuple(closure))
+    else:
+        made = FunctionType(body, namespace)
+    if received.qualname is not None:
+        made.__qualname__ = received.qualname
+    return made
+
+
+@wire
+def fill(target: Any, slots: dict[str, Any]) -> None:
+    """A key is a global's name, "^" and a free variable's, or "." and an attribute's."""
+    namespace = target.__globals__
+    for key, value in slots.items():
+        mark = key[0]
+        if mark == "^":
+            cell_of(target, key[1:]).cell_contents = value
+        elif mark != ".":
+            namespace[key] = value
+        elif key in _SPECIAL:
+            _SPECIAL[key](target, value)
+        else:
+            setattr(target, key[1:], value)
+
+
+def _set_builtins(target: Any, values: dict[str, Any]) -> None:
+    target.__globals__["__builtins__"].update(values)
+
+
+def _set_imports(target: Any, modules: dict[str, Any]) -> None:
+    target.__globals__["__builtins__"]["__import__"].modules.update(modules)
+
+
+def _set_unresolved_annotations(target: Any, value: Any) -> None:
+    from .annotations import set_unresolved
+
+    set_unresolved(target, target.__globals__, *value)
+
+
+_SPECIAL = {
+    ".builtins": _set_builtins,
+    ".imports": _set_imports,
+    ".submodules": lambda target, modules: None,  # Loading them imported them.
+    ".unresolved_annotations": _set_unresolved_annotations,
+    # Before 3.12, __type_params__ is an entry of the dict that this would replace.
+    ".attributes": lambda target, attributes: vars(target).update(attributes),
+}
+
+
+@wire
+def code(record: bytes) -> CodeType:
+    return receive(record)[1]
+
+
+@wire
+def cell() -> CellType:
+    return CellType()
+
+
+@wire
+def fill_cell(target: CellType, boxed: tuple[Any]) -> None:
+    target.cell_contents = boxed[0]
+
+
+@wire
+def cell_of(owner: FunctionType, name: str) -> CellType:
+    free = owner.__code__.co_freevars
+    if name in free:
+        return owner.__closure__[free.index(name)]  # type: ignore[index]
+    return CellType()  # The writer's compiler added this variable; ours has no use for it.

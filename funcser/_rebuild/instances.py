@@ -1,0 +1,52 @@
+"""Rebuild instances whose own constructors or methods must not run again."""
+
+from __future__ import annotations
+
+from .._wire import wire
+from .steps import set_attributes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def native_owner(cls: type, method: str) -> Any:
+    """The first base of `cls` that has `method` in compiled code."""
+    kinds = ("wrapper_descriptor", "method_descriptor", "builtin_function_or_method")
+    return next(
+        base
+        for base in cls.__mro__
+        if type(vars(base).get(method)).__name__ in kinds
+        and getattr(vars(base)[method], "__objclass__", base) is base
+    )
+
+
+@wire
+def exception(cls: type, arguments: tuple[Any, ...]) -> BaseException:
+    made: BaseException = native_owner(cls, "__new__").__new__(cls, *arguments)
+    native_owner(cls, "__init__").__init__(made, *arguments)
+    return made
+
+
+@wire
+def empty_container(cls: type, arguments: tuple[Any, ...]) -> Any:
+    made = native_owner(cls, "__new__").__new__(cls)
+    native_owner(cls, "__init__").__init__(made, *arguments)
+    return made
+
+
+@wire
+def fill_items(target: Any, contents: tuple[Any, dict[str, Any]]) -> None:
+    """Fill a subclass of a built-in container through the built-in's methods."""
+    items, attributes = contents
+    set_attributes(target, attributes)
+    if isinstance(target, dict):
+        setter = native_owner(type(target), "__setitem__").__setitem__
+        for key, value in items.items():
+            setter(target, key, value)
+    elif isinstance(target, set):
+        set.update(target, items)
+    else:
+        base = native_owner(type(target), "extend")
+        base.clear(target)
+        base.extend(target, items)

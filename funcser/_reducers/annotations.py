@@ -1,0 +1,48 @@
+"""Read annotations without changing their owner. From 3.14 they are evaluated on demand."""
+
+from __future__ import annotations
+
+import gc
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LAZY = sys.version_info >= (3, 14)
+CLASS_KEYS = ("__annotations__", "__annotations_cache__", "__annotate_func__", "__annotate__")
+
+
+def of_lazy_function(function: Any) -> tuple[dict[str, Any], dict[str, str] | None]:
+    """The annotations' values, and the text of them all if some have no value."""
+    if function.__annotate__ is None:
+        return function.__annotations__, None
+    own = (function.__globals__, function.__builtins__, function.__kwdefaults__, vars(function))
+    for part in gc.get_referents(function):
+        if type(part) is dict and not any(part is each for each in own):
+            return part, None  # Evaluated already, and perhaps edited since.
+    return _evaluate(function.__annotate__, function)
+
+
+def of_class(cls: type) -> tuple[dict[str, Any], dict[str, str] | None]:
+    own = vars(cls)
+    for key in CLASS_KEYS[:2]:
+        if type(own.get(key)) is dict:
+            return own[key], None
+    annotate = own.get("__annotate_func__") or own.get("__annotate__")
+    return _evaluate(annotate, cls) if LAZY and callable(annotate) else ({}, None)
+
+
+def _evaluate(annotate: Any, owner: object) -> tuple[dict[str, Any], dict[str, str] | None]:
+    try:
+        return annotate(1), None
+    except RecursionError:
+        raise
+    except Exception:
+        library: Any = __import__("annotationlib")
+    text = library.call_annotate_function(annotate, library.Format.STRING, owner=owner)
+    try:
+        values = library.call_annotate_function(annotate, library.Format.FORWARDREF, owner=owner)
+    except Exception:
+        values = {}
+    return {name: value for name, value in values.items() if "ForwardRef(" not in repr(value)}, text

@@ -1,0 +1,147 @@
+"""Take apart a class that the reader cannot import."""
+
+from __future__ import annotations
+
+import sys
+from _weakref import getweakrefs
+from abc import ABCMeta
+from importlib import import_module
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
+
+from .._errors import SerializeError
+from .._rebuild.classes import commit_class, fill_class, new_class
+from . import annotations
+from .steps import ATOMS, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .session import Reduction, Session
+
+# Caches, and what describes the writer's file or compiler rather than the class.
+_LEFT_BEHIND = frozenset(
+    ("_abc_impl", "__slotnames__", "__firstlineno__", "__classdictcell__", *annotations.CLASS_KEYS)
+)
+# An attribute by which to know a kind of class, and the module that knows that kind.
+_FAMILIES = {
+    "__dataclass_params__": "dataclasses",
+    "_member_map_": "enums",
+    "_field_defaults": "namedtuples",
+    "_is_protocol": "hints",
+    "__required_keys__": "hints",
+}
+_AT_COMMIT = (".protocol", ".typed_dict")
+_STANDARD_ABCS = ("_collections_abc", "numbers", "io", "os", "contextlib")
+
+
+def class_reduce(session: Session, cls: type) -> Reduction:
+    attributes = session.contents(cls)
+    identifier, stamp = session.stamp(cls)
+    layout: dict[str, Any] = {}
+    later = {}
+    for key, value in attributes.items():
+        if key[:1] == ".":
+            if key not in _AT_COMMIT:
+                later[key] = value
+        elif id(type(value)) in ATOMS:
+            layout[key] = value
+        else:
+            layout[key], later[key] = None, value
+    layout["__qualname__"] = cls.__qualname__
+    _set_slots(cls, layout, later)
+    arguments = (identifier, type(cls), cls.__name__, cls.__bases__, layout)
+    commit = commit_class, (cls, stamp, attributes)
+    return session.assemble(cls, new_class, arguments, fill_class, later, commit)
+
+
+def class_contents(cls: type) -> dict[str, Any]:
+    """The attributes, and the traits that stand for what the reader's own library makes."""
+    own = dict(vars(cls))
+    attributes = {}
+    for key, value in own.items():
+        kind = type(value)
+        if type(key) is not str:
+            raise SerializeError(f"class {cls.__qualname__} has an attribute named {key!r}.")
+        if kind is not FunctionType:
+            if _is_layout(cls, key, value):
+                continue
+            if kind is frozenset and all(type(item) is str for item in value):
+                value = Step(frozenset, (sorted(value),))  # The same bytes under any hash seed.
+        if key not in _LEFT_BEHIND:
+            attributes["." + key if key[:1] == "." else key] = value
+    values, text = annotations.of_class(cls)
+    if text is not None:
+        attributes[".unresolved_annotations"] = text, values
+    elif values:
+        attributes[".annotations"] = values
+    _add_registrations(cls, attributes)
+    for marker, family in _FAMILIES.items():
+        if marker in own:
+            import_module(f"{__package__}.{family}").adapt_class(cls, attributes)
+    return attributes
+
+
+def _is_layout(cls: type, key: str, value: Any) -> bool:
+    """Whether making the class makes this descriptor."""
+    kind = type(value)
+    if kind is GetSetDescriptorType:
+        return key in ("__dict__", "__weakref__")
+    if kind is MemberDescriptorType:
+        return value.__objclass__ is cls and value.__name__ == key
+    return kind.__name__ == "CField" and kind.__module__ in ("_ctypes", "ctypes")
+
+
+def _set_slots(cls: type, layout: dict[str, Any], later: dict[str, Any]) -> None:
+    """`__slots__` may have been changed since; what counts is the storage that it made."""
+    own = vars(cls)
+    if "__slots__" not in own and cls.__dictoffset__:
+        return
+    slots = [k for k, v in own.items() if type(v) is MemberDescriptorType and _is_layout(cls, k, v)]
+    declared = own.get("__slots__")
+    if type(declared) in (tuple, list, dict):
+        slots += [name for name in declared if name in layout and name not in slots]  # type: ignore[union-attr]
+    for name, offset in (("__dict__", "__dictoffset__"), ("__weakref__", "__weakrefoffset__")):
+        if getattr(cls, offset) and not any(getattr(base, offset) for base in cls.__bases__):
+            slots.append(name)
+    for name in ("__slots__", *slots):
+        if name in layout:
+            later.setdefault(name, layout[name])
+            if name != "__slots__":
+                del layout[name]
+    if slots == ["__dict__"] and cls.__itemsize__:
+        del layout["__slots__"]
+    else:
+        layout["__slots__"] = tuple(slots)
+
+
+def _add_registrations(cls: type, attributes: dict[str, Any]) -> None:
+    if isinstance(cls, ABCMeta) and "_abc_impl" in vars(cls):
+        subclasses = _virtual_subclasses(cls)
+        if subclasses:
+            subclasses.sort(key=lambda each: (str(each.__module__), each.__qualname__))
+            attributes[".virtual_subclasses"] = subclasses
+    # An ABC that knows of the class watches it through a reference with this callback.
+    callbacks = [getattr(watcher, "__callback__", None) for watcher in getweakrefs(cls)]
+    if any(getattr(callback, "__name__", "") == "_destroy" for callback in callbacks):
+        bases = [b for b in _standard_abcs() if any(c is cls for c in _virtual_subclasses(b))]
+        if bases:
+            attributes[".virtual_bases"] = bases
+
+
+def _virtual_subclasses(abc: type) -> list[type]:
+    references = sys.modules["_abc"]._get_dump(abc)[0]
+    return [each for reference in references if (each := reference()) is not None]
+
+
+_abcs_by_module: dict[str, list[type]] = {}
+
+
+def _standard_abcs() -> list[type]:
+    for name in _STANDARD_ABCS:
+        if name not in _abcs_by_module and name in sys.modules:
+            found = vars(sys.modules[name]).items()
+            _abcs_by_module[name] = [
+                value for key, value in found if type(value) is ABCMeta and key[0] != "_"
+            ]
+    return list(dict.fromkeys(abc for found in _abcs_by_module.values() for abc in found))

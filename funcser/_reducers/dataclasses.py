@@ -1,0 +1,96 @@
+"""Dataclasses: the reader's library writes the methods again, and checks stored instances."""
+
+from __future__ import annotations
+
+import copyreg
+import dataclasses
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+from .._rebuild.dataclasses import field, layout
+from .._rebuild.steps import set_attributes
+from .steps import Step
+
+if TYPE_CHECKING:
+    from .session import Handler, Reduction, Session
+
+_METHODS = ("__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__")
+_ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
+_NEW_OBJECT = vars(copyreg)["__newobj__"]
+
+
+def adapt_class(cls: Any, attributes: dict[str, Any]) -> None:
+    params = attributes["__dataclass_params__"]
+    if type(params).__module__ != "dataclasses" or "__dataclass_fields__" not in attributes:
+        return
+    del attributes["__dataclass_params__"]
+    if getattr(attributes.get("__replace__"), "__module__", None) == "dataclasses":
+        del attributes["__replace__"]
+    names = tuple(name for name in (*_METHODS, *_ORDERING) if _is_generated(cls, name))
+    for name in names:
+        del attributes[name]
+    options = tuple((name, getattr(params, name)) for name in type(params).__slots__)
+    specs = tuple((f.name, f.repr, f.hash, f.compare) for f in dataclasses.fields(cls))
+    attributes[".dataclass_methods"] = options, names, specs
+    if _is_generated(cls, "__init__"):
+        calls_post_init = "__post_init__" in attributes.pop("__init__").__code__.co_names
+        attributes[".dataclass_init"] = cls.__dataclass_fields__, calls_post_init
+
+
+def _is_generated(cls: type, name: str) -> bool:
+    method = vars(cls).get(name)
+    if type(method) is not FunctionType or method.__name__ != name:
+        return False
+    if method.__code__.co_filename.endswith(("dataclasses.py", "reprlib.py")):
+        method = getattr(method, "__wrapped__", method)  # The guard against a recursive repr.
+    code = method.__code__
+    if hasattr(code, "co_qualname"):
+        return bool(code.co_qualname == f"__create_fn__.<locals>.{name}")
+    # A method of the user's, in a class that exec made, is further down its text.
+    return bool(code.co_filename == "<string>" and code.co_firstlineno == 2 and _is_nested(code))
+
+
+def _is_nested(code: Any) -> bool:
+    return bool(code.co_flags & 0x10)
+
+
+def handler_for(session: Session, cls: type) -> Handler | None:
+    return _field_reduce if cls is dataclasses.Field else None
+
+
+def _field_reduce(session: Session, each: Any) -> Reduction:
+    values = {name: getattr(each, name) for name in type(each).__slots__}
+    kind = getattr(values.pop("_field_type"), "name", "")
+    if not values["metadata"]:
+        del values["metadata"]
+    return field, (kind, {k: v for k, v in values.items() if v is not dataclasses.MISSING})
+
+
+def checked_handler(session: Session, cls: Any, usual: Handler) -> Handler:
+    """For an importable dataclass, whose fields the reader may have changed."""
+    names = tuple(each.name for each in dataclasses.fields(cls))
+    new = Step(layout, (cls, names))
+    # A frozen class with slots stores its values by position, which would hide a reordering.
+    by_position = getattr(getattr(cls, "__getstate__", None), "__module__", "") == "dataclasses"
+    protocol = max(session.protocol, 2)
+
+    def instance_reduce(session: Session, obj: Any) -> Reduction:
+        value = usual(session, obj)
+        if value is not NotImplemented:
+            return value
+        value = obj.__reduce_ex__(protocol)
+        if value[0] is not _NEW_OBJECT:
+            return value
+        arguments = value[1][1:]
+        if by_position:
+            return (
+                new,
+                arguments,
+                dict(zip(names, value[2], strict=True)),
+                None,
+                None,
+                set_attributes,
+            )
+        return new, arguments, *value[2:]
+
+    return instance_reduce

@@ -1,0 +1,186 @@
+"""Take a function apart: its code, cells, attributes, and the globals that it uses."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from types import CellType, ModuleType
+
+from .._code.records import CodeInfo, Record, describe_code, infos
+from .._rebuild import functions as rebuild
+from .annotations import LAZY, of_lazy_function
+from .steps import ATOMS, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FunctionType
+    from typing import Any
+
+    from .session import Reduction, Session
+
+_BUILTINS = vars(builtins)
+_HAS_TYPE_PARAMS = sys.version_info >= (3, 12)
+_make, _fill = rebuild.function, rebuild.fill
+
+
+def function_reduce(session: Session, function: FunctionType, record: Record) -> Reduction:
+    code, space = function.__code__, function.__globals__
+    info = infos.get(id(code)) or describe_code(code, function)
+    # Closures of one factory use the same globals, which need sending only once.
+    sent = session.sent.get(info)
+    if sent is not None and sent[0] is space:
+        slots: dict[str, Any] = {}
+        namespace = sent[1]
+    else:
+        if info.name == "wrapper" and (special := _dispatcher_reduce(function)):
+            return special
+        slots = _globals(session, function, info)
+        namespace = session.namespace(space)
+        if ".imports" in slots or ".builtins" in slots:
+            from .._rebuild.modules import own_builtins
+
+            namespace = Step(own_builtins, (namespace, ".builtins" not in slots))
+        session.note_code(info, record, space, namespace)
+    _add_attributes(function, info, slots)
+    if info.free:
+        arguments = (record.data, namespace, *session.cells(function, info, slots))
+    else:
+        arguments = (record.data, namespace)
+    if not slots:
+        return _make, arguments
+    return session.assemble(function, _make, arguments, _fill, slots)
+
+
+def function_contents(session: Session, function: FunctionType) -> dict[str, Any]:
+    """All that goes with a function but its code, under the keys that `fill` takes."""
+    info = describe_code(function.__code__, function)
+    if info.name == "wrapper" and (special := _dispatcher_reduce(function)):
+        return {".cases": special[2][0], ".attributes": special[2][1]}
+    slots = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            slots["^" + name] = cell.cell_contents
+        except ValueError:
+            continue
+    slots.update(_globals(session, function, info))
+    _add_attributes(function, info, slots)
+    return slots
+
+
+def owned_cells(
+    owners: dict[int, Any], function: FunctionType, info: CodeInfo, slots: dict[str, Any]
+) -> list[Any]:
+    """The first function to hold a cell carries its value; later ones ask that function for it."""
+    closure: Any = function.__closure__
+    if info.reordered:
+        closure = cells_in_record_order(function, info)
+    arguments = []
+    for name, cell in zip(info.free, closure):  # noqa: B905 (equal lengths; a keyword is slow)
+        owner = owners.setdefault(id(cell), (function, name, cell))
+        if owner[0] is not function or owner[1] != name:
+            value = cell
+        else:
+            try:
+                value = cell.cell_contents
+            except ValueError:
+                value = ...
+            else:
+                if id(type(value)) not in ATOMS:
+                    slots["^" + name], value = value, ...
+        arguments.append(value)
+    return arguments
+
+
+def cells_in_record_order(function: FunctionType, info: CodeInfo) -> Any:
+    by_name = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    return [by_name[name] if name in by_name else CellType() for name in info.free]
+
+
+def cell_reduce(session: Session, cell: CellType) -> Reduction:
+    owner, name, _ = session.owners.setdefault(id(cell), (None, None, cell))
+    if owner is not None:
+        return rebuild.cell_of, (owner, name)
+    try:
+        return rebuild.cell, (), (cell.cell_contents,), None, None, rebuild.fill_cell
+    except ValueError:
+        return rebuild.cell, ()
+
+
+def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[str, Any]:
+    space, slots, has_package = function.__globals__, {}, False
+    for name in info.globals:
+        if name in space:
+            value = slots[name] = space[name]
+            has_package = has_package or type(value) is ModuleType
+    if info.imports or info.reaches_globals or function.__builtins__ is not _BUILTINS:  # type: ignore[attr-defined]
+        from .surroundings import add_surroundings
+
+        add_surroundings(session, function, info, slots)
+    if has_package or (info.free and info.words):
+        _add_submodules(function, info, slots)
+    return slots
+
+
+def _add_submodules(function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> None:
+    """`import xml` does not bring `xml.dom`, so the reader must import that as well."""
+    values = list(slots.values())
+    for cell in function.__closure__ or ():
+        try:
+            values.append(cell.cell_contents)
+        except ValueError:
+            continue
+    packages = [each for each in values if type(each) is ModuleType and "__path__" in vars(each)]
+    roots = len(packages)
+    for package in packages:
+        space = vars(package)
+        words = [w for w in space if w[:1] != "_"] if "getattr" in info.globals else info.words
+        for word in words:
+            child = space.get(word)
+            if (
+                type(child) is ModuleType
+                and vars(child).get("__name__") == f"{space.get('__name__')}.{word}"
+            ):
+                packages.append(child)
+    if len(packages) > roots:
+        slots[".submodules"] = tuple(packages[roots:])
+
+
+def _add_attributes(function: Any, info: CodeInfo, slots: dict[str, Any]) -> None:
+    if function.__name__ != info.name:
+        slots[".__name__"] = function.__name__
+    if function.__qualname__ != info.qualname:
+        slots[".__qualname__"] = function.__qualname__
+    if function.__doc__ is not info.doc:
+        slots[".__doc__"] = function.__doc__
+    if function.__module__ != function.__globals__.get("__name__"):
+        slots[".__module__"] = function.__module__
+    if function.__defaults__ is not None:
+        slots[".__defaults__"] = function.__defaults__
+    if function.__kwdefaults__ is not None:
+        slots[".__kwdefaults__"] = function.__kwdefaults__
+    if function.__dict__:
+        slots[".attributes"] = function.__dict__
+    if _HAS_TYPE_PARAMS and function.__type_params__:
+        slots[".__type_params__"] = function.__type_params__
+    if (LAZY and function.__annotate__ is not None) or function.__annotations__:
+        _add_annotations(function, slots)
+
+
+def _add_annotations(function: Any, slots: dict[str, Any]) -> None:
+    values, text = of_lazy_function(function) if LAZY else (function.__annotations__, None)
+    if text is not None:
+        slots[".unresolved_annotations"] = text, values
+    elif values:
+        slots[".__annotations__"] = values
+    if any(type(value) is not type for value in values.values()):
+        from .surroundings import add_annotated_names
+
+        add_annotated_names(function.__globals__, values, slots)
+
+
+def _dispatcher_reduce(function: FunctionType) -> Any:
+    if function.__globals__ is not vars(sys.modules["functools"]):
+        return None
+    from .callables import dispatcher_reduce
+
+    return dispatcher_reduce(function)

@@ -1,0 +1,230 @@
+"""Decide, once for each class in a save, how its instances are reduced."""
+
+from __future__ import annotations
+
+import copyreg
+from collections import deque
+from importlib import import_module
+from types import FunctionType, MemberDescriptorType
+
+from .._errors import SerializeError
+from .._rebuild.steps import set_attributes
+from .._strategies.imports import refuse_module
+from .._strategies.locating import home_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .session import Handler, Reduction, Session
+
+# The top-level module of a class or of one of its bases, and the reducers that know it.
+FAMILIES = {
+    "_contextvars": "resources",
+    "_io": "resources",
+    "_struct": "resources",
+    "_thread": "resources",
+    "_weakrefset": "weak",
+    "annotationlib": "hints",
+    "dataclasses": "dataclasses",
+    "enum": "enums",
+    "functools": "callables",
+    "itertools": "resources",
+    "typing": "hints",
+    "typing_extensions": "hints",
+    "weakref": "weak",
+}
+# Before 3.11, these say that they are of the builtins.
+_WEAK_NAMES = ("weakref", "weakproxy", "weakcallableproxy")
+_HOOKS = ("__getstate__", "__setstate__", "__getnewargs__", "__getnewargs_ex__")
+_FILLERS = ("append", "extend", "__setitem__", "__iter__", "items", "__init__")
+_NEW_OBJECT = vars(copyreg)["__newobj__"]
+_HEAP_TYPE = 1 << 9
+
+
+def handler_for(session: Session, cls: type) -> Handler:
+    from . import builtins
+
+    entry = session.dispatch_table.get(cls) if type(cls).__hash__ else None
+    if entry is not None and entry is not copyreg.dispatch_table.get(cls):
+        return _leave_to_pickle
+    handler = builtins.EXACT.get(id(cls)) or _family_handler(session, cls)
+    if handler is not None:
+        return handler
+    if entry is not None and not hasattr(entry, "for_other_picklers"):
+        return _leave_to_pickle
+    handler = builtins.handler_for(session, cls) or _ordinary_handler(session, cls)
+    if entry is not None or not type(cls).__hash__:
+        handler = _past_dispatch_table(handler)
+    return _watching_hashes(handler) if has_own_hash(cls) else handler
+
+
+def _family_handler(session: Session, cls: type) -> Handler | None:
+    for base in cls.__mro__[:-1]:
+        top = str(base.__module__).partition(".")[0]
+        family = "weak" if top == "builtins" and base.__name__ in _WEAK_NAMES else FAMILIES.get(top)
+        if family is not None:
+            handler: Handler | None = import_module(f"{__package__}.{family}").handler_for(
+                session, cls
+            )
+            if handler is not None:
+                return handler
+    return None
+
+
+def _ordinary_handler(session: Session, cls: Any) -> Handler:
+    defined = {
+        name for base in cls.__mro__[:-1] if base.__flags__ & _HEAP_TYPE for name in vars(base)
+    }
+    is_custom = "__reduce__" in defined or "__reduce_ex__" in defined
+    has_hooks = not defined.isdisjoint(_HOOKS)
+    if issubclass(cls, list | dict | set | deque) and not is_custom and not has_hooks:
+        is_keyed = issubclass(cls, set) and cls is not set
+        if is_keyed or (_is_native_container(cls) and _overrides_filling(cls)):
+            return _container_reduce
+    if is_custom or cls.__reduce__ is not object.__reduce__:
+        return _custom_reduce
+    is_plain = not has_hooks and all(_is_plain_base(base) for base in cls.__mro__[:-1])
+    if session.is_by_value(cls):
+        return _plain_reduce if is_plain and "__slots__" not in defined else _leave_to_pickle
+    handler = _leave_to_pickle
+    if is_plain:
+        handler = _slotted_reduce if "__slots__" in defined or cls is object else _imported_reduce
+    if "__dataclass_fields__" in defined:
+        from .dataclasses import checked_handler
+
+        return checked_handler(session, cls, handler)
+    return handler
+
+
+def _is_plain_base(base: type) -> bool:
+    """Whether it is a class of Python code that adds no hidden storage."""
+    own = vars(base)
+    made_in_python = "__dict__" in own or "__slots__" in own or "__module__" in own
+    is_native = type(own.get("__new__")).__name__ == "builtin_function_or_method"
+    return (
+        bool(base.__flags__ & _HEAP_TYPE)
+        and not base.__flags__ & (1 << 8)
+        and made_in_python
+        and not is_native
+    )
+
+
+def _is_native_container(cls: type) -> bool:
+    return next(b for b in cls.__mro__ if not _is_plain_base(b)).__name__ in (
+        "list",
+        "dict",
+        "deque",
+        "OrderedDict",
+        "defaultdict",
+    )
+
+
+def _overrides_filling(cls: type) -> bool:
+    # `object.__reduce_ex__` calls no constructor, so there an `__init__` does no harm.
+    names = _FILLERS[:-1] if cls.__reduce__ is object.__reduce__ else _FILLERS
+    return any(type(getattr(cls, name, None)) is FunctionType for name in names)
+
+
+def _leave_to_pickle(session: Session, obj: object) -> Reduction:
+    return NotImplemented
+
+
+def _plain_reduce(session: Session, obj: object) -> Reduction:
+    # Pickle's own way would leave a __slotnames__ attribute on the class.
+    return _NEW_OBJECT, (type(obj),), object.__getattribute__(obj, "__dict__") or None
+
+
+def _imported_reduce(session: Session, obj: object) -> Reduction:
+    return NotImplemented if obj.__dict__ else _stateless_reduce(session, obj)
+
+
+def _slotted_reduce(session: Session, obj: object) -> Reduction:
+    return NotImplemented if stored_attributes(obj) else _stateless_reduce(session, obj)
+
+
+def _stateless_reduce(session: Session, obj: object) -> Reduction:
+    from .singletons import owner_reduce
+
+    return owner_reduce(session, obj) or NotImplemented
+
+
+def _custom_reduce(session: Session, obj: Any) -> Reduction:
+    value = obj.__reduce_ex__(session.protocol)
+    if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
+        return value
+    home = home_of(obj, value)
+    refusal = home and refuse_module(home, session.engine.context)
+    if home and not refusal:
+        session.imports.add(home)
+        return value
+    if all(_is_plain_base(base) for base in type(obj).__mro__[:-1]):
+        return object.__new__, (type(obj),), stored_attributes(obj), None, None, set_attributes
+    if type(obj).__name__ == "sentinel" and type(obj).__module__ == "builtins":
+        return type(obj), (value,)
+    if refusal:
+        raise SerializeError(f"it pickles itself as the name {value!r}, but {refusal.reason}.")
+    return value
+
+
+def _container_reduce(session: Session, obj: Any) -> Reduction:
+    """Pickle would pass the items through the subclass's methods a second time."""
+    from .._rebuild.instances import empty_container, fill_items, native_owner
+
+    cls = type(obj)
+    base = native_owner(cls, "__init__")
+    if issubclass(cls, set):
+        items: Any = set(set.__iter__(obj))
+    elif issubclass(cls, dict):
+        items = dict(native_owner(cls, "items").items(obj))
+    else:
+        items = list(base.__iter__(obj))
+    if base is deque:
+        arguments: tuple[Any, ...] = ((), obj.maxlen)
+    else:
+        arguments = (obj.default_factory,) if base.__name__ == "defaultdict" else ()
+    return (
+        empty_container,
+        (cls, arguments),
+        (items, stored_attributes(obj)),
+        None,
+        None,
+        fill_items,
+    )
+
+
+def _past_dispatch_table(handler: Handler) -> Handler:
+    def reduce(session: Session, obj: Any) -> Reduction:
+        value = handler(session, obj)
+        return obj.__reduce_ex__(session.protocol) if value is NotImplemented else value
+
+    return reduce
+
+
+def _watching_hashes(handler: Handler) -> Handler:
+    def reduce(session: Session, obj: Any) -> Reduction:
+        session.hashed.append(obj)
+        return handler(session, obj)
+
+    return reduce
+
+
+def has_own_hash(cls: type) -> bool:
+    """Whether hashing an instance runs Python code, which may read its attributes."""
+    return type(cls.__hash__) is FunctionType and cls.__hash__.__module__ != "enum"
+
+
+def stored_attributes(obj: object) -> dict[str, Any]:
+    """What is in the instance's `__dict__` and in the slots of Python classes."""
+    try:
+        found = dict(object.__getattribute__(obj, "__dict__"))
+    except AttributeError:
+        found = {}
+    for base in type(obj).__mro__:
+        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+            if type(slot) is MemberDescriptorType and slot.__objclass__ is base:
+                try:
+                    found.setdefault(name, slot.__get__(obj))
+                except AttributeError:
+                    continue
+    return found

@@ -1,0 +1,317 @@
+"""One save's `reducer_override`, and what the reducers remember while it lasts."""
+
+from __future__ import annotations
+
+import builtins
+import copyreg
+from types import CodeType, FunctionType, ModuleType
+
+from .._code.records import infos
+from .._rebuild.functions import code as rebuild_code
+from .._rebuild.steps import last
+from .._registry import registrations
+from .._strategies.by_value import ValuePlan
+from .._strategies.engine import Choice, describe, engine_of, is_definition
+from .._strategies.imports import ImportPlan, is_plainly_importable
+from .._wire import MODULE as WIRE
+from .functions import function_contents, function_reduce, owned_cells
+from .steps import ATOMS, CONTAINERS, DATA, EARLY_TRAITS, FIRST_DATA, LINK, Step, lateness, weigh
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Container, Mapping
+    from typing import Any
+
+    from .._code.records import CodeInfo, Record
+    from .._policy import Policy
+    from .._strategies.protocol import Plan
+
+    # A reduce value, or NotImplemented to leave the object to pickle.
+    Reduction = Any
+    Handler = Callable[["Session", Any], Reduction]
+
+_BUILTINS = vars(builtins)
+
+
+class _Drain:
+    """Stands where a group of definitions has all its links, and their data may follow."""
+
+
+class Session:
+    """Subclasses supply `trial` and `digest_data`, which need a writer."""
+
+    dispatch_table: Mapping[type, Any] = copyreg.dispatch_table
+    # Whether every globals dict is made as a module's, in case that module turns up later.
+    module_backed = False
+    # Whether the stream so far is wrong in a way that only the iterative writer can mend.
+    needs_care = False
+    # Whether a globals dict may also have been saved as data.
+    suspects_globals = False
+    # The ids of exact containers that are registered or under a rule, which no hook would see.
+    named_containers: Container[int] = ()
+    _pending: list[Any] | None = None
+    _tables: dict[str, dict[Any, Any]] | None = None
+
+    def __init__(self, policy: Policy, protocol: int, root: object = None) -> None:
+        self.policy, self.protocol, self.root = policy, protocol, root
+        self.engine = engine_of(policy)
+        self.namespaces: dict[int, tuple[dict[str, Any], Any, Any]] = {}
+        self.owners: dict[int, Any] = {}
+        self.sent: dict[CodeInfo, tuple[dict[str, Any], Any, Record]] = {}
+        self.imports: set[str] = set()
+        self.hashed: list[object] = []
+        self._prepared: dict[int, Reduction] = {}
+        self._handlers: dict[int, Handler] = {}
+
+    def table(self, name: str) -> dict[Any, Any]:
+        """A dict in which a reducer remembers things until the save ends."""
+        if self._tables is None:
+            self._tables = {}
+        found = self._tables.get(name)
+        return self._tables.setdefault(name, {}) if found is None else found
+
+    def reduce(self, obj: Any) -> Reduction:
+        kind = type(obj)
+        if kind is FunctionType:
+            if obj.__module__ == WIRE:
+                return NotImplemented
+            if self._prepared and id(obj) in self._prepared:
+                return self._prepared[id(obj)]
+            record = self.usual_record(obj)
+            return function_reduce(self, obj, record) if record else self._definition_reduce(obj)
+        if kind is Step:
+            return obj.value
+        if (registrations or self.engine.rules) and self.is_named(obj) and not is_definition(obj):
+            choice = self.choose_or_none(obj)
+            if choice is not None and type(choice.plan) is not ValuePlan:
+                return self._chosen_reduce(obj, choice)
+        handler = self._handlers.get(id(kind))
+        return self._first_reduce(obj) if handler is None else handler(self, obj)
+
+    def usual_record(self, function: FunctionType) -> Record | None:
+        """The record of a function that plainly goes by value, without asking each strategy."""
+        info = infos.get(id(function.__code__))
+        if (
+            info is not None
+            and self.engine.plain
+            and (function.__module__ == "__main__" or "<" in function.__qualname__)
+            and id(function) not in registrations
+        ):
+            record = info.usual
+            if record is not None and (record.portable or not self.policy.portable):
+                return record
+        return None
+
+    def is_named(self, obj: object) -> bool:
+        return id(obj) in registrations or self.engine.has_rule_for(obj)
+
+    def _first_reduce(self, obj: object) -> Reduction:
+        kind = type(obj)
+        if kind is _Drain:
+            return self._drain()
+        if issubclass(kind, type | ModuleType | CodeType):
+            handler: Handler = type(self)._definition_reduce  # type: ignore[assignment]
+        elif id(kind) in CONTAINERS or kind is bytearray:
+            return NotImplemented  # Shown to us only because it is registered or under a rule.
+        else:
+            from .instances import handler_for
+
+            handler = handler_for(self, kind)
+        self._handlers[id(kind)] = handler
+        self.table("classes with handlers")[id(kind)] = kind
+        if id(kind) not in self._prepared and not is_definition(obj) and self.is_by_value(kind):
+            return self.introduce(obj)
+        return handler(self, obj)
+
+    def introduce(self, obj: object) -> Reduction:
+        """Save an instance's class first: that may save the instance, which must happen once."""
+        return last, (type(obj), obj)
+
+    # Definitions
+
+    def is_by_value(self, cls: type) -> bool:
+        if self.engine.plain and is_plainly_importable(cls, self.engine.context):
+            return False
+        return type(self.choose(cls).plan) is ValuePlan
+
+    def choose(self, definition: object) -> Choice:
+        choice = self.choose_or_none(definition)
+        assert choice is not None
+        return choice
+
+    def choose_or_none(self, obj: object) -> Choice | None:
+        choices = self.table("choices")
+        if id(obj) not in choices:
+            choices[id(obj)] = self.engine.choose(obj, self.trial, obj is self.root), obj
+        return choices[id(obj)][0]  # type: ignore[no-any-return]
+
+    def _definition_reduce(self, obj: Any) -> Reduction:
+        if id(obj) in self._prepared:
+            return self._prepared[id(obj)]
+        if obj is builtins:
+            self.suspects_globals = True
+        elif self.engine.plain and is_plainly_importable(obj, self.engine.context):
+            self.imports.add(obj.__module__)
+            return NotImplemented
+        return self._chosen_reduce(obj, self.choose(obj))
+
+    def _chosen_reduce(self, obj: Any, choice: Choice) -> Reduction:
+        plan = choice.plan
+        self.table("strategies")[choice.strategy] = None
+        if not plan.portable:
+            self.table("not portable")[describe(obj)] = choice.strategy
+        if type(plan) is not ValuePlan:
+            return self.follow(plan)
+        if plan.record is not None:
+            if type(obj) is CodeType:
+                return rebuild_code, (plan.record.data,)
+            return function_reduce(self, obj, plan.record)
+        if issubclass(type(obj), type):
+            from .classes import class_reduce
+
+            return class_reduce(self, obj)
+        from .modules import module_reduce
+
+        return module_reduce(self, obj)
+
+    def follow(self, plan: Plan) -> Reduction:
+        if type(plan) is ImportPlan:
+            self.imports.add(plan.module)
+            if plan.by_pickle:
+                return NotImplemented
+        return plan.rebuild, plan.args
+
+    def contents(self, definition: Any) -> dict[str, Any]:
+        """The parts of a definition that goes by value, other than code, bases and metaclass."""
+        if type(definition) is FunctionType:
+            return function_contents(self, definition)
+        known = self.table("contents")
+        if id(definition) not in known:
+            from .classes import class_contents
+            from .modules import module_contents
+
+            is_class = issubclass(type(definition), type)
+            read: Any = class_contents if is_class else module_contents
+            known[id(definition)] = {} if type(definition) is CodeType else read(definition)
+        return known[id(definition)]  # type: ignore[no-any-return]
+
+    def stamp(self, obj: object) -> tuple[bytes, bytes]:
+        stamps = self.table("stamps")
+        if not stamps:
+            from .stamps import Stamps
+
+            stamps[None] = Stamps()
+        return stamps[None].of(self, obj)  # type: ignore[no-any-return]
+
+    def trial(self, obj: object, choice: Choice) -> str | None:
+        """Why `obj` cannot be saved by that choice, or None if it can."""
+        raise NotImplementedError
+
+    def digest_data(self, data: object, hasher: Any) -> list[Any]:
+        """Feed `data` to `hasher`, and return the definitions in it, which are left out."""
+        raise NotImplementedError
+
+    # Functions' shared parts
+
+    def cells(self, function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> list[Any]:
+        return owned_cells(self.owners, function, info, slots)
+
+    def note_code(self, info: CodeInfo, record: Record, space: dict[str, Any], token: Any) -> None:
+        self.sent[info] = space, token, record
+
+    def strategies(self) -> list[str]:
+        """The names of the strategies that have saved something."""
+        used = set(self.table("strategies"))
+        if self.imports:
+            used.add("import")
+        if self.sent and self.engine.plain:
+            used.add("bytecode")
+        return sorted(used)
+
+    def not_portable(self) -> list[str]:
+        """What has been saved so that only this Python can load it."""
+        found = [
+            f"function {info.qualname}" for info, sent in self.sent.items() if not sent[2].portable
+        ]
+        return list(dict.fromkeys([*found, *self.table("not portable")]))
+
+    def namespace(self, space: dict[str, Any]) -> Any:
+        """What stands in the stream for the globals dict `space`."""
+        known = self.namespaces.get(id(space))
+        return self._new_namespace(space, self.module_backed)[1] if known is None else known[1]
+
+    def module_shell(self, space: dict[str, Any]) -> Any:
+        """What stands for the module whose dict is `space`."""
+        known = self.namespaces.get(id(space))
+        if known is None or known[2] is None:
+            self.needs_care = self.needs_care or known is not None
+            known = self._new_namespace(space, True)
+        return known[2]
+
+    def _new_namespace(self, space: dict[str, Any], backed: bool) -> tuple[Any, Any, Any]:
+        seed = {"__name__": space["__name__"]} if "__name__" in space else {}
+        if space.get("__package__"):
+            seed["__package__"] = space["__package__"]
+        own = space.get("__builtins__")
+        if own is not builtins and own is not _BUILTINS:
+            self.suspects_globals = True
+        entry: tuple[Any, Any, Any] = (space, seed, None)
+        if backed:
+            from .._rebuild.modules import namespace, new_module
+
+            shell = Step(new_module, (seed,))
+            entry = space, Step(namespace, (shell,)), shell
+        self.namespaces[id(space)] = entry
+        return entry
+
+    def saw_builtins_dict(self) -> None:
+        self.needs_care = True
+
+    # Putting definitions together
+
+    def assemble(
+        self,
+        obj: object,
+        make: Any,
+        arguments: tuple[Any, ...],
+        setter: Any,
+        slots: dict[str, Any],
+        final: tuple[Any, Any] | None = None,
+    ) -> Reduction:
+        """A shell and its links now; its data, then `final`, once its whole group is linked."""
+        data, joins_group = [], final is not None
+        for key, value in slots.items():
+            if id(type(value)) not in ATOMS:
+                weight = (
+                    LINK if type(value) is FunctionType or key in EARLY_TRAITS else weigh(value)
+                )
+                joins_group = joins_group or weight > 0
+                if weight == DATA:
+                    data.append((setter, obj, key, value))
+        if data:
+            later = {each[2] for each in data}
+            slots = {key: value for key, value in slots.items() if key not in later}
+        value = (make, arguments, slots, None, None, setter) if slots else (make, arguments)
+        if not joins_group:
+            return value
+        is_outermost = self._pending is None
+        if self._pending is None:
+            self._pending = []
+        self._pending += data
+        if final is not None:
+            self._pending.append(final)
+        if is_outermost or final is not None:
+            self._prepared[id(obj)] = value
+        return (last, (obj, _Drain(), obj)) if is_outermost else value
+
+    def _drain(self) -> Reduction:
+        pending, self._pending = self._pending or [], None
+        data = [each for each in pending if len(each) == 4]
+        if len(data) > 1:
+            classes = self._prepared
+            data.sort(key=lambda each: FIRST_DATA.get(each[2]) or lateness(each[3], classes))
+        if data:
+            self.table("data").update({id(each[3]): each[3] for each in data})
+        steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]
+        steps += [Step(*each) for each in pending if len(each) == 2]
+        return last, (None, *steps)

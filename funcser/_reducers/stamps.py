@@ -1,0 +1,161 @@
+"""Digests of all that a class reaches, which give it an id and tell when it has changed.
+
+A digest must not depend on where the save began, and many classes may reach each other.
+So each strongly connected group is digested once, after the groups that it refers to.
+"""
+
+from __future__ import annotations
+
+import marshal
+from types import FunctionType
+
+from xxhash import xxh3_128, xxh3_128_digest
+
+from .._rebuild.identity import identify
+from .._strategies.by_value import ValuePlan
+from .._strategies.engine import is_definition
+from .._strategies.imports import ImportPlan
+from .steps import ATOMS, FLAT, weigh
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .session import Session
+
+_MARSHAL_VERSION = 2
+
+
+class _Node:
+    __slots__ = ("edges", "index", "is_tracked", "local", "low", "obj", "pending")
+
+    index: int
+    low: int
+
+    def __init__(self, obj: object, local: bytes, edges: list[Any], is_tracked: bool) -> None:
+        self.obj, self.local, self.edges, self.is_tracked = obj, local, edges, is_tracked
+        self.pending = iter(edges)
+
+
+class Stamps:
+    def __init__(self) -> None:
+        self._digests: dict[int, bytes] = {}
+        self._stamps: dict[int, tuple[bytes, bytes]] = {}
+        self._alive: list[object] = []
+
+    def of(self, session: Session, obj: object) -> tuple[bytes, bytes]:
+        """The id of a class or type variable, and the digest of its present state."""
+        if id(obj) not in self._stamps:
+            self._visit(session, obj)
+        return self._stamps[id(obj)]
+
+    def _visit(self, session: Session, root: object) -> None:
+        digests = self._digests
+        first = _expand(session, root)
+        first.index = first.low = 0
+        path, stack, unsettled = [first], [first], {id(root): first}
+        while path:
+            node = path[-1]
+            for child in node.pending:
+                if id(child) in digests:
+                    continue
+                if id(child) in unsettled:
+                    node.low = min(node.low, unsettled[id(child)].index)
+                    continue
+                self._alive.append(child)
+                new = _expand(session, child)
+                if not new.edges and not new.is_tracked:
+                    digests[id(child)] = new.local
+                    continue
+                new.index = new.low = len(stack)
+                unsettled[id(child)] = new
+                path.append(new)
+                stack.append(new)
+                break
+            else:
+                path.pop()
+                if node.low < node.index:
+                    path[-1].low = min(path[-1].low, node.low)
+                else:
+                    self._settle(stack[node.index :], unsettled)
+                    del stack[node.index :]
+
+    def _settle(self, group: list[_Node], unsettled: dict[int, _Node]) -> None:
+        digests = self._digests
+        own = [
+            xxh3_128_digest(
+                node.local
+                + b"".join([digests.get(id(e)) or unsettled[id(e)].local for e in node.edges])
+            )
+            for node in group
+        ]
+        together = xxh3_128_digest(b"".join(sorted(own)))
+        for node, each in zip(group, own, strict=True):
+            digest = xxh3_128_digest(each + together)
+            if node.is_tracked:
+                identifier = identify(node.obj, digest)
+                self._stamps[id(node.obj)] = identifier, digest
+                digest += identifier
+            digests[id(node.obj)] = digest
+            del unsettled[id(node.obj)]
+
+
+def _expand(session: Session, obj: Any) -> _Node:
+    kind = type(obj)
+    if kind is FunctionType and (record := session.usual_record(obj)):
+        return _of_parts(obj, record.checksum, session.contents(obj), False)
+    if is_definition(obj):
+        plan = session.choose(obj).plan
+        if type(plan) is ImportPlan:
+            return _Node(obj, _digest(plan.args), [], False)
+        if type(plan) is not ValuePlan:
+            return _of_data(session, obj, (plan.rebuild, plan.args))
+        if not issubclass(kind, type):
+            return _of_parts(
+                obj, plan.record and plan.record.checksum, session.contents(obj), False
+            )
+        parts = {**session.contents(obj), ".metaclass": kind}
+        parts.update({f".base {position}": base for position, base in enumerate(obj.__bases__)})
+        return _of_parts(obj, (obj.__name__, obj.__qualname__), parts, True)
+    if is_tracked_variable(session, obj):
+        from .hints import variable_options
+
+        return _of_parts(
+            obj, (kind.__name__, obj.__name__, obj.__module__), variable_options(obj), True
+        )
+    if (kind is tuple or kind is dict or kind is list) and weigh(obj) == FLAT:
+        try:
+            return _Node(obj, _digest(obj), [], False)
+        except ValueError:
+            pass  # It holds a built-in function.
+    return _of_data(session, obj, obj)
+
+
+def is_tracked_variable(session: Session, obj: object) -> bool:
+    if not str(type(obj).__module__).startswith("typing"):
+        return False
+    from .hints import imported_plan, is_variable
+
+    return is_variable(obj) and imported_plan(session, obj) is None
+
+
+def _of_parts(obj: object, heading: object, parts: dict[str, Any], is_tracked: bool) -> _Node:
+    atoms: list[Any] = [heading, *parts]
+    edges = []
+    for value in parts.values():
+        if id(type(value)) in ATOMS:
+            atoms.append(value)
+        else:
+            atoms.append(...)
+            edges.append(value)
+    return _Node(obj, _digest(atoms), edges, is_tracked)
+
+
+def _of_data(session: Session, obj: object, data: object) -> _Node:
+    hasher = xxh3_128()
+    edges = session.digest_data(data, hasher)
+    return _Node(obj, hasher.digest(), edges, False)
+
+
+def _digest(plain: Any) -> bytes:
+    return xxh3_128_digest(marshal.dumps(plain, _MARSHAL_VERSION))

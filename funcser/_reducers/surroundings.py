@@ -1,0 +1,117 @@
+"""What a function needs that its bytecode does not read as a global."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from contextlib import suppress
+from importlib import import_module
+from types import FunctionType, ModuleType
+
+from .._rebuild.modules import absolute_name, importer_of
+from .._strategies.by_value import ValuePlan
+from .._strategies.locating import MAIN_MODULES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .._code.records import CodeInfo
+    from .session import Session
+
+_HINT_MODULES = ("typing", "typing_extensions", "types", "collections.abc", "annotationlib")
+_SHORTEST_PREFIX = 3
+
+
+def add_surroundings(
+    session: Session, function: Any, info: CodeInfo, slots: dict[str, Any]
+) -> None:
+    space, own = function.__globals__, function.__builtins__
+    if info.reaches_globals:
+        _add_mentioned_names(function, info, slots)
+    if own is not vars(builtins) and not importer_of(own):
+        wanted = (*info.globals, "__import__", "__build_class__")
+        slots[".builtins"] = {name: own[name] for name in wanted if name in own}
+    elif modules := _imported_by_value(session, space, info):
+        slots[".imports"] = modules
+
+
+def _add_mentioned_names(function: Any, info: CodeInfo, slots: dict[str, Any]) -> None:
+    """Guess what `eval` or `globals()[...]` will ask for, from the strings at hand."""
+    space = function.__globals__
+    held = [*slots.values(), *(function.__defaults__ or ())]
+    strings = [*info.strings, *(value for value in held if type(value) is str)]
+    words = [word for text in strings for word in _identifiers(text)]
+    prefixes = tuple(word for word in words if word[-1] == "_" and len(word) >= _SHORTEST_PREFIX)
+    for name in words:
+        if name in space and name != "__builtins__":
+            slots[name] = space[name]
+    for name, value in list(space.items()) if prefixes else ():
+        if type(name) is str and name.startswith(prefixes) and callable(value):
+            slots[name] = value
+
+
+def add_annotated_names(
+    space: dict[str, Any], annotations: dict[str, Any], slots: dict[str, Any]
+) -> None:
+    """`get_type_hints` evaluates string annotations in the function's globals."""
+    pending, seen = list(annotations.values()), set()
+    for hint in pending:
+        if type(hint).__module__ in _HINT_MODULES:
+            arguments = getattr(hint, "__args__", None)
+            pending += arguments if type(arguments) is tuple else ()
+            hint = getattr(hint, "__forward_arg__", None)
+        for name in _identifiers(hint) if type(hint) is str else ():
+            if name not in seen and name in space and _is_hint(space[name]):
+                seen.add(name)
+                slots[name] = space[name]
+                pending.append(space[name])
+
+
+def _is_hint(value: object) -> bool:
+    kind = type(value)
+    return issubclass(kind, type | ModuleType | FunctionType) or kind.__module__ in _HINT_MODULES
+
+
+def _identifiers(text: str) -> list[str]:
+    spaced = "".join(c if c.isalnum() or c in "_." else " " for c in text)
+    return [head for word in spaced.split() if (head := word.partition(".")[0])]
+
+
+def _imported_by_value(session: Session, space: dict[str, Any], info: CodeInfo) -> dict[str, Any]:
+    """The modules that the function's own import statements name, and the reader will lack."""
+    importer = importer_of(space.get("__builtins__"))
+    received = importer.modules if importer else {}
+    found = {}
+    for name, level, members in info.imports:
+        full = absolute_name(name, level, space)
+        if not full or full in MAIN_MODULES:
+            continue
+        parts = full.split(".")
+        parents = [] if members else [".".join(parts[:end]) for end in range(1, len(parts))]
+        for each in (*parents, full, *(f"{full}.{member}" for member in members)):
+            module = received.get(each) or (None if full in received else _find(session, each))
+            if module is not None and type(session.choose(module).plan) is ValuePlan:
+                found[each] = module
+    return found
+
+
+def _find(session: Session, name: str) -> ModuleType | None:
+    if name not in sys.modules and session.engine.context.by_value_covers(name):
+        top = name.partition(".")[0]
+        # What the function would import when first called has to be imported to be sent.
+        if top in sys.modules or _is_to_be_shipped(session, top):
+            with suppress(ImportError):
+                import_module(name)
+    module = sys.modules.get(name)
+    return module if isinstance(module, ModuleType) else None
+
+
+def _is_to_be_shipped(session: Session, top: str) -> bool:
+    from importlib.util import find_spec
+
+    if top in session.policy.by_value:
+        return True
+    spec = None if top in sys.stdlib_module_names else find_spec(top)
+    places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
+    return bool(places) and not any("-packages" in place for place in places)

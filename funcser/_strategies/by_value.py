@@ -1,0 +1,67 @@
+"""Save the definition itself, as bytecode or as verified source."""
+
+from __future__ import annotations
+
+from types import CodeType, FunctionType, ModuleType
+
+from .._code.records import Record, describe_code
+from .locating import namespace_of
+from .protocol import Context, Plan, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
+_NATIVE = Refusal("it is not Python code")
+
+
+class ValuePlan(Plan):
+    """The reducers take the object apart. A function or code object brings its `record`."""
+
+    __slots__ = ("record",)
+
+    def __init__(self, record: Record | None = None) -> None:
+        self.record = record
+        self.portable = record is None or record.portable
+
+
+class BytecodeStrategy:
+    name = "bytecode"
+
+    def plan(self, obj: Any, context: Context) -> Plan | Refusal:
+        return _plan(obj, bytecode=True, source="source" in context.order)
+
+
+class SourceStrategy:
+    name = "source"
+
+    def plan(self, obj: Any, context: Context) -> Plan | Refusal:
+        return _plan(obj, bytecode=False, source=True)
+
+
+def _plan(obj: Any, bytecode: bool, source: bool) -> Plan | Refusal:
+    if type(obj) is FunctionType or type(obj) is CodeType:
+        function = obj if type(obj) is FunctionType else None
+        code = obj.__code__ if function else obj
+        record = describe_code(code, function).record(code, function, bytecode, source)
+        return Refusal(record) if isinstance(record, str) else ValuePlan(record)
+    return _NATIVE if is_native(obj) else ValuePlan()
+
+
+def is_native(obj: object) -> bool:
+    """Whether `obj` is a class or module of compiled code, which only an import can give."""
+    if issubclass(type(obj), ModuleType):
+        space = namespace_of(obj)
+        origin = getattr(space.get("__spec__"), "origin", None)
+        return origin == "built-in" or str(space.get("__file__")).endswith((".so", ".pyd"))
+    if not issubclass(type(obj), type):
+        return False
+    flags = type.__dict__["__flags__"].__get__(obj)
+    if flags & _IMMUTABLE_TYPE or not flags & _HEAP_TYPE:
+        return True
+    return any(
+        type(value).__name__ in ("wrapper_descriptor", "method_descriptor")
+        and value.__objclass__ is obj
+        for value in list(vars(obj).values())
+    )

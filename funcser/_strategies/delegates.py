@@ -1,0 +1,28 @@
+"""Hand an object to cloudpickle or dill. These use the public protocol alone."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+from .._rebuild.delegates import delegated, this_python
+from .protocol import Context, Plan, Refusal
+
+
+class DelegateStrategy:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        # Without recurse, dill refers to the reader's __main__ for a script's globals.
+        self._options: dict[str, Any] = {"recurse": True} if name == "dill" else {}
+
+    def plan(self, obj: object, context: Context) -> Plan | Refusal:
+        try:
+            library = import_module(self.name)
+        except ImportError:
+            return Refusal(f"{self.name} is not installed")
+        try:
+            data = library.dumps(obj, **self._options)
+        except Exception as error:
+            return Refusal(f"{type(error).__name__}: {error}")
+        label = str(getattr(obj, "__qualname__", type(obj).__qualname__))
+        return Plan(delegated, (self.name, label, *this_python(), data), portable=False)

@@ -1,0 +1,72 @@
+"""Save a name that the reader imports."""
+
+from __future__ import annotations
+
+import sys
+from types import CodeType, FunctionType, ModuleType
+
+from .._rebuild.names import hidden_type, hidden_type_name, lookup, module
+from .._registry import registrations
+from .locating import MAIN_MODULES, home_of, is_findable, namespace_of, public_home
+from .protocol import Context, Plan, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_ELSEWHERE = Refusal("importing its name does not give this object")
+
+
+class ImportPlan(Plan):
+    """`by_pickle` says that pickle would write this same name by itself."""
+
+    __slots__ = ("by_pickle", "module")
+
+    def __init__(self, home: str, qualname: str | None, by_pickle: bool = False) -> None:
+        self.rebuild, self.args = (lookup, (home, qualname)) if qualname else (module, (home,))
+        self.module, self.by_pickle, self.portable = home, by_pickle, True
+
+
+class ImportStrategy:
+    name = "import"
+
+    def plan(self, obj: Any, context: Context) -> Plan | Refusal:
+        if issubclass(type(obj), ModuleType):
+            name = namespace_of(obj).get("__name__")
+            if not isinstance(name, str) or sys.modules.get(name) is not obj:
+                name = next((k for k, v in list(sys.modules.items()) if v is obj), None)
+            if name is None:
+                return _ELSEWHERE
+            return refuse_module(name, context) or ImportPlan(name, None)
+        qualname = getattr(obj, "__qualname__", None) or getattr(obj, "__name__", None)
+        if not isinstance(qualname, str):
+            return _ELSEWHERE
+        home = None if "<" in qualname else home_of(obj, qualname)
+        if home is None:
+            hidden = hidden_type_name(obj) if issubclass(type(obj), type) else None
+            return Plan(hidden_type, (hidden,)) if hidden else _ELSEWHERE
+        public = public_home(obj, home, qualname)
+        is_global = issubclass(type(obj), type | FunctionType)
+        by_pickle = is_global and public == obj.__module__
+        return refuse_module(home, context) or ImportPlan(public, qualname, by_pickle)
+
+
+def is_plainly_importable(obj: Any, context: Context) -> bool:
+    """A quick yes for a top-level function or class that pickle would name rightly by itself."""
+    if issubclass(type(obj), ModuleType | CodeType) or id(obj) in registrations:
+        return False
+    home = obj.__module__
+    if type(home) is not str or getattr(sys.modules.get(home), obj.__qualname__, None) is not obj:
+        return False
+    return home == "builtins" or ("._" not in home and refuse_module(home, context) is None)
+
+
+def refuse_module(name: str, context: Context) -> Refusal | None:
+    """Why the reader is not to import the module `name`, if it is not."""
+    if name in MAIN_MODULES:
+        return Refusal("it belongs to the running script, which the reader does not have")
+    if context.by_value_covers(name):
+        return Refusal(f"module {name!r} is saved by value")
+    if not is_findable(name):
+        return Refusal(f"a new process could not find module {name!r}")
+    return None

@@ -1,0 +1,58 @@
+"""The only names of ours that a stream calls. They are the wire format.
+
+A name and the meaning of its arguments never change once released. What a name is bound
+to may move: only this table knows where it lives.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    F = TypeVar("F", bound=Callable[..., Any])
+
+MODULE = __name__
+
+_FAMILIES = {
+    "steps": ("last", "insert", "check_keys", "set_attributes", "drop_attributes"),
+    "names": ("lookup", "module", "registered", "hidden_type"),
+    "functions": ("function", "fill", "code", "cell", "fill_cell", "cell_of"),
+    "modules": ("new_module", "namespace", "fill_module", "fill_namespace", "own_builtins"),
+    "classes": ("new_class", "fill_class", "commit_class"),
+    "delegates": ("delegated",),
+    "enums": ("member",),
+    "dataclasses": ("field", "layout"),
+    "hints": ("type_variable", "type_alias", "recursive_alias", "forward_reference"),
+    "instances": ("exception", "empty_container", "fill_items"),
+    "stdlib": (
+        "cached",
+        "context_variable",
+        "dispatcher",
+        "fill_dispatcher",
+        "fill_weak",
+        "lock",
+        "new_as_base",
+        "weak_reference",
+    ),
+}
+HOMES = {name: family for family, names in _FAMILIES.items() for name in names}
+
+
+def wire(function: F) -> F:
+    """Make picklers write `function` under its frozen name."""
+    assert function.__name__ in HOMES, f"{function.__name__} is missing from the wire table"
+    function.__module__ = MODULE
+    return function
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(
+            f"this funcser cannot rebuild {name!r}: a newer one wrote the payload, so upgrade"
+        )
+    value = globals()[name] = getattr(import_module(f"funcser._rebuild.{HOMES[name]}"), name)
+    return value
