@@ -27,6 +27,8 @@ def recover(code: CodeType) -> Source | str:
         return f"the bytecode of this Python (3.{MINOR}) cannot be decompiled"
     if not code.co_flags & inspect.CO_NEWLOCALS or code.co_name in COMPREHENSIONS:
         return "only the bytecode of a def or a lambda can be decompiled"
+    if code.co_varnames[:1] == (".format",):
+        return "the bytecode that evaluates an annotation or a type alias cannot be decompiled"
     comparison = Comparison(Budget(STEPS))
     reasons = []
     try:

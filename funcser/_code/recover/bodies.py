@@ -7,7 +7,7 @@ import inspect
 from types import CodeType
 from typing import Literal
 
-from . import idioms, regions
+from . import idioms, patterns, regions
 from .compare import Comparison
 from .expressions import Reducer
 from .nodes import Node, copy_graph
@@ -25,13 +25,14 @@ def expression_graph(code: CodeType, comparison: Comparison, merging: Merging) -
     if merging != "none":
         idioms.merge_copies(entry, comparison, by_line=merging == "line")
     regions.mark_regions(entry, comparison.budget)
+    patterns.fold_patterns(entry, comparison.budget)
     Reducer(comparison, is_expression=code.co_name.startswith("<")).reduce(entry)
     return entry
 
 
 def read_body(code: CodeType, comparison: Comparison, merging: Merging) -> list[ast.stmt]:
     entry = expression_graph(code, comparison, merging)
-    reader = StatementReader(comparison.budget, not code.co_flags & inspect.CO_NEWLOCALS)
+    reader = StatementReader(comparison, not code.co_flags & inspect.CO_NEWLOCALS)
     first = reader.read(entry)
     structurer = Structurer(first, reader.ends, comparison.budget)
     return structurer.block(first, reader.ends.get(entry.region), Place(entry.region, 0))

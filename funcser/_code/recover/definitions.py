@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import inspect
 from keyword import iskeyword
 from types import CodeType
@@ -77,8 +78,10 @@ class _Scope:
             raise Unrecoverable(f"an unusual use of {getattr(tree, 'what', 'an inner function')}")
         if found := self._comprehension(tree) or self._definition(tree):
             return found
-        fields = {field: self._resolve(value) for field, value in ast.iter_fields(tree)}
-        return type(tree)(**fields, **({"lineno": 0} if isinstance(tree, ast.stmt) else {}))
+        rebuilt = copy.copy(tree)
+        for field, value in ast.iter_fields(tree):
+            setattr(rebuilt, field, self._resolve(value))
+        return rebuilt
 
     def _comprehension(self, tree: Any) -> ast.AST | None:
         call = tree.value if isinstance(tree, ast.Await) else tree

@@ -11,10 +11,11 @@ from typing import Any
 
 from . import comprehensions
 from .compare import Comparison
+from .flow import Step
 from .nodes import Node, ahead, is_marker, postorder
 from .operators import LOAD, RULES, arity, boolean, name, opposite
 
-_STATEMENT_ENDS = ("RETURN", "POP", "STORE")
+_STATEMENT_ENDS = ("RETURN", "RAISE", "POP", "STORE")
 # No operation takes more operands: longer displays and calls are built in pieces.
 _LONGEST_RUN = 300
 
@@ -61,12 +62,26 @@ class Reducer:
         if user.uses != 1:
             return False
         if user.op == "COMPARE" and is_marker(node.arg, "a chained comparison"):
-            _settle_last_link(user)
+            self._settle_last_link(user, node.arg.value[1])
         if arity(user.op, user.arg) == len(values):
             return node.become("EXPR", RULES[user.op][1](user.arg, *values), user.next)
         if user.op == "STORE_SUBSCR" and len(values) == 2:
             return node.become("TARGET", ast.Subscript(values[0], values[1], LOAD), user.next)
         return len(values) == 1 and self._apply_alone(node, user)
+
+    def _settle_last_link(self, link: Node, failure: Step | None) -> None:
+        """Tell `a < b not in c` from `not a < b in c`. `failure` is where an earlier link leads."""
+        user, step = link.next, link.origin.next
+        if link.arg not in ("is", "in"):
+            return
+        if failure and step.op == "BRANCH":
+            is_negated = not self.comparison.same_from(failure, step.jump)
+        else:
+            is_negated = step.offset == link.origin.offset
+        if is_negated and user.op == "NOT":
+            link.become("LAST_LINK", link.arg, user.next)
+        elif is_negated and user.op == "BRANCH":
+            link.op, user.next, user.jump = "LAST_LINK", user.jump, user.next
 
     def _apply_alone(self, node: Node, user: Node) -> bool:
         value = node.arg
@@ -86,9 +101,14 @@ class Reducer:
 
     def _short_circuit(self, node: Node, keep: Node) -> bool:
         right = keep.next
-        if not _is_only(right, "EXPR") or not self._same(right.next, keep.jump):
+        if not _is_only(right, "EXPR"):
             return False
-        return node.become("EXPR", boolean(keep.arg, node.arg, right.arg, True), keep.jump)
+        after = right.next
+        if self._same(after, keep.jump):
+            return node.become("EXPR", boolean(keep.arg, node.arg, right.arg, True), keep.jump)
+        if _is_only(after, "KEEP") and after.arg == keep.arg and self._same(after.jump, keep.jump):
+            return node.become("EXPR", boolean(keep.arg, node.arg, right.arg), after)
+        return False
 
     def _lead_short_circuit(self, node: Node) -> bool:
         """Read the `a` of `a and b or c`, which jumps straight to `c`."""
@@ -173,19 +193,6 @@ def _is_later_assertion(arm: Node, test: Node) -> bool:
     """Under -O a reader drops an `assert`, and must not drop an earlier condition with it."""
     step = arm.origin
     return (step.op, step.arg) == ("BUILTIN", "AssertionError") and test.origin.line < step.line
-
-
-def _settle_last_link(comparison: Node) -> None:
-    """The NOT after the last link of a chain is that of `not in`, not one of the whole chain."""
-    following = comparison.origin.next
-    if comparison.arg not in ("is", "in") or following.offset != comparison.origin.offset:
-        return
-    user = comparison.next
-    if user.op == "NOT":
-        comparison.become("LAST_LINK", comparison.arg, user.next)
-    elif user.op == "BRANCH":
-        comparison.op = "LAST_LINK"
-        user.next, user.jump = user.jump, user.next
 
 
 def _unpack(node: Node) -> bool:

@@ -63,8 +63,7 @@ def _fold_copy(node: Node) -> None:
         _skip_one(node)
     elif node.arg > 1 and (found := ahead(node, *["COPY"] * node.arg)):
         # The operands of an augmented assignment, kept for the store.
-        if found[-1].next.op in ("SUBSCR", "BUILD_SLICE"):
-            _set(node, "NOP", None, found[-1].next)
+        _set(node, "NOP", None, found[-1].next)
 
 
 def _fold_swap(node: Node) -> None:
@@ -78,11 +77,13 @@ def _fold_chain(node: Node, comparison: Node) -> None:
     while test.op == "NOT":
         test, negated = test.next, not negated
     if test.op == "KEEP":
-        _set(node, "CHAIN", (comparison.arg, negated), test.next)
+        _set(node, "CHAIN", (comparison.arg, negated, None), test.next)
     elif test.op == "BRANCH":
-        # Either way round, the link that fails first drops the operand that it kept.
+        # Either way round, the link that fails drops the operand that it kept.
         negated = test.next.op in ("POP", "SWAP")
-        _set(node, "CHAIN", (comparison.arg, negated), test.jump if negated else test.next)
+        success, failure = (test.jump, test.next) if negated else (test.next, test.jump)
+        target = failure.origin.next if failure.op == "POP" else None
+        _set(node, "CHAIN", (comparison.arg, negated, target), success)
 
 
 def _fold_pop_except(node: Node) -> None:

@@ -26,16 +26,17 @@ class Dialect(NamedTuple):
     after_exhaustion: int  # instructions that FOR_ITER jumps over, past its target
     branches_raise: bool  # whether a conditional jump itself calls __bool__
     folds_first: bool  # whether `-1` and `(1, 2)` are already constants when code is generated
+    threads_within_lines: bool  # whether `(a and b) or c` tests `a` once only if on one line
     docstring_flag: int  # 0: the first constant is the docstring, if it is a string
 
 
 _DIALECTS = {
-    10: Dialect(3, 1, 1, 0, True, True, 0),
-    11: Dialect(1, 2, 1, 0, True, True, 0),
-    12: Dialect(1, 2, 1, 1, True, True, 0),
-    13: Dialect(1, 2, 1, 2, False, True, 0),
-    14: Dialect(1, 3, 1, 2, False, False, 0x4000000),
-    15: Dialect(1, 3, 2, 2, False, False, 0x4000000),
+    10: Dialect(3, 1, 1, 0, True, True, True, 0),
+    11: Dialect(1, 2, 1, 0, True, True, True, 0),
+    12: Dialect(1, 2, 1, 1, True, True, False, 0),
+    13: Dialect(1, 2, 1, 2, False, True, False, 0),
+    14: Dialect(1, 3, 1, 2, False, False, False, 0x4000000),
+    15: Dialect(1, 3, 2, 2, False, False, False, 0x4000000),
 }
 SUPPORTED = MINOR in _DIALECTS and sys.implementation.name == "cpython"
 DIALECT = _DIALECTS.get(MINOR, _DIALECTS[max(_DIALECTS)])

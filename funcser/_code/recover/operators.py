@@ -94,9 +94,14 @@ def _compare(symbol: str, left: Any, right: Any, negated: bool = False) -> ast.C
     if negated:
         op = _OPPOSITES.get(type(op), op)
     if is_marker(left, "a chained comparison"):
-        chain = left.value
+        chain = left.value[0]
         return ast.Compare(chain.left, [*chain.ops, op], [*chain.comparators, right])
     return ast.Compare(left, [op], [right])
+
+
+def _link(arg: tuple[str, bool, Any], left: Any, right: Any) -> ast.expr:
+    symbol, negated, failure = arg
+    return Marker("a chained comparison", (_compare(symbol, left, right, negated), failure))
 
 
 def _slice(count: int, *bounds: Any) -> ast.expr:
@@ -221,7 +226,7 @@ RULES: dict[str, Rule] = {
     "NOT": (1, lambda _, operand: negation(operand)),
     "COMPARE": (2, _compare),
     "LAST_LINK": (2, lambda symbol, left, right: _compare(symbol, left, right, True)),
-    "CHAIN": (2, lambda arg, a, b: Marker("a chained comparison", _compare(arg[0], a, b, arg[1]))),
+    "CHAIN": (2, _link),
     "CALL": (lambda count: count + 1, lambda _, callee, *values: ast.Call(callee, [*values], [])),
     "CALL_KW": (lambda count: count + 2, _call_with_keywords),
     "CALL_EX": (lambda flags: 2 + (flags & 1), _call_with_stars),

@@ -9,9 +9,10 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from . import patterns
+from .cases import Match, read_match
+from .compare import Comparison
 from .expressions import target_of
-from .limits import Budget, Unrecoverable
+from .limits import Unrecoverable
 from .nodes import Node, Region, ahead, past
 from .opcodes import DIALECT
 from .operators import name, opposite
@@ -25,8 +26,8 @@ _CLASS_EPILOGUE = ("__static_attributes__", "__classdictcell__")
 
 
 class StatementReader:
-    def __init__(self, budget: Budget, is_class: bool) -> None:
-        self.budget = budget
+    def __init__(self, comparison: Comparison, is_class: bool) -> None:
+        self.comparison = comparison
         self.is_class = is_class
         self.ends: dict[Region, Node] = {}
         self._seen: set[Node] = set()
@@ -36,7 +37,7 @@ class StatementReader:
         """Give the first statement."""
         first: Node = self._reach(entry.next, ())
         while self._pending:
-            self.budget.spend()
+            self.comparison.budget.spend()
             self._rewrite(*self._pending.pop())
         return first
 
@@ -73,7 +74,7 @@ class StatementReader:
             self._with(node, found[1].arg, found[2], slots)
         elif reading := read_statement(node):
             self._set(node, "STATEMENT", reading[0], slots, reading[1])
-        elif node.op == "EXPR" and (match := patterns.read_match(node, self.budget)):
+        elif node.op == "EXPR" and (match := read_match(node.next, self.comparison)):
             self._match(node, match, slots)
         else:
             raise Unrecoverable(describe(node))
@@ -141,13 +142,13 @@ class StatementReader:
         clause.arg, clause.next = (kind, bound), self._reach(body, slots)
         return clause
 
-    def _match(self, node: Node, match: patterns.Match, slots: Slots) -> None:
+    def _match(self, node: Node, match: Match, slots: Slots) -> None:
         following = self._reach(match.otherwise, slots)
         for case in reversed(match.cases):
             link = Node("CASE", (case.pattern, case.guard), case.body.origin, node.region)
             link.depth, link.next, link.jump = node.depth, self._reach(case.body, slots), following
             following = link
-        node.op, node.arg, node.next = "MATCH", (match.subject, len(match.cases)), following
+        node.op, node.arg, node.next = "MATCH", (node.arg, len(match.cases)), following
 
 
 def _ends_class(node: Node) -> bool:

@@ -76,12 +76,11 @@ class Structurer:
         join = self.paths.meeting(arms, follow, place)
         cases = [ast.match_case(*link.arg, self.block(link.next, join, place)) for link in links]
         out.append(ast.Match(subject, cases))
-        if otherwise and join is follow and not any(falls_through(case.body) for case in cases):
-            following: Node = otherwise
-            return following
-        if default := self.block(otherwise, join, place):
+        default = self.block(otherwise, join, place)
+        # A wildcard that comes last is compiled differently, guard or no guard.
+        if default or (isinstance(cases[-1].pattern, ast.MatchAs) and not cases[-1].pattern.name):
             cases.append(ast.match_case(ast.MatchAs(None, None), None, default))
-        return join if falls_through(out) else None
+        return join
 
     def _for(self, node: Node, follow: Any, place: Place, out: Block) -> Node | None:
         head = node.next

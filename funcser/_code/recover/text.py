@@ -6,10 +6,11 @@ import ast
 from typing import Any
 
 from .limits import Unrecoverable
-from .opcodes import MINOR
+from .opcodes import DIALECT, MINOR
 from .operators import name
 
 _QUOTES = ("'", '"', "'''", '"""')
+_INDENT = " " * 8
 _LONGEST_DECIMAL = 2000  # bits; Python refuses to convert very long numbers from or to decimal
 
 
@@ -44,12 +45,30 @@ class _Speller(ast.NodeTransformer):
                     return name(quote + value + quote)
         return node
 
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        """Start a new line for an inner `and` or `or` whose result is tested a second time."""
+        if DIALECT.threads_within_lines and not self.in_field:
+            for value in node.values[:-1]:
+                _mark_retested(value)
+        self.generic_visit(node)
+        return name(f"(\n{_INDENT}{ast.unparse(node)})") if hasattr(node, "retested") else node
+
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
         index = node.slice
         if isinstance(index, ast.Tuple) and any(type(item) is ast.Starred for item in index.elts):
             node.slice = name(ast.unparse(index))
         return node
+
+
+def _mark_retested(value: ast.expr) -> None:
+    if isinstance(value, ast.BoolOp):
+        if hasattr(value, "is_value"):
+            value.__dict__["retested"] = True
+        _mark_retested(value.values[-1])
+    elif isinstance(value, ast.IfExp):
+        _mark_retested(value.body)
+        _mark_retested(value.orelse)
 
 
 def _fields(joined: Any) -> list[ast.FormattedValue]:
