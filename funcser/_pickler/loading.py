@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import pickle
 import sys
+from _thread import _local
 from io import BytesIO
 
 from .. import _wire
+from .._errors import DeserializeError
 from .._policy import Policy, checked
 
 TYPE_CHECKING = False
@@ -55,3 +57,33 @@ def loads(data: Any, /, *, policy: Policy | None = None, **options: Any) -> Any:
 def load(file: Any, *, policy: Policy | None = None, **options: Any) -> Any:
     """Like `loads`, from a binary file."""
     return Unpickler(file, policy=policy, **options).load()
+
+
+_state = _local()
+
+
+def current_options() -> dict[str, Any]:
+    """The `options` of the `read_stream` call that this thread is in; empty outside one."""
+    return getattr(_state, "options", None) or {}
+
+
+def read_stream(
+    data: Any,
+    policy: Policy | None,
+    buffers: Any = None,
+    *,
+    writer_python: str | None = None,
+    distributions: dict[str, str] | None = None,
+    options: dict[str, Any] | None = None,
+) -> Any:
+    """Load the stream of a sealed payload, from bytes or a binary file. Raises only our errors."""
+    outer, _state.options = getattr(_state, "options", None), options
+    try:
+        file = data if hasattr(data, "readline") else BytesIO(data)
+        return Unpickler(file, policy=policy, buffers=buffers).load()
+    except DeserializeError:
+        raise
+    except Exception as error:
+        raise DeserializeError(f"loading raised {type(error).__name__}: {error}") from error
+    finally:
+        _state.options = outer
