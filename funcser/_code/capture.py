@@ -7,7 +7,7 @@ import sys
 from . import evidence, texts
 from .scaffold import compile_node, compile_source
 from .source import EVAL, EXEC, SINGLE, Source
-from .syntax import COMPILE_ERRORS, parse_definition
+from .syntax import COMPILE_ERRORS, parse_definition, require_stack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +25,9 @@ def capture(code: CodeType, namespace: dict[str, Any] | None = None) -> Source |
     found = find_source(code, namespace)
     if isinstance(found, Source):
         return found
-    try:
-        from .recover import recover
-    except ImportError:
-        return found
-    recovered: Source | str = recover(code)
+    from .recover import recover
+
+    recovered = recover(code)
     return recovered if isinstance(recovered, Source) else f"{found}; {recovered}"
 
 
@@ -52,6 +50,7 @@ def find_source(code: CodeType, namespace: dict[str, Any] | None = None) -> Sour
     for text in seen:
         if source := _verify(code, namespace, text, text.moved_candidates(code)):
             return source
+    require_stack()
     if seen and not code.co_filename.startswith("<"):
         return (
             f"the text at {code.co_filename}:{code.co_firstlineno} does not compile to this code "

@@ -6,7 +6,15 @@ import _ast
 
 from .evidence import MINOR, family
 from .source import split_lines
-from .syntax import COMPILE_ERRORS, parse, parse_definition, shape_of, start_line, walk
+from .syntax import (
+    COMPILE_ERRORS,
+    parse,
+    parse_definition,
+    require_stack,
+    shape_of,
+    start_line,
+    walk,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,6 +139,7 @@ class Text:
             else:
                 nodes = walk(parse("\n".join([*self.lines, ""])))
         except COMPILE_ERRORS:
+            require_stack()
             return []
         return [node for node in nodes if isinstance(node, _DEFINITIONS)]
 

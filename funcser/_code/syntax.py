@@ -53,6 +53,16 @@ def parse(text: str, mode: str = "exec", flags: int = 0) -> Any:
     return quiet_compile(text, mode, flags & FUTURE_FLAGS | _ast.PyCF_ONLY_AST)
 
 
+def require_stack(levels: int = 80) -> None:
+    """Raise RecursionError if a failure may be due to the caller's depth, and not to the text.
+
+    Failures are remembered, and the pickler answers this error by starting again, shallow.
+    """
+    if levels:
+        # Through `map`, so as to use the C stack too, which has its own limit from 3.12.
+        next(map(require_stack, [levels - 1]))
+
+
 def children(node: Any) -> Iterator[Any]:
     for name in node._fields:
         value = getattr(node, name, None)

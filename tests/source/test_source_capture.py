@@ -158,6 +158,18 @@ def test_a_rewritten_file_is_read_again(tmp_path):
         assert rebuild(function)() == number
 
 
+def test_a_deep_stack_is_never_taken_for_missing_text(tmp_path):
+    function = run_file(tmp_path / "sample.py", "f = [0,\nlambda: ((((1, f), f), f), f)][1]")["f"]
+
+    def deepest_answer():
+        try:
+            return deepest_answer()
+        except RecursionError:
+            return find_source(function.__code__)
+
+    assert isinstance(deepest_answer(), Source)
+
+
 def test_the_cache_of_files_is_bounded(tmp_path):
     for number in range(80):
         source_of(run_file(tmp_path / f"{number}.py", "f = lambda: 0")["f"])
