@@ -25,8 +25,21 @@ class Board:
         with self._lock:
             yield self._notes
 
+    def after_fork(self) -> None:
+        # The thread that held the lock is not in the child.
+        self._lock = threading.RLock()
+
+    def for_spawned_child(self) -> Any:
+        """What to pickle, so that the process now being spawned loads it as this board."""
+        return _Call(Board)
+
+
+class _Call:
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        self._value = function, arguments
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Board, ()
+        return self._value
 
 
 if sys.platform == "win32":
@@ -37,9 +50,9 @@ else:
     class SharedBoard(Board):
         """JSON in a file with no name, so a kill leaves neither a file nor a held lock."""
 
-        def __init__(self, duplicate: Any = None) -> None:
+        def __init__(self, inherited: Any = None) -> None:
             super().__init__()
-            self._descriptor = _nameless_file() if duplicate is None else duplicate.detach()
+            self._descriptor = _nameless_file() if inherited is None else os.dup(inherited.detach())
             weakref.finalize(self, os.close, self._descriptor).atexit = False
 
         @contextmanager
@@ -58,15 +71,10 @@ else:
                 finally:
                     fcntl.lockf(self._descriptor, fcntl.LOCK_UN)
 
-        def __reduce__(self) -> tuple[Any, ...]:
+        def for_spawned_child(self) -> Any:
             from multiprocessing.reduction import DupFd
 
-            return SharedBoard, (DupFd(self._descriptor),)
-
-
-def forked(board: Board) -> None:
-    """The thread that held the lock is not in the child."""
-    board._lock = threading.RLock()
+            return _Call(SharedBoard, DupFd(self._descriptor))
 
 
 def _nameless_file() -> int:

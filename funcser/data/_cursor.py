@@ -7,7 +7,7 @@ import threading
 import weakref
 
 from . import _passes, _torch
-from ._board import Board, SharedBoard, forked
+from ._board import Board, SharedBoard
 from ._options import Options
 from ._passes import Command, PassId, Progress, Ticket
 from ._position import Position, split
@@ -80,6 +80,7 @@ class OwnerCursor(Cursor):
         self._board: Board | None = None
         self._serial = 0
         self._launches: dict[int, tuple[Ticket, Position]] = {}
+        self._spawned: weakref.WeakKeyDictionary[object, Ticket] = weakref.WeakKeyDictionary()
         _owners.add(weakref.ref(self, _owners.discard))
 
     def look(self) -> tuple[Position, bool]:
@@ -110,11 +111,19 @@ class OwnerCursor(Cursor):
             self._launches[thread] = ticket, self.look()[0]
             return ticket
 
+    def spawn(self, launcher: object) -> Ticket:
+        """Like `launch`, for a pickle. A pickler may ask several times for the same child."""
+        with self._lock:
+            if launcher not in self._spawned:
+                ticket = self.launch()
+                self._spawned[launcher] = ticket._replace(board=ticket.board.for_spawned_child())
+            return self._spawned[launcher]
+
     def become_child(self) -> None:
         self._lock = threading.RLock()
         if launch := self._launches.get(threading.get_ident()):
             self.ticket, position = launch
-            forked(self.ticket.board)
+            self.ticket.board.after_fork()
             if position != self._position:
                 super()._move(position)
         self._board, self._launches = None, {}

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from . import _torch
+from . import _carrying, _torch
 from ._cursor import Cursor, OwnerCursor, WorkerCursor
 from ._iterator import EpochIterator
 from ._options import Options, checked, integer
-from ._passes import Ticket
 from ._position import Position, from_state, to_state
 
 _INEXACT = (
@@ -86,7 +84,7 @@ class ChunkDataset:
         )
         self._options = checked(options)
         self._cursor: Cursor = OwnerCursor(Position(0))
-        _torch.register_iterable_dataset(ChunkDataset)
+        _introduce(type(self))
 
     def __iter__(self) -> Iterator[Any]:
         return EpochIterator(self)
@@ -149,29 +147,32 @@ class ChunkDataset:
         vars(object)["__class__"].__set__(self, cls)
 
     def __getstate__(self) -> dict[str, Any]:
-        attributes = {k: v for k, v in vars(self).items() if k not in ("_options", "_cursor")}
-        # A child that is being spawned also gets a ticket, which makes its position exact.
-        state = self.state_dict() if not _spawning() else self._last_known_state()
-        return {"options": dict(vars(self._options)), "state": state, "attributes": attributes}
+        from .._reducers.instances import stored_attributes
 
-    def _last_known_state(self) -> dict[str, Any]:
-        return to_state(self._options, self._cursor_here().look()[0])
+        attributes = stored_attributes(self)
+        del attributes["_options"], attributes["_cursor"]
+        saved = {"options": dict(vars(self._options)), "attributes": attributes}
+        cursor, child = self._cursor_here(), _carrying.process_being_spawned()
+        if child is None or not isinstance(cursor, OwnerCursor):
+            return {**saved, "state": ChunkDataset.state_dict(self)}
+        state = to_state(self._options, cursor.look()[0])
+        return {**saved, "state": state, "ticket": cursor.spawn(child)}
 
-    def __setstate__(self, saved: dict[str, Any] | Ticket) -> None:
-        if isinstance(saved, Ticket):
-            assert isinstance(self._cursor, OwnerCursor)
-            self._cursor.ticket = saved
-            return
-        vars(self).update(saved["attributes"])
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        for name, value in saved["attributes"].items():
+            object.__setattr__(self, name, value)
         # Not checked again: in a cycle, the functions may still be empty shells.
         self._options = Options(**saved["options"])
-        self._cursor = OwnerCursor(from_state(self._options, saved["state"], None), resuming=True)
-        _torch.register_iterable_dataset(ChunkDataset)
+        cursor = OwnerCursor(from_state(self._options, saved["state"], None), resuming=True)
+        cursor.ticket = saved.get("ticket")
+        self._cursor = cursor
+        _introduce(type(self))
 
 
-def _spawning() -> bool:
-    context = sys.modules.get("multiprocessing.context")
-    return context is not None and context.get_spawning_popen() is not None
+def _introduce(cls: type) -> None:
+    """Called for each instance, since a subclass that is loaded by value runs no class hooks."""
+    _torch.register_iterable_dataset(ChunkDataset)
+    _carrying.register(cls)
 
 
-_torch.register_iterable_dataset(ChunkDataset)
+_introduce(ChunkDataset)
