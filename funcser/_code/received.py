@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 from _frozen_importlib_external import MAGIC_NUMBER
 from _weakref import ref
+from functools import cache
 from types import CodeType
 
 import msgpack
@@ -12,7 +13,6 @@ from xxhash import xxh3_64_digest
 
 from .._errors import PYTHON, CorruptError, DeserializeError
 from . import bytecode
-from .lines import publish
 from .source import Source
 
 TYPE_CHECKING = False
@@ -123,13 +123,20 @@ def _make_code(fields: Fields) -> CodeType:
     return code if code.co_name == fields.name else code.replace(co_name=fields.name)
 
 
+@cache
+def _lines() -> Any:
+    from . import lines  # It imports linecache, which a process that only saves does not need.
+
+    return lines
+
+
 class _Lease:
     """Keeps source visible to tracebacks while any code made from it lives."""
 
     __slots__ = ("filename", "held")
 
     def __init__(self, source: Source) -> None:
-        self.held = publish(source)
+        self.held = _lines().publish(source)
         self.filename: str = self.held.filename
 
     def __del__(self) -> None:

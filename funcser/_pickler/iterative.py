@@ -101,7 +101,10 @@ class IterativeWriter(_Base):  # type: ignore[misc]
                 return None
             if container is not None:
                 return container(obj)
-            value = reduce_value(obj, self._hook, self._session)
+            try:
+                value = reduce_value(obj, self._hook, self._session)
+            except RecursionError as error:
+                raise EndlessError(obj) from error
         if value is None or isinstance(value, str):
             self.save_global(obj, value)
             return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import sys
 from types import CellType, CodeType, FunctionType
 
 from .._code.received import known, receive
@@ -64,6 +65,15 @@ def _set_imports(target: Any, modules: dict[str, Any]) -> None:
     target.__globals__["__builtins__"]["__import__"].modules.update(modules)
 
 
+def _try_imports(target: Any, names: tuple[str, ...]) -> None:
+    for name in names:
+        if name.partition(".")[0] in sys.modules:
+            try:
+                __import__(name)
+            except ImportError:
+                continue
+
+
 def _set_unresolved_annotations(target: Any, value: Any) -> None:
     from .annotations import set_unresolved
 
@@ -74,6 +84,7 @@ _SPECIAL = {
     ".builtins": _set_builtins,
     ".imports": _set_imports,
     ".submodules": lambda target, modules: None,  # Loading them imported them.
+    ".possible_submodules": _try_imports,
     ".unresolved_annotations": _set_unresolved_annotations,
     # Before 3.12, __type_params__ is an entry of the dict that this would replace.
     ".attributes": lambda target, attributes: vars(target).update(attributes),

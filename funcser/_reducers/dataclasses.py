@@ -26,6 +26,8 @@ def adapt_class(cls: Any, attributes: dict[str, Any]) -> None:
     del attributes["__dataclass_params__"]
     if getattr(attributes.get("__replace__"), "__module__", None) == "dataclasses":
         del attributes["__replace__"]
+    if type(attributes.get("__doc__")).__module__ == "dataclasses":
+        attributes["__doc__"] = cls.__doc__  # From 3.15 it is written when first read.
     names = tuple(name for name in (*_METHODS, *_ORDERING) if _is_generated(cls, name))
     for name in names:
         del attributes[name]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import sys
 from types import CellType, ModuleType
 
@@ -130,19 +131,28 @@ def _add_submodules(function: FunctionType, info: CodeInfo, slots: dict[str, Any
         except ValueError:
             continue
     packages = [each for each in values if type(each) is ModuleType and "__path__" in vars(each)]
-    roots = len(packages)
-    for package in packages:
+    named = _submodules(packages, info.words)
+    if named:
+        slots[".submodules"] = tuple(named)
+    if packages and "getattr" in info.globals:
+        # Any may be asked for, but another Python may lack some, so these are only tried.
+        slots[".possible_submodules"] = tuple(
+            sorted(m.__name__ for m in _submodules(packages, None))
+        )
+
+
+def _submodules(packages: list[ModuleType], words: tuple[str, ...] | None) -> list[ModuleType]:
+    found = list(packages)
+    for package in found:
         space = vars(package)
-        words = [w for w in space if w[:1] != "_"] if "getattr" in info.globals else info.words
-        for word in words:
+        for word in [w for w in list(space) if w[:1] != "_"] if words is None else words:
             child = space.get(word)
             if (
                 type(child) is ModuleType
                 and vars(child).get("__name__") == f"{space.get('__name__')}.{word}"
             ):
-                packages.append(child)
-    if len(packages) > roots:
-        slots[".submodules"] = tuple(packages[roots:])
+                found.append(child)
+    return found[len(packages) :]
 
 
 def _add_attributes(function: Any, info: CodeInfo, slots: dict[str, Any]) -> None:
@@ -179,7 +189,7 @@ def _add_annotations(function: Any, slots: dict[str, Any]) -> None:
 
 
 def _dispatcher_reduce(function: FunctionType) -> Any:
-    if function.__globals__ is not vars(sys.modules["functools"]):
+    if function.__globals__ is not vars(functools):
         return None
     from .callables import dispatcher_reduce
 

@@ -77,7 +77,7 @@ def _ordinary_handler(session: Session, cls: Any) -> Handler:
         name for base in cls.__mro__[:-1] if base.__flags__ & _HEAP_TYPE for name in vars(base)
     }
     is_custom = "__reduce__" in defined or "__reduce_ex__" in defined
-    has_hooks = not defined.isdisjoint(_HOOKS)
+    has_hooks = "__getattribute__" in defined or not defined.isdisjoint(_HOOKS)
     if issubclass(cls, list | dict | set | deque) and not is_custom and not has_hooks:
         is_keyed = issubclass(cls, set) and cls is not set
         if is_keyed or (_is_native_container(cls) and _overrides_filling(cls)):
