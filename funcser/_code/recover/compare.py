@@ -96,6 +96,8 @@ def constant_key(value: Any) -> Any:
         return kind, struct.pack("dd", value.real, value.imag)
     if kind is tuple or kind is frozenset:
         return kind, kind(map(constant_key, value))
+    if kind is slice:
+        return kind, constant_key((value.start, value.stop, value.step))
     if kind in (str, int, bool, bytes):
         return kind, value
     return kind, id(value)

@@ -7,7 +7,7 @@ from typing import Any
 
 from .limits import Unrecoverable
 from .nodes import Node, ahead, postorder
-from .operators import LOAD, opposite
+from .operators import LOAD, boolean, opposite
 
 _KINDS: dict[str, Any] = {
     "LIST_APPEND": ast.ListComp,
@@ -47,6 +47,9 @@ def _read(iterable: ast.expr, loop: Node) -> ast.expr | None:
             holds = node.jump is loop
             clauses[-1].ifs.append(node.arg if holds else opposite(node.arg))
             node = node.next if holds else node.jump
+        elif node.op == "TEST" and node.next is node.jump:
+            clauses[-1].ifs.append(boolean(True, node.arg, ast.Constant(True)))
+            node = node.next
         elif (found := ahead(node, "EXPR", "FOR", "TARGET")) and found[1].jump is loop:
             loop = found[1]
             clauses.append(ast.comprehension(found[2].arg, node.arg, [], int(loop.arg)))

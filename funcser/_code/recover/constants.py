@@ -17,6 +17,9 @@ def literal(value: Any) -> ast.expr:
         return ast.Tuple([literal(item) for item in value], ast.Load())
     if kind is frozenset:
         return ast.Set([literal(item) for item in _members(value)])
+    if kind is slice:
+        bounds = value.start, value.stop, value.step
+        return ast.Slice(*(None if bound is None else literal(bound) for bound in bounds))
     if kind is CodeType:
         return Marker("a code object", value)
     if kind is int or kind is float:

@@ -13,7 +13,7 @@ from . import comprehensions
 from .compare import Comparison
 from .flow import Step
 from .nodes import Node, ahead, is_marker, postorder
-from .operators import LOAD, RULES, arity, boolean, name, opposite
+from .operators import LOAD, RULES, arity, boolean, is_computed, name, opposite
 
 _STATEMENT_ENDS = ("RETURN", "RAISE", "POP", "STORE")
 # No operation takes more operands: longer displays and calls are built in pieces.
@@ -43,7 +43,8 @@ class Reducer:
         if node.op == "EXPR":
             return self._apply(node)
         if node.op == "TEST":
-            return self._join_tests(node) or self._choose(node) or self._lead_short_circuit(node)
+            rules = self._discard, self._join_tests, self._choose, self._lead_short_circuit
+            return any(rule(node) for rule in rules)
         if node.op == "STORE":
             return node.become("TARGET", name(node.arg[1]), node.next)
         if node.op in ("UNPACK_SEQUENCE", "UNPACK_EX"):
@@ -117,6 +118,15 @@ class Reducer:
             if _is_only(arm, "EXPR") and _is_only(keep, "KEEP") and self._same(keep.next, other):
                 test = node.arg if holds == keep.arg else opposite(node.arg)
                 return node.become("EXPR", boolean(not keep.arg, test, arm.arg), keep)
+        return False
+
+    def _discard(self, node: Node) -> bool:
+        """Read `(a or b) and c` as a statement, where an `if` would test `a` only once."""
+        for arm, other, holds in _arms(node):
+            drop = arm.next
+            is_statement = _is_only(arm, "EXPR") and drop.op == "POP" and arm.region is node.region
+            if is_statement and self._same(drop.next, other) and is_computed(node.arg):
+                return node.become("EXPR", boolean(not holds, node.arg, arm.arg), drop)
         return False
 
     def _choose(self, node: Node) -> bool:

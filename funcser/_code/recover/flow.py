@@ -48,13 +48,9 @@ def read(code: CodeType, budget: Budget) -> Step:
         if step.op != "JUMP":
             step.next, step.jump = _land(step.next), _land(step.jump)
     steps = [step for step in steps if step.op != "JUMP"]
-    for step in reversed(steps):
-        _absorb_negation(step)
-    for step in steps:
-        _find_short_circuit(step)
-    for step in steps:
-        if step.op == "KEEP" and step.jump.op == "POP":
-            _set_branch(step, step.arg, step.jump.next, step.next)
+    for simplify in (_absorb_negation, _find_short_circuit, _drop_unused_result, _absorb_negation):
+        for step in steps:
+            simplify(step)
     first: Step = entry.next
     while first.op == "MAKE_CELL":
         first = first.next
@@ -231,6 +227,11 @@ def _absorb_negation(step: Step) -> None:
         _set_branch(step, True, following.jump, following.next)
     elif following.op == "NOT" and following.next.op == "NOT":
         step.next = following.next.next
+
+
+def _drop_unused_result(step: Step) -> None:
+    if step.op == "KEEP" and step.jump.op == "POP":
+        _set_branch(step, step.arg, step.jump.next, step.next)
 
 
 def _find_short_circuit(step: Step) -> None:

@@ -17,6 +17,9 @@ def fold(entry: Node) -> None:
     for node in postorder(entry, handlers=True):
         if node.op in _FOLDS:
             _FOLDS[node.op](node)
+        if node.next and node.next.op in ("KEEP", "BRANCH") and not node.next.handler:
+            # 3.14 loses the handler of a truth test whose jump it threads.
+            node.next.handler = node.handler
     for node in postorder(entry, handlers=True):
         if node.op == "COMPREHENSION":
             node.next.jump = _after_restoring(node.next.jump, node.arg)

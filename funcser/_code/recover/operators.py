@@ -84,18 +84,33 @@ def boolean(is_or: bool, left: ast.expr, right: ast.expr, is_value: bool = False
         return side.values if isinstance(side, ast.BoolOp) and type(side.op) is type(op) else [side]
 
     joined = ast.BoolOp(op, ([left] if hasattr(left, "is_value") else parts(left)) + parts(right))
-    if is_value:
-        joined.__dict__["is_value"] = True
-    return joined
+    return _as_value(joined) if is_value else joined
 
 
-def _compare(symbol: str, left: Any, right: Any, negated: bool = False) -> ast.Compare:
+def _as_value(test: ast.expr) -> ast.expr:
+    """Note that a result is computed in full, where a condition would only branch on the way."""
+    test.__dict__["is_value"] = True
+    return test
+
+
+def is_computed(test: ast.expr) -> bool:
+    if isinstance(test, ast.UnaryOp):
+        return is_computed(test.operand)
+    if isinstance(test, ast.BoolOp) and any(map(is_computed, test.values)):
+        return True
+    if isinstance(test, ast.IfExp):
+        return is_computed(test.body) or is_computed(test.orelse)
+    return hasattr(test, "is_value")
+
+
+def _compare(symbol: str, left: Any, right: Any, negated: bool = False) -> ast.expr:
     op = _COMPARISONS[symbol]
     if negated:
         op = _OPPOSITES.get(type(op), op)
     if is_marker(left, "a chained comparison"):
-        chain = left.value[0]
-        return ast.Compare(chain.left, [*chain.ops, op], [*chain.comparators, right])
+        chain, failure = left.value
+        longer = ast.Compare(chain.left, [*chain.ops, op], [*chain.comparators, right])
+        return longer if failure else _as_value(longer)
     return ast.Compare(left, [op], [right])
 
 

@@ -111,7 +111,7 @@ class _Regions:
                 return node
             if model.op != node.op or not _same_argument(model, node):
                 continue
-            if model.handler is not region.catch.handler:
+            if model.region is not own and ahead(model.handler, "CATCH", "PUSH_EXC_INFO"):
                 pending.append((model.handler, node.handler))
             pending += [(model.jump, node.jump), (model.next, node.next)]
         return Node("UNREACHED", None, copy.origin, region.parent)
