@@ -270,5 +270,6 @@ def exception(scope: Scope) -> Lines:
     if author.chance(40):
         instance = author.name("failure")
         lines.append(f"{instance} = {name}({atom(scope)})")
+        lines += [f"{instance}.__cause__ = KeyError(1)"] if author.chance(50) else []
         scope.offer(instance, "$.args[0]")
     return lines

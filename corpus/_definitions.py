@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import _classes, _functions
+from . import _classes, _functions, _objects
 from ._expressions import atom, number
 from ._prelude import with_prelude
 from ._scope import Lines, Scope, Use, indent
@@ -124,4 +124,5 @@ _KINDS: tuple[Callable[[Scope], Lines], ...] = (
     *(_functions.recursion, _functions.lambdas_from_loop, _functions.wrapped, _decorated),
     *(_factory, _factory, _factory, _graph, _classes.hierarchy, _classes.hierarchy),
     *(_classes.record, _classes.enumeration, _classes.named_tuple, _classes.exception),
+    *(_objects.hashed_ring, _objects.self_saving, _objects.typed),
 )

@@ -7,7 +7,7 @@ import functools
 import os
 import sys
 import sysconfig
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -35,11 +35,12 @@ def failures(
         raise TypeError(f"probe must be a function or an expression, not {type(probe).__name__}")
     # Readers have the project but not pytest, so what a test module defines must travel.
     policy = policy or funcser.Policy(by_value=sorted({caller, *_test_modules()} - {"__main__"}))
+    imported = _imported(policy.by_value)
     try:
-        payload = funcser.dumps((obj, probe), policy=policy)
+        payload = funcser.dumps((obj, probe, imported), policy=policy)
     except Exception as error:
         return [f"{REFUSED_AT_SAVE}: {type(error).__name__}: {error}"]
-    expected = behaviour(obj, probe)
+    expected = behaviour(obj, probe, imported)
     pool = _pool(tuple(_project_paths()))
 
     def read(python: Python) -> tuple[str, str]:
@@ -53,7 +54,7 @@ def failures(
     return lines
 
 
-def behaviour(obj: object, probe: Probe) -> list[str]:
+def behaviour(obj: object, probe: Probe, imported: frozenset[str]) -> list[str]:
     """The oracle's lines. A probe that raises must not pass by raising the same everywhere."""
     errors = []
 
@@ -64,10 +65,19 @@ def behaviour(obj: object, probe: Probe) -> list[str]:
             errors.append(error)
             raise
 
-    lines = watch(obj, [("probe", call)])
+    lines = watch(obj, [("probe", call)], imported)
     if errors:
         raise errors[0]
     return lines
+
+
+def _imported(by_value: Collection[str]) -> frozenset[str]:
+    """The modules whose definitions are compared by name, on both sides alike."""
+    return frozenset(
+        name
+        for name, module in list(sys.modules.items())
+        if getattr(module, "__dict__", {}).get("__spec__") and name not in ("__main__", *by_value)
+    )
 
 
 def _test_modules() -> list[str]:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .discovery import UnusableError
-from .environments import Python
+from .environments import Python, cache_folder
 from .worker import PATIENCE
 
 FORKS = hasattr(os, "fork")
@@ -70,11 +70,15 @@ class Pool:
             idle.append(worker) if FORKS and worker.is_alive() else worker.close()
 
 
-def environment(paths: Sequence[str]) -> dict[str, str]:
+def _environment(paths: Sequence[str]) -> dict[str, str]:
     inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     search = os.pathsep.join([*paths, *map(os.path.abspath, inherited)])
     # One BLAS thread: the time of idle ones would count against a job's limit.
-    return {**os.environ, "PYTHONPATH": search, "OPENBLAS_NUM_THREADS": "1"}
+    variables = {**os.environ, "PYTHONPATH": search, "OPENBLAS_NUM_THREADS": "1"}
+    if variables.pop("PYTHONDONTWRITEBYTECODE", None):
+        # Each fork would compile its imports again. This too keeps the user's folders clean.
+        variables.setdefault("PYTHONPYCACHEPREFIX", str(cache_folder() / "bytecode"))
+    return variables
 
 
 class _Worker:
@@ -89,7 +93,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=self._folder.name,
-            env={**environment(pool.paths), "PYTHONHASHSEED": seed},
+            env={**_environment(pool.paths), "PYTHONHASHSEED": seed},
             start_new_session=True,
         )
         reply = self.ask((pool.codes, pool.hidden), _START)

@@ -21,14 +21,18 @@ from . import jobs
 
 # Saved and loaded once at the start, so that forks inherit the serializer's lazy imports.
 _WARM_UP = b"""
-import abc, contextlib, dataclasses, enum, functools, linecache, math, textwrap, typing
+import abc, collections, contextlib, dataclasses, enum, functools, math, textwrap, types, typing
 @dataclasses.dataclass
 class WarmRecord(abc.ABC):
-    x: int = 0
+    x: typing.Optional[int] = 0
     @property
     def y(self):
         return lambda: self.x
-value = WarmRecord(), enum.Enum("WarmEnum", "A"), functools.partial(lambda: math.pi)
+class WarmError(Exception):
+    def __hash__(self):
+        return len(self.args)
+value = [WarmRecord(), enum.Enum("WarmEnum", "A"), functools.partial(lambda: math.pi), WarmError()]
+value += collections.namedtuple("WarmPair", "x"), types.ModuleType("warm"), value[-1].__hash__
 """
 _MEMORY = 8 << 30
 # A job that waits uses no processor time, so the clock limits it too, with room for a busy machine.

@@ -15,6 +15,7 @@ import sys
 import sysconfig
 import types
 import typing
+from collections.abc import Set
 from typing import Any
 
 from . import _bytecode
@@ -26,6 +27,7 @@ _HEAP_TYPE = 1 << 9
 _ABSENT = "<unbound>"
 _LIBRARY = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _PRINTABLE = ("datetime", "decimal", "uuid", "re", "ipaddress")
+_DEFINITIONS = (type, types.FunctionType, types.BuiltinFunctionType)
 _CLASS_DATA = ("__slots__", "__match_args__")
 # The attributes that make up the standard library's wrappers.
 _WRAPPERS: dict[type, tuple[str, ...]] = {
@@ -68,25 +70,26 @@ class Variable:
             return _ABSENT
 
 
-def reference(obj: Any, own_state: bool) -> str | None:
-    """The name of something that is looked up and not copied, so has no insides to compare."""
+def reference(obj: Any, own_state: bool = False, imported: Set[str] | None = None) -> str | None:
+    """The name of something that is looked up and not copied, so has no insides to compare.
+
+    `imported` names the modules that count as looked up, whatever this process has imported.
+    """
     if isinstance(obj, types.ModuleType):
         name = getattr(obj, "__name__", "")
-        return f"<module {name}>" if _is_imported(name) and sys.modules[name] is obj else None
-    if type(obj) is types.GenericAlias:
-        # On 3.10, `list[int]` passes for an instance of `type`.
-        return None
-    if isinstance(obj, type) and obj.__module__ == "builtins" and not obj.__flags__ & _HEAP_TYPE:
-        return f"<{obj.__name__}>"
-    if not isinstance(obj, (type, types.FunctionType, types.BuiltinFunctionType)):
+        is_known = imported is not None or sys.modules.get(name) is obj
+        return f"<module {name}>" if is_known and _is_imported(name, imported) else None
+    # Not `isinstance`: on 3.10, `list[int]` passes for an instance of `type`.
+    if not issubclass(type(obj), _DEFINITIONS):
         return None
     module = obj.__module__ or ""
     found: object = sys.modules.get(module)
     for name in obj.__qualname__.split("."):
         found = getattr(found, name, None)
-    shared = own_state and (found is obj or isinstance(obj, type))
-    # The module is left out: the standard library moves its names about, and renamed EnumMeta.
-    if shared or (found is obj and _is_imported(module)):
+    is_named = found is obj or (imported is not None and module and "<" not in obj.__qualname__)
+    is_shared = isinstance(obj, type) and (own_state or not obj.__flags__ & _HEAP_TYPE)
+    if is_shared or (is_named and (own_state or _is_imported(module, imported))):
+        # The module is left out: the standard library moves its names, and renamed this one.
         return "<EnumType>" if obj is enum.EnumMeta else f"<{obj.__qualname__}>"
     return None
 
@@ -132,7 +135,9 @@ def dissect(obj: Any, own_state: bool) -> tuple[str, Parts]:
     return "object", _instance(obj)
 
 
-def _is_imported(name: str) -> bool:
+def _is_imported(name: str, imported: Set[str] | None) -> bool:
+    if imported is not None:
+        return name in imported or name.partition(".")[0] in sys.stdlib_module_names
     spec = getattr(sys.modules.get(name), "__spec__", None)
     return name != "__main__" and spec is not None
 
@@ -202,7 +207,7 @@ def _is_state(scope: dict[str, object], name: str) -> bool:
     """Built-ins and imported modules are left to the calls: which are named varies by version."""
     if name not in scope or scope[name] is vars(builtins).get(name, _ABSENT):
         return False
-    return not (isinstance(scope[name], types.ModuleType) and reference(scope[name], False))
+    return not (isinstance(scope[name], types.ModuleType) and reference(scope[name]))
 
 
 def _class(cls: Any) -> Parts:
@@ -232,7 +237,7 @@ def _is_written(name: str, member: object) -> bool:
     if isinstance(member, (types.MemberDescriptorType, types.GetSetDescriptorType)):
         return False
     if not _is_special(name):
-        return name not in ("_abc_impl", "_is_protocol")
+        return name not in ("_abc_impl", "_is_protocol", "_is_runtime_protocol")
     function = getattr(member, "__func__", member)
     if type(function) is not types.FunctionType:
         return name in _CLASS_DATA and bool(member)
@@ -294,13 +299,21 @@ def _instance(obj: Any) -> Parts:
         return parts
     scalars: list[type] = [int, float, str, bytes]
     parts += [(".value", base(obj)) for base in scalars if isinstance(obj, base)]
-    if _is_library(kind.__module__) and kind.__name__ not in ("SimpleNamespace", "Namespace"):
+    if _is_library(kind.__module__) and not _is_plain(kind):
         return parts + _library_value(obj)
     if _overrides(kind, "__reduce__") or _overrides(kind, "__reduce_ex__"):
         return parts
     if _overrides(kind, "__getstate__"):
         return [*parts, (".__getstate__()", obj.__getstate__())]
     return parts + _slots(obj) + _public(_attributes(obj))
+
+
+def _is_plain(kind: type) -> bool:
+    """Whether a library's class is best known by its attributes."""
+    if kind.__module__.partition(".")[0] in sys.stdlib_module_names:
+        return kind.__name__ in ("SimpleNamespace", "Namespace")
+    has_repr = any("__repr__" in vars(cls) for cls in kind.__mro__[:-1])
+    return not has_repr or dataclasses.is_dataclass(kind)
 
 
 def _library_value(obj: Any) -> Parts:

@@ -6,7 +6,7 @@ import functools
 import operator
 import types
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,9 +28,13 @@ def observe(value: object, calls: Iterable[str] = ()) -> list[str]:
     return watch(value, [(call, functools.partial(eval, code, {**names})) for call, code in codes])
 
 
-def watch(value: object, calls: Iterable[tuple[str, Callable[[], object]]]) -> list[str]:
+def watch(
+    value: object,
+    calls: Iterable[tuple[str, Callable[[], object]]],
+    imported: Set[str] | None = None,
+) -> list[str]:
     """`observe`, for calls that are each a name and an action."""
-    watcher = Watcher()
+    watcher = Watcher(imported=imported)
     lines, outcomes = watcher.describe(value, "v"), []
     for number, (call, action) in enumerate(calls, 1):
         outcome = _outcome(functools.partial(_settle, action))
@@ -54,8 +58,8 @@ class Watcher:
     With `own_state`, it stops at what a deep copy shares: classes and the script's globals.
     """
 
-    def __init__(self, own_state: bool = False) -> None:
-        self._own_state = own_state
+    def __init__(self, own_state: bool = False, imported: Set[str] | None = None) -> None:
+        self._own_state, self._imported = own_state, imported
         self._nodes: dict[object, _Node] = {}
         self._waiting: deque[_Node] = deque()
         self._variables: dict[object, list[str]] = {}
@@ -75,7 +79,7 @@ class Watcher:
         if kind is Variable:
             return self._variable(obj, path)
         if id(obj) not in self._nodes:
-            if name := _anatomy.reference(obj, self._own_state):
+            if name := _anatomy.reference(obj, self._own_state, self._imported):
                 return name
             if _anatomy.is_value(obj) and depth < 50:
                 return self._line(obj, path, depth + 1)

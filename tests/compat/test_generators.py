@@ -64,7 +64,7 @@ def test_hypothesis_examples_run_and_repeat():
 def test_hypothesis_shrinks_a_program():
     hypothesis = pytest.importorskip("hypothesis")
     settings = hypothesis.settings(derandomize=True, database=None)
-    case = hypothesis.find(corpus.programs(), lambda c: "enum." in c.text, settings=settings)
+    case = hypothesis.find(corpus.programs(), lambda c: "global " in c.text, settings=settings)
     assert case.text.count("\n") < 25
 
 

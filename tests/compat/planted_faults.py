@@ -1,0 +1,74 @@
+"""Faults to plant in funcser's reducers, each for the length of one save in a worker."""
+
+import contextlib
+from unittest import mock
+
+import funcser
+from funcser._reducers.session import Session
+
+
+def around(method, fault):
+    """Replace a method of the reducers' session. This fails if there is no such method."""
+    original = getattr(Session, method)
+    return mock.patch.object(Session, method, lambda *given: fault(original, *given))
+
+
+def changing_parts(change):
+    """Pass the parts of each function, class and module through `change(key, value)`."""
+
+    def assemble(original, session, obj, make, arguments, setter, parts, *rest):
+        changed = dict(filter(None, (change(key, value) for key, value in parts.items())))
+        return original(session, obj, make, arguments, setter, changed, *rest)
+
+    return around("assemble", assemble)
+
+
+def losing(lost):
+    return changing_parts(lambda key, value: None if key == lost else (key, value))
+
+
+def forgetting(method, memory):
+    def forgetful(original, session, *given):
+        getattr(session, memory).clear()
+        return original(session, *given)
+
+    return around(method, forgetful)
+
+
+def unwrapping(original, session, definition):
+    parts = original(session, definition).items()
+    return {key: each.__func__ if type(each) is classmethod else each for key, each in parts}
+
+
+def losing_arguments(original, session, obj):
+    reduced = original(session, obj)
+    if isinstance(obj, Exception) and reduced is not NotImplemented:
+        del reduced[2]["args"]
+    return reduced
+
+
+PLANTS = {
+    "cells are split": lambda: forgetting("cells", "owners"),
+    "globals are split": lambda: forgetting("namespace", "namespaces"),
+    "defaults are lost": lambda: losing(".__defaults__"),
+    "keyword defaults are lost": lambda: losing(".__kwdefaults__"),
+    "function attributes are lost": lambda: losing(".attributes"),
+    "function annotations are lost": lambda: losing(".__annotations__"),
+    "a changed name is lost": lambda: losing(".__name__"),
+    "class annotations are lost": lambda: losing(".annotations"),
+    "virtual subclasses are lost": lambda: losing(".virtual_subclasses"),
+    "dataclass constructors are lost": lambda: losing(".dataclass_init"),
+    "class methods become plain": lambda: around("contents", unwrapping),
+    "exception arguments are lost": lambda: around("reduce", losing_arguments),
+    "shared lists are copied": lambda: changing_parts(
+        lambda key, value: (key, value[:] if type(value) is list and key[0] != "." else value)
+    ),
+    "a global is off by one": lambda: changing_parts(
+        lambda key, value: (key, value + 1 if type(value) is int else value)
+    ),
+}
+
+
+def dumps(value, plant=None):
+    with PLANTS[plant]() if plant else contextlib.nullcontext():
+        return funcser.dumps(value)
