@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 
     from . import data as data
     from ._code.recording import record_source as record_source
+    from ._envelope.files import restore as restore
+    from ._envelope.files import save as save
+    from ._envelope.inspection import Manifest as Manifest
+    from ._envelope.inspection import inspect as inspect
+    from ._envelope.opening import deserialize as deserialize
+    from ._envelope.sealing import serialize as serialize
     from ._pickler.loading import Unpickler as Unpickler
     from ._pickler.loading import load as load
     from ._pickler.loading import loads as loads
@@ -41,6 +47,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "record_source": "_code.recording",
     "Policy": "_policy",
+    "serialize": "_envelope.sealing",
+    "deserialize": "_envelope.opening",
+    "save": "_envelope.files",
+    "restore": "_envelope.files",
+    "inspect": "_envelope.inspection",
+    "Manifest": "_envelope.inspection",
     "dump": "_pickler.saving",
     "dumps": "_pickler.saving",
     "Pickler": "_pickler.saving",

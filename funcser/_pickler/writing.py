@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 import sys
 
+from .. import _reducers as families
 from .._rebuild.steps import last
 from .._reducers.session import Session
 from .._reducers.steps import CONTAINERS
@@ -30,9 +31,11 @@ class Stream(list):  # type: ignore[type-arg]
     `buffers` is set only if they were asked for out of band.
     """
 
-    __slots__ = ("buffers", "session")
+    __slots__ = ("buffer_places", "buffers", "session")
 
     buffers: list[pickle.PickleBuffer]
+    # For each buffer, how many chunks had been written when it was met.
+    buffer_places: dict[int, int]
     session: Session
     write = list.append
 
@@ -104,9 +107,7 @@ class _DigestSession(Session):
         self._parent = parent
 
     def reduce(self, obj: Any) -> Any:
-        from .._reducers.stamps import is_tracked_variable
-
-        if not is_definition(obj) and not is_tracked_variable(self, obj):
+        if not is_definition(obj) and not families.stamps.is_tracked_variable(self, obj):
             return super().reduce(obj)
         if getattr(obj, "__module__", None) == WIRE:
             return NotImplemented
@@ -176,7 +177,16 @@ def buffer_collector(stream: Stream, out_of_band: Callable[[Any], bool] | None) 
     buffers = stream.buffers = []
     if out_of_band is None:
         return None
-    return lambda buffer: buffers.append(buffer) if out_of_band(buffer) else True
+    places = stream.buffer_places = {}
+
+    def collect(buffer: pickle.PickleBuffer) -> bool:
+        if not out_of_band(buffer):
+            return True
+        places[len(buffers)] = len(stream)
+        buffers.append(buffer)
+        return False
+
+    return collect
 
 
 def write_fast(dump: Callable[[Any], None], writer: Any, session: Session, obj: object) -> bool:

@@ -1,0 +1,97 @@
+"""An object taken apart for sealing: manifest, stream and buffers, none of them copied."""
+
+from __future__ import annotations
+
+from pickle import NEXT_BUFFER, PickleBuffer
+
+from .._pickler.writing import write_stream
+from .._policy import DEFAULT, checked
+from . import manifest
+from .layout import BYTEARRAY, BYTES, MEMORY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from .._pickler.writing import Stream
+    from .._policy import Policy
+
+_SMALLEST_BUFFER = 1024
+
+_FRAME = 0x95
+# Opcodes that a length follows, and the width of that length.
+_COUNTED = {_FRAME: 8, 0x42: 4, 0x8E: 8, 0x96: 8, 0x58: 4, 0x8D: 8, 0x43: 1, 0x8C: 1, 0x8A: 1}
+_KINDS = {0x42: BYTES, 0x8E: BYTES, 0x96: BYTEARRAY}
+# Picklers frame all else but runs of under four bytes, where only these take an argument.
+_ARGUMENT_SIZES = {0x80: 1, 0x4B: 1, 0x68: 1, 0x71: 1, 0x82: 1, 0x4D: 2, 0x83: 2}
+
+
+class Contents:
+    """Its buffers are the live objects' own memory, until `snapshot` is called."""
+
+    __slots__ = ("buffers", "chunks", "manifest")
+
+    def __init__(self, stream: Stream) -> None:
+        self.manifest = manifest.encode(stream.session)
+        self.chunks: list[Any] = list(stream)
+        placed = [
+            (stream.buffer_places[number], MEMORY, buffer.raw())
+            for number, buffer in enumerate(stream.buffers)
+        ]
+        # The pickler offers no hook for bytes, but it hands large ones over as they are.
+        for index, width, kind in _large_values(stream):
+            self.chunks[index - 1] = stream[index - 1][: -1 - width]
+            self.chunks[index] = NEXT_BUFFER
+            placed.append((index, kind, PickleBuffer(stream[index]).raw()))
+        placed.sort(key=lambda each: each[0])
+        self.buffers: list[tuple[int, memoryview]] = [each[1:] for each in placed]
+
+    @property
+    def not_portable(self) -> tuple[str, ...]:
+        return manifest.decode(self.manifest)["not_portable"]  # type: ignore[no-any-return]
+
+    def snapshot(self) -> Contents:
+        """Copy what can still change, so that it may be written later or by another thread."""
+        self.buffers = [
+            (kind, view if kind == BYTES else memoryview(bytes(view)))
+            for kind, view in self.buffers
+        ]
+        return self
+
+
+def pickled(obj: object, policy: Policy | None) -> Stream:
+    policy = DEFAULT if policy is None else checked(policy)
+    try:
+        return write_stream(obj, policy, 5, _is_large)
+    except MemoryError:
+        raise
+    except Exception as error:
+        from .._pickler.blame import refusal_for
+
+        refusal = refusal_for(error, obj, policy)
+    raise refusal
+
+
+def take_apart(obj: object, policy: Policy | None = None) -> Contents:
+    """Raises `SerializeError` now, if it ever will: all that remains is to write bytes."""
+    return Contents(pickled(obj, policy))
+
+
+def _is_large(buffer: PickleBuffer) -> bool:
+    return buffer.raw().nbytes >= _SMALLEST_BUFFER
+
+
+def _large_values(chunks: list[Any]) -> Iterator[tuple[int, int, int]]:
+    """For each chunk that is one whole bytes or bytearray: its index, length's width and kind."""
+    position = 0
+    for index, chunk in enumerate(chunks):
+        while position < len(chunk):
+            opcode = chunk[position]
+            width = _COUNTED.get(opcode, 0)
+            start = position + 1 + width
+            size = int.from_bytes(chunk[position + 1 : start], "little")
+            if opcode in _KINDS and start == len(chunk) and len(chunks[index + 1]) == size:
+                yield index + 1, width, _KINDS[opcode]
+            position = start + size + _ARGUMENT_SIZES.get(opcode, 0)
+        position -= len(chunk)

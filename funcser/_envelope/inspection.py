@@ -1,0 +1,112 @@
+"""Look at a sealed payload without running or importing anything that it names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .._errors import CorruptError
+from .layout import checked_key, damaged
+from .places import Place, reading
+from .reader import Reader
+
+if TYPE_CHECKING:
+    from .._code.received import Fields
+
+Payload = bytes | bytearray | memoryview | Place
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a sealed payload says of itself. Sizes are in bytes, before any compression.
+
+    python, funcser: the writer's versions.
+    imports: the modules that a reader needs.
+    distributions: for their top-level modules, the writer's "name version".
+    not_portable: what only the writer's Python can load; the first hundred.
+    size: of the whole payload, as stored.
+    signed: whether it has a signature. Only a load with the key shows that it is genuine.
+    """
+
+    __module__ = "funcser"
+
+    format_version: int
+    python: str
+    funcser: str
+    strategies: tuple[str, ...]
+    imports: tuple[str, ...]
+    distributions: dict[str, str]
+    not_portable: tuple[str, ...]
+    size: int
+    stream_size: int
+    buffer_sizes: tuple[int, ...]
+    compression: str | None
+    signed: bool
+
+    @property
+    def portable(self) -> bool:
+        """Whether another version of Python can load it."""
+        return not self.not_portable
+
+
+def inspect(data_or_path: Payload) -> Manifest:
+    """Read the manifest of sealed bytes, or of a path, binary file or URL.
+
+    It checks the header, the manifest and the length, and reads no further. A file that can
+    seek is left where it was.
+    """
+    with reading(data_or_path, or_data=True) as file:
+        start = file.tell()
+        try:
+            return _manifest(Reader(file))
+        finally:
+            file.seek(start)
+
+
+def verify(data_or_path: Payload, *, key: bytes | str | None = None) -> Manifest:
+    """Check every byte, and the signature if a key is given, in constant memory."""
+    with reading(data_or_path, or_data=True) as file:
+        reader = Reader(file, checked_key(key))
+        reader.verify()
+    return _manifest(reader)
+
+
+def verified_stream(data_or_path: Payload, *, key: bytes | str | None = None) -> bytes:
+    """The pickle inside, once every byte has been checked. Buffers are not kept."""
+    with reading(data_or_path, or_data=True) as file:
+        return Reader(file, checked_key(key)).stream_and_bytes()[0]
+
+
+def code_records(data_or_path: Payload, *, key: bytes | str | None = None) -> Iterator[Fields]:
+    """Each distinct code record: `.qualname`, `.python`, and `.source` or else `.note`."""
+    from .._code.received import Fields
+
+    with reading(data_or_path, or_data=True) as file:
+        stream, *large = Reader(file, checked_key(key)).stream_and_bytes()
+    for value in dict.fromkeys([*_bytes_in(stream), *large]):
+        try:
+            yield Fields.decode(value)
+        except CorruptError:
+            continue  # A record is known by its checksum, so these are someone's data.
+
+
+def _bytes_in(stream: bytes) -> list[bytes]:
+    from pickletools import genops
+
+    try:
+        return [value for _, value, _ in genops(stream) if type(value) is bytes]
+    except (ValueError, OverflowError, MemoryError) as error:
+        raise damaged(f"its stream is not a pickle ({error})") from None
+
+
+def _manifest(reader: Reader) -> Manifest:
+    return Manifest(
+        format_version=reader.version,
+        **{**reader.fields, "distributions": dict(reader.fields["distributions"])},
+        size=reader.size,
+        stream_size=reader.stream_size,
+        buffer_sizes=tuple(size for size, _ in reader.entries),
+        compression="zstd" if reader.is_compressed else None,
+        signed=reader.is_signed,
+    )

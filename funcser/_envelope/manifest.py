@@ -1,0 +1,104 @@
+"""What a sealed payload says about its writer and its needs, as msgpack."""
+
+from __future__ import annotations
+
+import msgpack
+
+from .. import __version__
+from .._errors import PYTHON, SerializeError
+from .layout import MOST_MANIFEST_BYTES, MOST_MANIFEST_DEPTH, damaged
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .._reducers.session import Session
+
+_TYPES = {
+    "python": str,
+    "funcser": str,
+    "strategies": tuple,
+    "imports": tuple,
+    "distributions": dict,
+    "not_portable": tuple,
+}
+_MOST_NAMED = 100
+_KEPT, _LARGEST_KEPT = 256, 4096
+
+# Small payloads repeat a few manifests, and would spend much of their time on them.
+_encoded: dict[tuple[Any, ...], bytes] = {}
+_decoded: dict[bytes, dict[str, Any]] = {}
+
+
+def encode(session: Session) -> bytes:
+    key = (frozenset(session.imports), *session.strategies(), None, *session.not_portable())
+    data = _encoded.get(key)
+    if data is None:
+        data = _pack(session)
+        _remember(_encoded, key, data, len(data))
+    return data
+
+
+def _pack(session: Session) -> bytes:
+    imports = sorted(session.imports)
+    distributions = {}
+    if imports:
+        from .distributions import distributions_of
+
+        distributions = distributions_of(imports)
+    not_portable = session.not_portable()[:_MOST_NAMED]
+    values = (PYTHON, __version__, session.strategies(), imports, distributions, not_portable)
+    fields = {name: value for name, value in zip(_TYPES, values, strict=True) if value}
+    data: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
+    if len(data) > MOST_MANIFEST_BYTES:
+        raise SerializeError(f"the names of its {len(imports)} imports overflow the manifest.")
+    return data
+
+
+def decode(data: bytes) -> dict[str, Any]:
+    """The known fields, each of the right type. The result is shared: do not change it."""
+    fields = _decoded.get(data)
+    if fields is None:
+        fields = _unpack(data)
+        _remember(_decoded, data, fields, len(data))
+    return fields
+
+
+def _unpack(data: bytes) -> dict[str, Any]:
+    try:
+        # Skipping builds nothing, and proves that every declared length is really there.
+        scanner = msgpack.Unpacker(max_buffer_size=len(data) + 1)
+        scanner.feed(data)
+        scanner.skip()
+        found = msgpack.unpackb(data, use_list=False)
+    except (ValueError, TypeError, RecursionError, msgpack.UnpackException) as error:
+        raise damaged(f"its manifest is malformed ({error!r})") from None
+    if type(found) is not dict or "python" not in found or "funcser" not in found:
+        raise damaged("its manifest does not name a writer")
+    _check_depth(found)
+    fields: dict[str, Any] = {name: found.get(name, kind()) for name, kind in _TYPES.items()}
+    for name, value in fields.items():
+        if type(value) is not _TYPES[name] or any(type(x) is not str for x in _children(value)):
+            raise damaged(f"its manifest's {name!r} is of the wrong type")
+    return fields
+
+
+def _check_depth(root: object) -> None:
+    level = [root]
+    for _ in range(MOST_MANIFEST_DEPTH):
+        level = [child for each in level for child in _children(each)]
+    if any(type(each) in (tuple, dict) for each in level):
+        raise damaged(f"its manifest nests more than {MOST_MANIFEST_DEPTH} deep")
+
+
+def _children(value: Any) -> tuple[Any, ...]:
+    if type(value) is dict:
+        return (*value, *value.values())
+    return value if type(value) is tuple else ()
+
+
+def _remember(cache: dict[Any, Any], key: object, value: object, size: int) -> None:
+    if size <= _LARGEST_KEPT:
+        if len(cache) >= _KEPT:
+            cache.clear()
+        cache[key] = value

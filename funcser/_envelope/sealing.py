@@ -1,0 +1,53 @@
+"""`serialize`: an object as sealed bytes."""
+
+from __future__ import annotations
+
+from xxhash import xxh3_64_digest
+
+from . import manifest
+from .contents import Contents, pickled
+from .layout import checked_key, pack_header
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._policy import Policy
+
+
+def serialize(
+    obj: object,
+    policy: Policy | None = None,
+    *,
+    key: bytes | str | None = None,
+    compress: bool | int | str | None = False,
+) -> bytes:
+    """Save `obj` as versioned, checksummed bytes, or raise `SerializeError`.
+
+    key: sign the payload with HMAC-SHA256.
+    compress: True, or a Zstandard level from 1 to 22.
+    """
+    if key is not None or compress is not False:
+        return _in_full(obj, policy, checked_key(key), compress)
+    stream = pickled(obj, policy)
+    if len(stream) > 1 or stream.buffers:
+        return _joined(Contents(stream), None, None)
+    about, chunk = manifest.encode(stream.session), stream[0]
+    body = b"".join((pack_header(0, about, b"", len(chunk)), about, chunk))
+    return body + xxh3_64_digest(body)
+
+
+def _in_full(obj: object, policy: Policy | None, key: bytes | None, compress: object) -> bytes:
+    from .compression import level_of
+
+    level = level_of(compress)
+    return _joined(Contents(pickled(obj, policy)), key, level)
+
+
+def _joined(contents: Contents, key: bytes | None, level: int | None) -> bytes:
+    from io import BytesIO
+
+    from .compression import compressor
+    from .writer import Writer
+
+    file = BytesIO()
+    Writer(file.write, key, None if level is None else compressor(level)).seal(contents)
+    return file.getvalue()
