@@ -41,6 +41,7 @@ class CodeInfo:
         "free",
         "globals",
         "imports",
+        "looks_around",
         "name",
         "qualname",
         "reaches_globals",
@@ -57,6 +58,7 @@ class CodeInfo:
         self.strings = strings_in(codes)
         self.words = tuple({name: None for each in codes for name in each.co_names}) + self.strings
         self.reaches_globals = not _REACH_GLOBALS.isdisjoint(self.globals)
+        self.looks_around = bool(self.globals or self.imports or (code.co_freevars and self.words))
         self.name, self.doc = code.co_name, _implied_doc(code)
         received = origin_of(code)
         self._source: Source | str | None = received and received.fields.source

@@ -70,7 +70,9 @@ class _GuestSession(WritingSession):
         finally:
             self.hashed.clear()
             self.owners.clear()
-            for name in ("choices", "contents", "stamps"):
+            self.prepared.clear()
+            self.stamps = None
+            for name in ("choices", "contents"):
                 self.table(name).clear()
 
     def _token(self, *value: Any) -> _Token:

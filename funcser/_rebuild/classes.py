@@ -54,10 +54,21 @@ class _Catcher:
 
 @wire
 def new_class(
-    identifier: bytes, meta: type, name: str, bases: tuple[type, ...], layout: dict[str, Any]
+    identifier: bytes,
+    name: str,
+    qualname: str,
+    layout: dict[str, Any],
+    meta: type | None = None,
+    bases: tuple[type, ...] = (),
 ) -> Any:
-    """`layout` has every attribute in order, with None for those that come later."""
-    return identities.find_or_make(identifier, lambda: _shell(meta, name, bases, layout), False)
+    """`layout` has attributes in their order, with None for those that come later."""
+
+    def make() -> type:
+        return _shell(
+            type if meta is None else meta, name, bases, {**layout, "__qualname__": qualname}
+        )
+
+    return identities.find_or_make(identifier, make, False)
 
 
 def _shell(meta: Any, name: str, bases: tuple[type, ...], layout: dict[str, Any]) -> type:
@@ -104,8 +115,9 @@ def fill_class(cls: type, attributes: dict[str, Any]) -> None:
 
 
 @wire
-def commit_class(cls: type, stamp: bytes, attributes: dict[str, Any]) -> None:
+def commit_class(cls: type, state: tuple[bytes, dict[str, Any]]) -> None:
     """Everything has arrived: finish a new class, or update one that its sender has changed."""
+    stamp, attributes = state
     identity = identities.identity_of(cls)
     if identity is None or identity.home == os.getpid():
         return
@@ -127,7 +139,8 @@ def _unapplied(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value
         for key, value in attributes.items()
-        if key in (".protocol", ".typed_dict") or (key[:1] != "." and own.get(key) is not value)
+        if key in (".protocol", ".typed_dict")
+        or (key[:1] != "." and own.get(key, own) is not value)
     }
 
 

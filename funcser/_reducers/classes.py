@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-from _weakref import getweakrefs
+from _weakref import getweakrefs, ref
 from abc import ABCMeta
-from importlib import import_module
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 
+from .. import _reducers as families
 from .._errors import SerializeError
 from .._rebuild.classes import commit_class, fill_class, new_class
 from . import annotations
@@ -31,11 +31,14 @@ _FAMILIES = {
     "_is_protocol": "hints",
     "__required_keys__": "hints",
 }
+_TELLING = frozenset((*_FAMILIES, *annotations.CLASS_KEYS, "_abc_impl"))
 _AT_COMMIT = (".protocol", ".typed_dict")
 _STANDARD_ABCS = ("_collections_abc", "numbers", "io", "os", "contextlib")
 
 
 def class_reduce(session: Session, cls: type) -> Reduction:
+    if prepare_if_simple(session, cls):
+        return session.prepared[id(cls)]
     attributes = session.contents(cls)
     identifier, stamp = session.stamp(cls)
     layout: dict[str, Any] = {}
@@ -48,38 +51,69 @@ def class_reduce(session: Session, cls: type) -> Reduction:
             layout[key] = value
         else:
             layout[key], later[key] = None, value
-    layout["__qualname__"] = cls.__qualname__
-    _set_slots(cls, layout, later)
-    arguments = (identifier, type(cls), cls.__name__, cls.__bases__, layout)
-    commit = commit_class, (cls, stamp, attributes)
+    if "__slots__" in attributes or not cls.__dictoffset__:
+        _set_slots(cls, layout, later)
+    meta = None if type(cls) is type else type(cls)
+    arguments = (identifier, cls.__name__, cls.__qualname__, layout, meta, _bases(cls))
+    commit = commit_class, (cls, (stamp, attributes))
     return session.assemble(cls, new_class, arguments, fill_class, later, commit)
+
+
+def prepare_if_simple(session: Session, cls: type) -> bool:
+    """A class of constants and bare methods refers to nothing, so it loads in one step."""
+    if type(cls) is not type or cls.__base__ is not object or len(cls.__bases__) > 1:
+        return False
+    attributes = session.contents(cls)
+    identifier, stamp = session.stamp(cls)
+    if not session.is_self_contained(cls) or "__slots__" in attributes or not cls.__dictoffset__:
+        return False
+    arguments = identifier, cls.__name__, cls.__qualname__, {}
+    session.prepared[id(cls)] = new_class, arguments, (stamp, attributes), None, None, commit_class
+    return True
+
+
+def _bases(cls: type) -> tuple[type, ...]:
+    return () if cls.__base__ is object and len(cls.__bases__) == 1 else cls.__bases__
 
 
 def class_contents(cls: type) -> dict[str, Any]:
     """The attributes, and the traits that stand for what the reader's own library makes."""
-    own = dict(vars(cls))
+    own = vars(cls).copy()
     attributes = {}
     for key, value in own.items():
-        kind = type(value)
         if type(key) is not str:
             raise SerializeError(f"class {cls.__qualname__} has an attribute named {key!r}.")
-        if kind is not FunctionType:
+        if key in _LEFT_BEHIND:
+            continue
+        kind = type(value)
+        if kind is not FunctionType and kind is not str:
             if _is_layout(cls, key, value):
                 continue
             if kind is frozenset and all(type(item) is str for item in value):
                 value = Step(frozenset, (sorted(value),))  # The same bytes under any hash seed.
-        if key not in _LEFT_BEHIND:
-            attributes["." + key if key[:1] == "." else key] = value
+        attributes["." + key if key and key[0] == "." else key] = value
+    if not _TELLING.isdisjoint(own):
+        _add_traits(cls, attributes)
+    for watcher in getweakrefs(cls):
+        # An ABC that knows of the class watches it through a reference with this callback.
+        if type(watcher) is ref and getattr(watcher.__callback__, "__name__", "") == "_destroy":
+            _add_virtual_bases(cls, attributes)
+            break
+    return attributes
+
+
+def _add_traits(cls: type, attributes: dict[str, Any]) -> None:
     values, text = annotations.of_class(cls)
     if text is not None:
         attributes[".unresolved_annotations"] = text, values
     elif values:
         attributes[".annotations"] = values
-    _add_registrations(cls, attributes)
+    if "_abc_impl" in vars(cls) and (subclasses := _virtual_subclasses(cls)):
+        subclasses.sort(key=lambda each: (str(each.__module__), each.__qualname__))
+        attributes[".virtual_subclasses"] = subclasses
     for marker, family in _FAMILIES.items():
-        if marker in own:
-            import_module(f"{__package__}.{family}").adapt_class(cls, attributes)
-    return attributes
+        if marker in vars(cls):
+            getattr(families, family).adapt_class(cls, attributes)
 
 
 def _is_layout(cls: type, key: str, value: Any) -> bool:
@@ -95,8 +129,6 @@ def _is_layout(cls: type, key: str, value: Any) -> bool:
 def _set_slots(cls: type, layout: dict[str, Any], later: dict[str, Any]) -> None:
     """`__slots__` may have been changed since; what counts is the storage that it made."""
     own = vars(cls)
-    if "__slots__" not in own and cls.__dictoffset__:
-        return
     slots = [k for k, v in own.items() if type(v) is MemberDescriptorType and _is_layout(cls, k, v)]
     declared = own.get("__slots__")
     if type(declared) in (tuple, list, dict):
@@ -115,18 +147,10 @@ def _set_slots(cls: type, layout: dict[str, Any], later: dict[str, Any]) -> None
         layout["__slots__"] = tuple(slots)
 
 
-def _add_registrations(cls: type, attributes: dict[str, Any]) -> None:
-    if isinstance(cls, ABCMeta) and "_abc_impl" in vars(cls):
-        subclasses = _virtual_subclasses(cls)
-        if subclasses:
-            subclasses.sort(key=lambda each: (str(each.__module__), each.__qualname__))
-            attributes[".virtual_subclasses"] = subclasses
-    # An ABC that knows of the class watches it through a reference with this callback.
-    callbacks = [getattr(watcher, "__callback__", None) for watcher in getweakrefs(cls)]
-    if any(getattr(callback, "__name__", "") == "_destroy" for callback in callbacks):
-        bases = [b for b in _standard_abcs() if any(c is cls for c in _virtual_subclasses(b))]
-        if bases:
-            attributes[".virtual_bases"] = bases
+def _add_virtual_bases(cls: type, attributes: dict[str, Any]) -> None:
+    bases = [abc for abc in _standard_abcs() if any(c is cls for c in _virtual_subclasses(abc))]
+    if bases:
+        attributes[".virtual_bases"] = bases
 
 
 def _virtual_subclasses(abc: type) -> list[type]:

@@ -7,6 +7,7 @@ import functools
 import sys
 from types import CellType, ModuleType
 
+from .. import _reducers as families
 from .._code.records import CodeInfo, Record, describe_code, infos
 from .._rebuild import functions as rebuild
 from .annotations import LAZY, of_lazy_function
@@ -25,8 +26,8 @@ _make, _fill = rebuild.function, rebuild.fill
 
 
 def function_reduce(session: Session, function: FunctionType, record: Record) -> Reduction:
-    code, space = function.__code__, function.__globals__
-    info = infos.get(id(code)) or describe_code(code, function)
+    space = function.__globals__
+    info = infos.get(id(function.__code__)) or describe_code(function.__code__, function)
     # Closures of one factory use the same globals, which need sending only once.
     sent = session.sent.get(info)
     if sent is not None and sent[0] is space:
@@ -35,9 +36,9 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
     else:
         if info.name == "wrapper" and (special := _dispatcher_reduce(function)):
             return special
-        slots = _globals(session, function, info)
+        slots = _globals(session, function, info) if info.looks_around else {}
         namespace = session.namespace(space)
-        if ".imports" in slots or ".builtins" in slots:
+        if slots and (".imports" in slots or ".builtins" in slots):
             from .._rebuild.modules import own_builtins
 
             namespace = Step(own_builtins, (namespace, ".builtins" not in slots))
@@ -50,6 +51,28 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
     if not slots:
         return _make, arguments
     return session.assemble(function, _make, arguments, _fill, slots)
+
+
+def prepare_if_bare(session: Session, function: FunctionType) -> bytes | None:
+    """A function that is nothing but its code can be reduced early. Returns its checksum."""
+    if function.__closure__:
+        return None
+    # The answer must be the same on a first save, when the record is yet to be made.
+    record = session.usual_record(function) or getattr(
+        session.choose(function).plan, "record", None
+    )
+    if record is None:
+        return None
+    info = infos[id(function.__code__)]
+    slots = _globals(session, function, info) if info.looks_around else {}
+    _add_attributes(function, info, slots)
+    if slots:
+        return None
+    space = function.__globals__
+    namespace = session.namespace(space)
+    session.note_code(info, record, space, namespace)
+    session.prepared[id(function)] = _make, (record.data, namespace)
+    return record.checksum
 
 
 def function_contents(session: Session, function: FunctionType) -> dict[str, Any]:
@@ -112,12 +135,16 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
     for name in info.globals:
         if name in space:
             value = slots[name] = space[name]
-            has_package = has_package or type(value) is ModuleType
+            if type(value) is ModuleType and "__path__" in value.__dict__:
+                has_package = True
+    for cell in function.__closure__ or ():
+        try:
+            has_package = has_package or type(cell.cell_contents) is ModuleType
+        except ValueError:
+            continue
     if info.imports or info.reaches_globals or function.__builtins__ is not _BUILTINS:  # type: ignore[attr-defined]
-        from .surroundings import add_surroundings
-
-        add_surroundings(session, function, info, slots)
-    if has_package or (info.free and info.words):
+        families.surroundings.add_surroundings(session, function, info, slots)
+    if has_package:
         _add_submodules(function, info, slots)
     return slots
 
@@ -172,7 +199,7 @@ def _add_attributes(function: Any, info: CodeInfo, slots: dict[str, Any]) -> Non
         slots[".attributes"] = function.__dict__
     if _HAS_TYPE_PARAMS and function.__type_params__:
         slots[".__type_params__"] = function.__type_params__
-    if (LAZY and function.__annotate__ is not None) or function.__annotations__:
+    if (LAZY and function.__annotate__) or function.__annotations__:
         _add_annotations(function, slots)
 
 
@@ -183,14 +210,10 @@ def _add_annotations(function: Any, slots: dict[str, Any]) -> None:
     elif values:
         slots[".__annotations__"] = values
     if any(type(value) is not type for value in values.values()):
-        from .surroundings import add_annotated_names
-
-        add_annotated_names(function.__globals__, values, slots)
+        families.surroundings.add_annotated_names(function.__globals__, values, slots)
 
 
 def _dispatcher_reduce(function: FunctionType) -> Any:
     if function.__globals__ is not vars(functools):
         return None
-    from .callables import dispatcher_reduce
-
-    return dispatcher_reduce(function)
+    return families.callables.dispatcher_reduce(function)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copyreg
 from collections import deque
-from importlib import import_module
 from types import FunctionType, MemberDescriptorType
 
+from .. import _reducers as families
 from .._errors import SerializeError
+from .._rebuild.instances import empty_container, fill_items, native_owner
 from .._rebuild.steps import set_attributes
 from .._strategies.imports import refuse_module
 from .._strategies.locating import home_of
@@ -37,14 +38,19 @@ FAMILIES = {
 # Before 3.11, these say that they are of the builtins.
 _WEAK_NAMES = ("weakref", "weakproxy", "weakcallableproxy")
 _HOOKS = ("__getstate__", "__setstate__", "__getnewargs__", "__getnewargs_ex__")
+_SPECIAL = frozenset(
+    (*_HOOKS, "__reduce__", "__reduce_ex__", "__slots__", "__hash__", "__getattribute__")
+)
 _FILLERS = ("append", "extend", "__setitem__", "__iter__", "items", "__init__")
 _NEW_OBJECT = vars(copyreg)["__newobj__"]
 _HEAP_TYPE = 1 << 9
 
 
-def handler_for(session: Session, cls: type) -> Handler:
-    from . import builtins
-
+def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
+    is_simple = is_by_value and type(cls) is type and cls.__mro__[1] is object
+    if is_simple and _SPECIAL.isdisjoint(vars(cls)) and cls not in session.dispatch_table:
+        return _plain_reduce
+    builtins = families.builtins
     entry = session.dispatch_table.get(cls) if type(cls).__hash__ else None
     if entry is not None and entry is not copyreg.dispatch_table.get(cls):
         return _leave_to_pickle
@@ -53,7 +59,7 @@ def handler_for(session: Session, cls: type) -> Handler:
         return handler
     if entry is not None and not hasattr(entry, "for_other_picklers"):
         return _leave_to_pickle
-    handler = builtins.handler_for(session, cls) or _ordinary_handler(session, cls)
+    handler = builtins.handler_for(session, cls) or _ordinary_handler(session, cls, is_by_value)
     if entry is not None or not type(cls).__hash__:
         handler = _past_dispatch_table(handler)
     return _watching_hashes(handler) if has_own_hash(cls) else handler
@@ -64,36 +70,32 @@ def _family_handler(session: Session, cls: type) -> Handler | None:
         top = str(base.__module__).partition(".")[0]
         family = "weak" if top == "builtins" and base.__name__ in _WEAK_NAMES else FAMILIES.get(top)
         if family is not None:
-            handler: Handler | None = import_module(f"{__package__}.{family}").handler_for(
-                session, cls
-            )
+            handler: Handler | None = getattr(families, family).handler_for(session, cls)
             if handler is not None:
                 return handler
     return None
 
 
-def _ordinary_handler(session: Session, cls: Any) -> Handler:
+def _ordinary_handler(session: Session, cls: Any, is_by_value: bool) -> Handler:
     defined = {
         name for base in cls.__mro__[:-1] if base.__flags__ & _HEAP_TYPE for name in vars(base)
     }
     is_custom = "__reduce__" in defined or "__reduce_ex__" in defined
     has_hooks = "__getattribute__" in defined or not defined.isdisjoint(_HOOKS)
-    if issubclass(cls, list | dict | set | deque) and not is_custom and not has_hooks:
+    if issubclass(cls, (list, dict, set, deque)) and not is_custom and not has_hooks:
         is_keyed = issubclass(cls, set) and cls is not set
         if is_keyed or (_is_native_container(cls) and _overrides_filling(cls)):
             return _container_reduce
     if is_custom or cls.__reduce__ is not object.__reduce__:
         return _custom_reduce
     is_plain = not has_hooks and all(_is_plain_base(base) for base in cls.__mro__[:-1])
-    if session.is_by_value(cls):
+    if is_by_value:
         return _plain_reduce if is_plain and "__slots__" not in defined else _leave_to_pickle
     handler = _leave_to_pickle
     if is_plain:
         handler = _slotted_reduce if "__slots__" in defined or cls is object else _imported_reduce
     if "__dataclass_fields__" in defined:
-        from .dataclasses import checked_handler
-
-        return checked_handler(session, cls, handler)
+        handler = families.dataclasses.checked_handler(session, cls, handler)
     return handler
 
 
@@ -144,9 +146,7 @@ def _slotted_reduce(session: Session, obj: object) -> Reduction:
 
 
 def _stateless_reduce(session: Session, obj: object) -> Reduction:
-    from .singletons import owner_reduce
-
-    return owner_reduce(session, obj) or NotImplemented
+    return families.singletons.owner_reduce(session, obj) or NotImplemented
 
 
 def _custom_reduce(session: Session, obj: Any) -> Reduction:
@@ -169,8 +169,6 @@ def _custom_reduce(session: Session, obj: Any) -> Reduction:
 
 def _container_reduce(session: Session, obj: Any) -> Reduction:
     """Pickle would pass the items through the subclass's methods a second time."""
-    from .._rebuild.instances import empty_container, fill_items, native_owner
-
     cls = type(obj)
     base = native_owner(cls, "__init__")
     if issubclass(cls, set):

@@ -6,13 +6,15 @@ import builtins
 import copyreg
 from types import CodeType, FunctionType, ModuleType
 
+from .. import _reducers as families
 from .._code.records import infos
 from .._rebuild.functions import code as rebuild_code
+from .._rebuild.names import module as import_module
 from .._rebuild.steps import last
 from .._registry import registrations
 from .._strategies.by_value import ValuePlan
-from .._strategies.engine import Choice, describe, engine_of, is_definition
-from .._strategies.imports import ImportPlan, is_plainly_importable
+from .._strategies.engine import Choice, Engine, describe, engine_of, is_definition
+from .._strategies.imports import ImportPlan, is_plainly_importable, plain_module_name
 from .._wire import MODULE as WIRE
 from .functions import function_contents, function_reduce, owned_cells
 from .steps import ATOMS, CONTAINERS, DATA, EARLY_TRAITS, FIRST_DATA, LINK, Step, lateness, weigh
@@ -25,12 +27,14 @@ if TYPE_CHECKING:
     from .._code.records import CodeInfo, Record
     from .._policy import Policy
     from .._strategies.protocol import Plan
+    from .stamps import Stamps
 
     # A reduce value, or NotImplemented to leave the object to pickle.
     Reduction = Any
     Handler = Callable[["Session", Any], Reduction]
 
 _BUILTINS = vars(builtins)
+_OTHER_DEFINITIONS = (type, ModuleType, CodeType)
 
 
 class _Drain:
@@ -49,19 +53,21 @@ class Session:
     suspects_globals = False
     # The ids of exact containers that are registered or under a rule, which no hook would see.
     named_containers: Container[int] = ()
+    stamps: Stamps | None = None
     _pending: list[Any] | None = None
     _tables: dict[str, dict[Any, Any]] | None = None
 
     def __init__(self, policy: Policy, protocol: int, root: object = None) -> None:
         self.policy, self.protocol, self.root = policy, protocol, root
-        self.engine = engine_of(policy)
+        self.engine: Engine = policy._engine or engine_of(policy)
         self.namespaces: dict[int, tuple[dict[str, Any], Any, Any]] = {}
         self.owners: dict[int, Any] = {}
         self.sent: dict[CodeInfo, tuple[dict[str, Any], Any, Record]] = {}
         self.imports: set[str] = set()
         self.hashed: list[object] = []
-        self._prepared: dict[int, Reduction] = {}
-        self._handlers: dict[int, Handler] = {}
+        # Reduce values that are already worked out, by id, and the handler of each class.
+        self.prepared: dict[int, Reduction] = {}
+        self._handlers: dict[int, tuple[Handler, type]] = {}
 
     def table(self, name: str) -> dict[Any, Any]:
         """A dict in which a reducer remembers things until the save ends."""
@@ -73,10 +79,10 @@ class Session:
     def reduce(self, obj: Any) -> Reduction:
         kind = type(obj)
         if kind is FunctionType:
-            if obj.__module__ == WIRE:
+            if obj.__module__ is WIRE:
                 return NotImplemented
-            if self._prepared and id(obj) in self._prepared:
-                return self._prepared[id(obj)]
+            if self.prepared and id(obj) in self.prepared:
+                return self.prepared[id(obj)]
             record = self.usual_record(obj)
             return function_reduce(self, obj, record) if record else self._definition_reduce(obj)
         if kind is Step:
@@ -85,8 +91,12 @@ class Session:
             choice = self.choose_or_none(obj)
             if choice is not None and type(choice.plan) is not ValuePlan:
                 return self._chosen_reduce(obj, choice)
-        handler = self._handlers.get(id(kind))
-        return self._first_reduce(obj) if handler is None else handler(self, obj)
+        known = self._handlers.get(id(kind))
+        if known is not None:
+            return known[0](self, obj)
+        if issubclass(kind, _OTHER_DEFINITIONS):
+            return self._definition_reduce(obj)
+        return self._drain() if kind is _Drain else self._first_reduce(obj)
 
     def usual_record(self, function: FunctionType) -> Record | None:
         """The record of a function that plainly goes by value, without asking each strategy."""
@@ -107,32 +117,38 @@ class Session:
 
     def _first_reduce(self, obj: object) -> Reduction:
         kind = type(obj)
-        if kind is _Drain:
-            return self._drain()
-        if issubclass(kind, type | ModuleType | CodeType):
-            handler: Handler = type(self)._definition_reduce  # type: ignore[assignment]
-        elif id(kind) in CONTAINERS or kind is bytearray:
+        if id(kind) in CONTAINERS or kind is bytearray:
             return NotImplemented  # Shown to us only because it is registered or under a rule.
-        else:
-            from .instances import handler_for
-
-            handler = handler_for(self, kind)
-        self._handlers[id(kind)] = handler
-        self.table("classes with handlers")[id(kind)] = kind
-        if id(kind) not in self._prepared and not is_definition(obj) and self.is_by_value(kind):
+        is_by_value = self.is_by_value(kind)
+        handler: Handler = families.instances.handler_for(self, kind, is_by_value)
+        self._handlers[id(kind)] = handler, kind
+        if is_by_value and id(kind) not in self.prepared:
             return self.introduce(obj)
         return handler(self, obj)
 
     def introduce(self, obj: object) -> Reduction:
         """Save an instance's class first: that may save the instance, which must happen once."""
+        if families.classes.prepare_if_simple(self, type(obj)):
+            return self.reduce(obj)
         return last, (type(obj), obj)
 
     # Definitions
 
     def is_by_value(self, cls: type) -> bool:
+        if self.is_script_class(cls):
+            return True
         if self.engine.plain and is_plainly_importable(cls, self.engine.context):
             return False
         return type(self.choose(cls).plan) is ValuePlan
+
+    def is_script_class(self, cls: type) -> bool:
+        """Whether a class plainly goes by value, without asking each strategy."""
+        return (
+            self.engine.plain
+            and type(cls) is type
+            and (cls.__module__ == "__main__" or "<" in cls.__qualname__)
+            and id(cls) not in registrations
+        )
 
     def choose(self, definition: object) -> Choice:
         choice = self.choose_or_none(definition)
@@ -146,13 +162,21 @@ class Session:
         return choices[id(obj)][0]  # type: ignore[no-any-return]
 
     def _definition_reduce(self, obj: Any) -> Reduction:
-        if id(obj) in self._prepared:
-            return self._prepared[id(obj)]
+        if id(obj) in self.prepared:
+            return self.prepared[id(obj)]
+        if self.is_script_class(obj):
+            return families.classes.class_reduce(self, obj)
         if obj is builtins:
             self.suspects_globals = True
-        elif self.engine.plain and is_plainly_importable(obj, self.engine.context):
-            self.imports.add(obj.__module__)
-            return NotImplemented
+        if self.engine.plain:
+            if type(obj) is ModuleType:
+                name = plain_module_name(obj, self.engine.context)
+                if name is not None:
+                    self.imports.add(name)
+                    return import_module, (name,)
+            elif is_plainly_importable(obj, self.engine.context):
+                self.imports.add(obj.__module__)
+                return NotImplemented
         return self._chosen_reduce(obj, self.choose(obj))
 
     def _chosen_reduce(self, obj: Any, choice: Choice) -> Reduction:
@@ -167,12 +191,8 @@ class Session:
                 return rebuild_code, (plan.record.data,)
             return function_reduce(self, obj, plan.record)
         if issubclass(type(obj), type):
-            from .classes import class_reduce
-
-            return class_reduce(self, obj)
-        from .modules import module_reduce
-
-        return module_reduce(self, obj)
+            return families.classes.class_reduce(self, obj)
+        return families.modules.module_reduce(self, obj)
 
     def follow(self, plan: Plan) -> Reduction:
         if type(plan) is ImportPlan:
@@ -186,22 +206,24 @@ class Session:
         if type(definition) is FunctionType:
             return function_contents(self, definition)
         known = self.table("contents")
-        if id(definition) not in known:
-            from .classes import class_contents
-            from .modules import module_contents
-
-            is_class = issubclass(type(definition), type)
-            read: Any = class_contents if is_class else module_contents
-            known[id(definition)] = {} if type(definition) is CodeType else read(definition)
-        return known[id(definition)]  # type: ignore[no-any-return]
+        found: dict[str, Any] | None = known.get(id(definition))
+        if found is None:
+            if issubclass(type(definition), type):
+                found = families.classes.class_contents(definition)
+            elif type(definition) is not CodeType:
+                found = families.modules.module_contents(definition)
+            found = known[id(definition)] = found or {}
+        return found
 
     def stamp(self, obj: object) -> tuple[bytes, bytes]:
-        stamps = self.table("stamps")
-        if not stamps:
-            from .stamps import Stamps
+        """The id of a class or type variable, and the digest of its present state."""
+        if self.stamps is None:
+            self.stamps = families.stamps.Stamps()
+        return self.stamps.of(self, obj)
 
-            stamps[None] = Stamps()
-        return stamps[None].of(self, obj)  # type: ignore[no-any-return]
+    def is_self_contained(self, cls: type) -> bool:
+        """Whether the class, once stamped, was found to hold only constants and bare methods."""
+        return self.stamps is not None and id(cls) in self.stamps.self_contained
 
     def trial(self, obj: object, choice: Choice) -> str | None:
         """Why `obj` cannot be saved by that choice, or None if it can."""
@@ -224,7 +246,7 @@ class Session:
         used = set(self.table("strategies"))
         if self.imports:
             used.add("import")
-        if self.sent and self.engine.plain:
+        if (self.sent or self.stamps) and self.engine.plain:
             used.add("bytecode")
         return sorted(used)
 
@@ -281,10 +303,11 @@ class Session:
         """A shell and its links now; its data, then `final`, once its whole group is linked."""
         data, joins_group = [], final is not None
         for key, value in slots.items():
-            if id(type(value)) not in ATOMS:
-                weight = (
-                    LINK if type(value) is FunctionType or key in EARLY_TRAITS else weigh(value)
-                )
+            kind = type(value)
+            if kind is FunctionType or kind is ModuleType:
+                joins_group = True
+            elif id(kind) not in ATOMS:
+                weight = LINK if key in EARLY_TRAITS else weigh(value)
                 joins_group = joins_group or weight > 0
                 if weight == DATA:
                     data.append((setter, obj, key, value))
@@ -301,14 +324,16 @@ class Session:
         if final is not None:
             self._pending.append(final)
         if is_outermost or final is not None:
-            self._prepared[id(obj)] = value
+            self.prepared[id(obj)] = value
         return (last, (obj, _Drain(), obj)) if is_outermost else value
 
     def _drain(self) -> Reduction:
-        pending, self._pending = self._pending or [], None
+        pending, self._pending = self._pending, None
+        if not pending:
+            return last, (None,)
         data = [each for each in pending if len(each) == 4]
         if len(data) > 1:
-            classes = self._prepared
+            classes = self.prepared
             data.sort(key=lambda each: FIRST_DATA.get(each[2]) or lateness(each[3], classes))
         if data:
             self.table("data").update({id(each[3]): each[3] for each in data})

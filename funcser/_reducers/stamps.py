@@ -11,10 +11,12 @@ from types import FunctionType
 
 from xxhash import xxh3_128, xxh3_128_digest
 
+from .. import _reducers as families
 from .._rebuild.identity import identify
 from .._strategies.by_value import ValuePlan
 from .._strategies.engine import is_definition
 from .._strategies.imports import ImportPlan
+from .functions import prepare_if_bare
 from .steps import ATOMS, FLAT, weigh
 
 TYPE_CHECKING = False
@@ -42,6 +44,8 @@ class Stamps:
         self._digests: dict[int, bytes] = {}
         self._stamps: dict[int, tuple[bytes, bytes]] = {}
         self._alive: list[object] = []
+        # The ids of classes that hold only constants and bare methods.
+        self.self_contained: set[int] = set()
 
     def of(self, session: Session, obj: object) -> tuple[bytes, bytes]:
         """The id of a class or type variable, and the digest of its present state."""
@@ -52,6 +56,9 @@ class Stamps:
     def _visit(self, session: Session, root: object) -> None:
         digests = self._digests
         first = _expand(session, root)
+        if not first.edges:
+            self._settle_alone(first)
+            return
         first.index = first.low = 0
         path, stack, unsettled = [first], [first], {id(root): first}
         while path:
@@ -64,8 +71,8 @@ class Stamps:
                     continue
                 self._alive.append(child)
                 new = _expand(session, child)
-                if not new.edges and not new.is_tracked:
-                    digests[id(child)] = new.local
+                if not new.edges:
+                    self._settle_alone(new)
                     continue
                 new.index = new.low = len(stack)
                 unsettled[id(child)] = new
@@ -80,6 +87,18 @@ class Stamps:
                     self._settle(stack[node.index :], unsettled)
                     del stack[node.index :]
 
+    def _settle_alone(self, node: _Node) -> None:
+        self._record(node, node.local)
+        if node.is_tracked:
+            self.self_contained.add(id(node.obj))
+
+    def _record(self, node: _Node, digest: bytes) -> None:
+        if node.is_tracked:
+            identifier = identify(node.obj, digest)
+            self._stamps[id(node.obj)] = identifier, digest
+            digest += identifier
+        self._digests[id(node.obj)] = digest
+
     def _settle(self, group: list[_Node], unsettled: dict[int, _Node]) -> None:
         digests = self._digests
         own = [
@@ -91,38 +110,29 @@ class Stamps:
         ]
         together = xxh3_128_digest(b"".join(sorted(own)))
         for node, each in zip(group, own, strict=True):
-            digest = xxh3_128_digest(each + together)
-            if node.is_tracked:
-                identifier = identify(node.obj, digest)
-                self._stamps[id(node.obj)] = identifier, digest
-                digest += identifier
-            digests[id(node.obj)] = digest
+            self._record(node, xxh3_128_digest(each + together))
             del unsettled[id(node.obj)]
 
 
 def _expand(session: Session, obj: Any) -> _Node:
     kind = type(obj)
     if kind is FunctionType and (record := session.usual_record(obj)):
-        return _of_parts(obj, record.checksum, session.contents(obj), False)
+        return _of_parts(session, obj, record.checksum, session.contents(obj), False)
+    if session.is_script_class(obj):
+        return _of_class(session, obj)
     if is_definition(obj):
         plan = session.choose(obj).plan
         if type(plan) is ImportPlan:
             return _Node(obj, _digest(plan.args), [], False)
         if type(plan) is not ValuePlan:
             return _of_data(session, obj, (plan.rebuild, plan.args))
-        if not issubclass(kind, type):
-            return _of_parts(
-                obj, plan.record and plan.record.checksum, session.contents(obj), False
-            )
-        parts = {**session.contents(obj), ".metaclass": kind}
-        parts.update({f".base {position}": base for position, base in enumerate(obj.__bases__)})
-        return _of_parts(obj, (obj.__name__, obj.__qualname__), parts, True)
+        if issubclass(kind, type):
+            return _of_class(session, obj)
+        checksum = plan.record and plan.record.checksum
+        return _of_parts(session, obj, checksum, session.contents(obj), False)
     if is_tracked_variable(session, obj):
-        from .hints import variable_options
-
-        return _of_parts(
-            obj, (kind.__name__, obj.__name__, obj.__module__), variable_options(obj), True
-        )
+        names = kind.__name__, obj.__name__, obj.__module__
+        return _of_parts(session, obj, names, families.hints.variable_options(obj), True)
     if (kind is tuple or kind is dict or kind is list) and weigh(obj) == FLAT:
         try:
             return _Node(obj, _digest(obj), [], False)
@@ -134,20 +144,33 @@ def _expand(session: Session, obj: Any) -> _Node:
 def is_tracked_variable(session: Session, obj: object) -> bool:
     if not str(type(obj).__module__).startswith("typing"):
         return False
-    from .hints import imported_plan, is_variable
-
-    return is_variable(obj) and imported_plan(session, obj) is None
+    return families.hints.is_variable(obj) and families.hints.imported_plan(session, obj) is None
 
 
-def _of_parts(obj: object, heading: object, parts: dict[str, Any], is_tracked: bool) -> _Node:
+def _of_class(session: Session, cls: type) -> _Node:
+    node = _of_parts(session, cls, (cls.__name__, cls.__qualname__), session.contents(cls), True)
+    if type(cls) is not type or cls.__base__ is not object or len(cls.__bases__) > 1:
+        node.edges += type(cls), *cls.__bases__
+    return node
+
+
+def _of_parts(
+    session: Session, obj: object, heading: object, parts: dict[str, Any], is_tracked: bool
+) -> _Node:
     atoms: list[Any] = [heading, *parts]
     edges = []
     for value in parts.values():
-        if id(type(value)) in ATOMS:
+        kind = type(value)
+        if kind is FunctionType:
+            checksum = prepare_if_bare(session, value)
+            if checksum is not None:
+                atoms.append([checksum])
+                continue
+        elif id(kind) in ATOMS or (kind is tuple and ATOMS.issuperset(map(id, map(type, value)))):
             atoms.append(value)
-        else:
-            atoms.append(...)
-            edges.append(value)
+            continue
+        atoms.append(...)
+        edges.append(value)
     return _Node(obj, _digest(atoms), edges, is_tracked)
 
 

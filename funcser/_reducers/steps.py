@@ -75,7 +75,7 @@ def _has_odd_keys(container: Any) -> bool:
 def lateness(value: Any, classes: Container[int], depth: int = 0) -> int:
     """How late a datum should load: after all that instances of these `classes` might use."""
     kind = type(value)
-    if id(kind) in ATOMS or kind is FunctionType or issubclass(kind, type | ModuleType):
+    if id(kind) in ATOMS or kind is FunctionType or issubclass(kind, (type, ModuleType)):
         return 0
     if id(kind) in classes:
         return 3 if depth else 1 if hasattr(kind, "__get__") else 2

@@ -53,12 +53,19 @@ class ImportStrategy:
 
 def is_plainly_importable(obj: Any, context: Context) -> bool:
     """A quick yes for a top-level function or class that pickle would name rightly by itself."""
-    if issubclass(type(obj), ModuleType | CodeType) or id(obj) in registrations:
+    if issubclass(type(obj), (ModuleType, CodeType)) or id(obj) in registrations:
         return False
     home = obj.__module__
     if type(home) is not str or getattr(sys.modules.get(home), obj.__qualname__, None) is not obj:
         return False
     return home == "builtins" or ("._" not in home and refuse_module(home, context) is None)
+
+
+def plain_module_name(obj: ModuleType, context: Context) -> str | None:
+    """A quick answer for a module that is imported under its own name."""
+    name = vars(obj).get("__name__", "")
+    is_plain = sys.modules.get(name) is obj and id(obj) not in registrations
+    return name if is_plain and refuse_module(name, context) is None else None
 
 
 def refuse_module(name: str, context: Context) -> Refusal | None:
