@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ._envelope.inspection import inspect as inspect
     from ._envelope.opening import deserialize as deserialize
     from ._envelope.sealing import serialize as serialize
+    from ._hashing import fingerprint as fingerprint
     from ._pickler.loading import Unpickler as Unpickler
     from ._pickler.loading import load as load
     from ._pickler.loading import loads as loads
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "record_source": "_code.recording",
     "Policy": "_policy",
+    "fingerprint": "_hashing",
     "serialize": "_envelope.sealing",
     "deserialize": "_envelope.opening",
     "save": "_envelope.files",

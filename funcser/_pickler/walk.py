@@ -61,7 +61,7 @@ class Visit:
         return path
 
 
-class _WalkingSession(WritingSession):
+class LookingSession(WritingSession):
     def introduce(self, obj: object) -> Any:
         return self.reduce(obj)
 
@@ -77,7 +77,7 @@ def walk(
     skip: Callable[[Any], bool] | None = None,
 ) -> Iterator[Visit]:
     """Depth first, each object once. None, booleans and numbers are left out."""
-    session = _WalkingSession(policy, protocol, root)
+    session = LookingSession(policy, protocol, root)
     session.named_containers = named_containers(session)
     if dispatch_table is not None:
         session.dispatch_table = dispatch_table

@@ -1,0 +1,88 @@
+"""Write a graph out in an order that owes nothing to addresses or hash seeds.
+
+Only the members of sets lack an order. Colour refinement tells them apart by all that they
+hold and all that holds them; members that stay alike are interchangeable, so any may go first.
+The whole graph is written in the end, so a poor order could never make two graphs agree.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+
+from .graph import Node, digest_of
+
+
+def digest_graph(root: Node, nodes: list[Node]) -> str:
+    colouring = None
+    order, numbers = [root], {root: 0}
+    written: list[bytes | int] = []
+    for node in order:
+        edges = node.edges
+        is_set = not node.ordered and len(edges) > 1
+        if is_set:
+            colouring = colouring or _Colouring(nodes)
+            edges = colouring.arrange(edges)
+        written.append(node.label)
+        for target in edges:
+            if target not in numbers:
+                numbers[target] = len(order)
+                order.append(target)
+            written.append(numbers[target])
+    return digest_of(written).hex()
+
+
+class _Colouring:
+    """Gives two nodes one colour for as long as nothing tells them apart."""
+
+    def __init__(self, nodes: list[Node]) -> None:
+        ranks = {label: rank for rank, label in enumerate(sorted({node.label for node in nodes}))}
+        self._colours = {node: ranks[node.label] for node in nodes}
+        counts = Counter(self._colours.values())
+        self._sizes = [counts[rank] for rank in range(len(ranks))]
+        self._neighbours: dict[Node, list[tuple[Node, int]]] = {node: [] for node in nodes}
+        for node in nodes:
+            for position, target in enumerate(node.edges, 1):
+                role = position if node.ordered else 1
+                self._neighbours[node].append((target, role))
+                self._neighbours[target].append((node, -role))
+        self._refine(nodes)
+
+    def arrange(self, members: list[Node]) -> list[Node]:
+        colours, arranged = self._colours, []
+        heap = [(colours[node], position) for position, node in enumerate(members)]
+        heapq.heapify(heap)
+        while heap:
+            colour, position = heapq.heappop(heap)
+            node = members[position]
+            if colours[node] != colour:  # A new colour is always higher than all the old ones.
+                heapq.heappush(heap, (colours[node], position))
+                continue
+            if self._sizes[colour] > 1:
+                self._recolour([node])
+                self._refine([node])
+            arranged.append(node)
+        return arranged
+
+    def _recolour(self, group: list[Node]) -> None:
+        self._sizes[self._colours[group[0]]] -= len(group)
+        self._colours.update(dict.fromkeys(group, len(self._sizes)))
+        self._sizes.append(len(group))
+
+    def _refine(self, changed: list[Node]) -> None:
+        colours, sizes = self._colours, self._sizes
+        while changed:
+            news: dict[Node, list[tuple[int, int]]] = {}
+            for node in changed:
+                for neighbour, role in self._neighbours[node]:
+                    if sizes[colours[neighbour]] > 1:
+                        news.setdefault(neighbour, []).append((colours[node], role))
+            groups: dict[tuple[int, tuple[tuple[int, int], ...]], list[Node]] = {}
+            for node, heard in news.items():
+                groups.setdefault((colours[node], tuple(sorted(heard))), []).append(node)
+            changed = []
+            # Smallest first, so that the largest part of a colour keeps it and costs nothing.
+            for key in sorted(groups, key=lambda key: (len(groups[key]), key)):
+                if len(groups[key]) < sizes[key[0]]:
+                    self._recolour(groups[key])
+                    changed += groups[key]
