@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ._envelope.opening import deserialize as deserialize
     from ._envelope.sealing import serialize as serialize
     from ._hashing import fingerprint as fingerprint
+    from ._copying.api import deepcopy as deepcopy
     from ._pickler.loading import Unpickler as Unpickler
     from ._pickler.loading import load as load
     from ._pickler.loading import loads as loads
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 # A worker that only loads should not pay for importing the rest.
 _HOMES = {
     "record_source": "_code.recording",
+    "deepcopy": "_copying.api",
     "Policy": "_policy",
     "fingerprint": "_hashing",
     "serialize": "_envelope.sealing",

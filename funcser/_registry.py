@@ -25,6 +25,7 @@ class Registration:
 
 objects: dict[str, object] = {}
 registrations: dict[int, Registration] = {}
+registered_containers: set[int] = set()
 by_value_modules: set[str] = set()
 
 
@@ -60,7 +61,13 @@ def register(name: str, obj: Any = None, *, pin: bool = True, aliases: Iterable[
         # Equal numbers and strings may be one object, so their identity names nothing.
         if type(obj) not in (bool, int, float, str, bytes) and not (type(obj) is tuple and not obj):
             registrations[id(obj)] = Registration(name, obj, pin)
+            if is_unseen_by_hooks(obj):
+                registered_containers.add(id(obj))
     return obj
+
+
+def is_unseen_by_hooks(obj: object) -> bool:
+    return any(type(obj) is kind for kind in (tuple, list, dict, set, frozenset, bytearray))
 
 
 def unregister(name: str) -> None:
@@ -76,6 +83,7 @@ def _release(name: str) -> None:
         key = id(objects.pop(name))
         if key in registrations and registrations[key].name == name:
             del registrations[key]
+            registered_containers.discard(key)
 
 
 def register_pickle_by_value(module: ModuleType) -> None:

@@ -23,6 +23,7 @@ _FAMILIES = {
     "functions": ("function", "fill", "code", "cell", "fill_cell", "cell_of"),
     "modules": ("new_module", "namespace", "fill_module", "fill_namespace", "own_builtins"),
     "classes": ("new_class", "fill_class", "commit_class"),
+    "renames": ("renamed_module",),
     "delegates": ("delegated",),
     "enums": ("member",),
     "dataclasses": ("field", "layout"),

@@ -18,6 +18,7 @@ from .._rebuild.steps import check_keys, drop_attributes, insert, last, set_attr
 from .._reducers.instances import has_own_hash
 from .._reducers.session import Session
 from .._reducers.steps import Step
+from .._strategies.engine import is_definition
 from . import hash_cycles
 from .depth import DepthGuard, EndlessError
 
@@ -216,7 +217,8 @@ class IterativeWriter(_Base):  # type: ignore[misc]
             raise EndlessError(obj)
         yield from self._construct(make, arguments)
         self._entries.pop(id(obj), None)
-        is_repeat = id(obj) in self.memo
+        # If a cycle built it, that filled it too; but a definition's visits share the work.
+        is_repeat = id(obj) in self.memo and not is_definition(obj)
         self._remember(obj)
         if not is_repeat and not (state is None and items is None and pairs is None):
             yield from self._complete(obj, state, items, pairs, setter)

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import threading
 import weakref
-from types import FunctionType
 from typing import Any
 
-from .._code.records import CodeInfo, Record
 from .._policy import Policy, checked
 from .._rebuild.steps import last
-from .._reducers.functions import cells_in_record_order
 from .._reducers.session import Session
 from .._reducers.steps import EARLY_TRAITS, FIRST_DATA, FLAT, LINK, Step, weigh
 from .writing import WritingSession
@@ -58,6 +55,8 @@ class _Token(Step):
 class _GuestSession(WritingSession):
     """Nothing says when a dump begins or fails, so it remembers nothing that could go stale."""
 
+    remembers = False
+
     def __init__(self, policy: Policy, protocol: int) -> None:
         super().__init__(policy, protocol)
         self._tokens: weakref.WeakValueDictionary[Any, _Token] = weakref.WeakValueDictionary()
@@ -71,6 +70,7 @@ class _GuestSession(WritingSession):
             self.hashed.clear()
             self.owners.clear()
             self.prepared.clear()
+            self.sent.clear()
             self.stamps = None
             for name in ("choices", "contents"):
                 self.table(name).clear()
@@ -82,12 +82,6 @@ class _GuestSession(WritingSession):
 
     def introduce(self, obj: object) -> Any:
         return last, (self._token(last, (type(obj),)), obj)
-
-    def cells(self, function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> list[Any]:
-        return list(cells_in_record_order(function, info))
-
-    def note_code(self, info: CodeInfo, record: Record, space: dict[str, Any], token: Any) -> None:
-        pass
 
     def namespace(self, space: dict[str, Any]) -> Any:
         token = self._tokens.get(id(space))

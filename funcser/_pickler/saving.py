@@ -37,6 +37,13 @@ def dumps(
     policy: Policy | None = None,
 ) -> bytes:
     """Save `obj` as a pickle that `pickle.loads` reads wherever funcser is installed."""
+    if protocol is None and policy is None and buffer_callback is None:
+        try:
+            stream = write_stream(obj, DEFAULT, DEFAULT_PROTOCOL)
+        except Exception as error:
+            _attach_path(error, obj, DEFAULT, DEFAULT_PROTOCOL)
+            raise
+        return stream[0] if len(stream) == 1 else b"".join(_flattened(stream))  # type: ignore[no-any-return]
     return b"".join(_chunks(obj, protocol, fix_imports, buffer_callback, policy))
 
 
@@ -73,11 +80,17 @@ def _chunks(
                 buffer_callback,
             )
     except Exception as error:
-        from .blame import attach_path
-
-        attach_path(error, obj, policy, protocol)
+        _attach_path(error, obj, policy, protocol)
         raise
-    return stream if len(stream) == 1 else _flattened(stream)
+    return _flattened(stream)
+
+
+def _attach_path(
+    error: Exception, obj: object, policy: Policy, protocol: int, **hooks: Any
+) -> None:
+    from .blame import attach_path
+
+    attach_path(error, obj, policy, protocol, **hooks)
 
 
 def _flattened(stream: Stream) -> list[Any]:
@@ -159,11 +172,9 @@ class Pickler(pickle.Pickler):
                     lambda d: self.__attempt(obj, marker, d), self.__buffer_callback
                 )
         except Exception as error:
-            from .blame import attach_path
-
             self.__rewind(marker, keep_marker=False)
             hooks = {"dispatch_table": self.__session.dispatch_table, "skip": self.__has_id}
-            attach_path(error, obj, self.__policy, self.proto, **hooks)
+            _attach_path(error, obj, self.__policy, self.proto, **hooks)
             raise
         self.__earlier = self.__session
         for chunk in prefix + _flattened(stream):

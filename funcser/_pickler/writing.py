@@ -8,8 +8,7 @@ import sys
 from .. import _reducers as families
 from .._rebuild.steps import last
 from .._reducers.session import Session
-from .._reducers.steps import CONTAINERS
-from .._registry import registrations
+from .._registry import is_unseen_by_hooks, registered_containers
 from .._strategies.engine import is_definition
 from .._wire import MODULE as WIRE
 
@@ -22,7 +21,8 @@ if TYPE_CHECKING:
     from .._strategies.engine import Choice
 
 # Before 3.12 only the recursion limit keeps the C pickler from overflowing the C stack.
-_SAFE_RECURSION_LIMIT = 15_000 if sys.version_info < (3, 12) else sys.maxsize
+_MAY_OVERFLOW = sys.version_info < (3, 12)
+_SAFE_RECURSION_LIMIT = 15_000
 
 
 class Stream(list):  # type: ignore[type-arg]
@@ -141,13 +141,18 @@ def write_stream(
     if write_fast(writer.dump, writer, session, obj):
         return stream
     del writer
+    _write_again(stream, new_session, {"fix_imports": fix_imports, "buffer_callback": collect})
+    return stream
+
+
+def _write_again(stream: Stream, new_session: Any, options: dict[str, Any]) -> None:
+    first = stream.session
 
     def new_writer() -> tuple[Session, Any, dict[str, Any]]:
-        stream.session = fresh = new_session(policy, protocol, obj)
-        return fresh, fresh.reduce, {"fix_imports": fix_imports, "buffer_callback": collect}
+        stream.session = fresh = new_session(first.policy, first.protocol, first.root)
+        return fresh, fresh.reduce, options
 
-    write_carefully(obj, stream, set(session.namespaces), new_writer)
-    return stream
+    write_carefully(first.root, stream, set(first.namespaces), new_writer)
 
 
 def write_carefully(
@@ -191,7 +196,7 @@ def buffer_collector(stream: Stream, out_of_band: Callable[[Any], bool] | None) 
 
 def write_fast(dump: Callable[[Any], None], writer: Any, session: Session, obj: object) -> bool:
     """Let the C pickler try. False means that what it wrote must be thrown away."""
-    if sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
+    if _MAY_OVERFLOW and sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
         return False
     try:
         dump(obj)
@@ -204,7 +209,7 @@ def write_fast(dump: Callable[[Any], None], writer: Any, session: Session, obj: 
         raise
     if session.needs_care:
         return False
-    if (session.suspects_globals or registrations or session.engine.rules) and (
+    if (session.suspects_globals or registered_containers or session.engine.rules) and (
         _wrote_special_container(writer, session)
     ):
         return False
@@ -223,6 +228,5 @@ def _wrote_special_container(writer: Any, session: Session) -> bool:
 
 
 def named_containers(session: Session) -> set[int]:
-    named = [each.obj for each in list(registrations.values())]
-    named += [target for target, _ in session.engine.rules]
-    return {id(obj) for obj in named if id(type(obj)) in CONTAINERS or type(obj) is bytearray}
+    ruled = {id(target) for target, _ in session.engine.rules if is_unseen_by_hooks(target)}
+    return ruled | registered_containers

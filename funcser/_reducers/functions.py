@@ -42,10 +42,10 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
             from .._rebuild.modules import own_builtins
 
             namespace = Step(own_builtins, (namespace, ".builtins" not in slots))
-        session.note_code(info, record, space, namespace)
+        session.sent[info] = space, namespace, record
     _add_attributes(function, info, slots)
     if info.free:
-        arguments = (record.data, namespace, *session.cells(function, info, slots))
+        arguments = (record.data, namespace, *_cells(session, function, info, slots))
     else:
         arguments = (record.data, namespace)
     if not slots:
@@ -70,7 +70,7 @@ def prepare_if_bare(session: Session, function: FunctionType) -> bytes | None:
         return None
     space = function.__globals__
     namespace = session.namespace(space)
-    session.note_code(info, record, space, namespace)
+    session.sent[info] = space, namespace, record
     session.prepared[id(function)] = _make, (record.data, namespace)
     return record.checksum
 
@@ -91,39 +91,42 @@ def function_contents(session: Session, function: FunctionType) -> dict[str, Any
     return slots
 
 
-def owned_cells(
-    owners: dict[int, Any], function: FunctionType, info: CodeInfo, slots: dict[str, Any]
+def _cells(
+    session: Session, function: FunctionType, info: CodeInfo, slots: dict[str, Any]
 ) -> list[Any]:
     """The first function to hold a cell carries its value; later ones ask that function for it."""
-    closure: Any = function.__closure__
-    if info.reordered:
-        closure = cells_in_record_order(function, info)
-    arguments = []
-    for name, cell in zip(info.free, closure):  # noqa: B905 (equal lengths; a keyword is slow)
-        owner = owners.setdefault(id(cell), (function, name, cell))
-        if owner[0] is not function or owner[1] != name:
-            value = cell
-        else:
+    closure: Any = (
+        _cells_in_record_order(function, info) if info.reordered else function.__closure__
+    )
+    repeats = len(closure) > 1 and len(set(map(id, closure))) < len(closure)
+    if repeats or info.reordered or not session.remembers:
+        return list(closure)
+    owners = session.owners
+    arguments: list[Any] = []
+    for cell in closure:
+        value = cell
+        if owners.setdefault(id(cell), function) is function:
             try:
                 value = cell.cell_contents
             except ValueError:
                 value = ...
             else:
                 if id(type(value)) not in ATOMS:
-                    slots["^" + name], value = value, ...
+                    slots["^" + info.free[len(arguments)]], value = value, ...
         arguments.append(value)
     return arguments
 
 
-def cells_in_record_order(function: FunctionType, info: CodeInfo) -> Any:
+def _cells_in_record_order(function: FunctionType, info: CodeInfo) -> Any:
     by_name = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     return [by_name[name] if name in by_name else CellType() for name in info.free]
 
 
 def cell_reduce(session: Session, cell: CellType) -> Reduction:
-    owner, name, _ = session.owners.setdefault(id(cell), (None, None, cell))
-    if owner is not None:
-        return rebuild.cell_of, (owner, name)
+    owner = session.owners.setdefault(id(cell), cell)
+    if owner is not cell:
+        position = list(map(id, owner.__closure__)).index(id(cell))
+        return rebuild.cell_of, (owner, owner.__code__.co_freevars[position])
     try:
         return rebuild.cell, (), (cell.cell_contents,), None, None, rebuild.fill_cell
     except ValueError:

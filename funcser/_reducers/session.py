@@ -16,7 +16,7 @@ from .._strategies.by_value import ValuePlan
 from .._strategies.engine import Choice, Engine, describe, engine_of, is_definition
 from .._strategies.imports import ImportPlan, is_plainly_importable, plain_module_name
 from .._wire import MODULE as WIRE
-from .functions import function_contents, function_reduce, owned_cells
+from .functions import function_contents, function_reduce
 from .steps import ATOMS, CONTAINERS, DATA, EARLY_TRAITS, FIRST_DATA, LINK, Step, lateness, weigh
 
 TYPE_CHECKING = False
@@ -45,6 +45,8 @@ class Session:
     """Subclasses supply `trial` and `digest_data`, which need a writer."""
 
     dispatch_table: Mapping[type, Any] = copyreg.dispatch_table
+    # Whether what it remembers surely belongs to the stream being written.
+    remembers = True
     # Whether every globals dict is made as a module's, in case that module turns up later.
     module_backed = False
     # Whether the stream so far is wrong in a way that only the iterative writer can mend.
@@ -233,13 +235,7 @@ class Session:
         """Feed `data` to `hasher`, and return the definitions in it, which are left out."""
         raise NotImplementedError
 
-    # Functions' shared parts
-
-    def cells(self, function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> list[Any]:
-        return owned_cells(self.owners, function, info, slots)
-
-    def note_code(self, info: CodeInfo, record: Record, space: dict[str, Any], token: Any) -> None:
-        self.sent[info] = space, token, record
+    # What has been saved
 
     def strategies(self) -> list[str]:
         """The names of the strategies that have saved something."""
@@ -257,10 +253,12 @@ class Session:
         ]
         return list(dict.fromkeys([*found, *self.table("not portable")]))
 
+    # Globals
+
     def namespace(self, space: dict[str, Any]) -> Any:
         """What stands in the stream for the globals dict `space`."""
-        known = self.namespaces.get(id(space))
-        return self._new_namespace(space, self.module_backed)[1] if known is None else known[1]
+        known = self.namespaces.get(id(space)) or self._new_namespace(space, self.module_backed)
+        return known[1]
 
     def module_shell(self, space: dict[str, Any]) -> Any:
         """What stands for the module whose dict is `space`."""
