@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import copyreg
 import sys
 from typing import Any
@@ -11,9 +10,10 @@ import funcser
 
 
 def _reduce_whole(dataset: Any) -> Any:
-    # The copy module consults the same table. It has no trouble with functions, and would lose
-    # the sharing with the rest of what it copies. A __deepcopy__ would bind funcser's copies too.
-    if sys._getframe(1).f_globals is vars(copy):
+    # Copiers consult the same table. They have no trouble with functions, and would lose the
+    # sharing with the rest of what they copy. A __deepcopy__ could not tell the two apart.
+    caller = sys._getframe(1).f_globals.get("__name__", "")
+    if caller == "copy" or caller.startswith("funcser._copying."):
         return dataset.__reduce_ex__(4)
     return funcser.loads, (funcser.dumps(dataset),)
 
