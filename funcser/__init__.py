@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ._envelope.sealing import serialize as serialize
     from ._hashing import fingerprint as fingerprint
     from ._copying.api import deepcopy as deepcopy
+    from ._loading.placeholders import Placeholder as Placeholder
     from ._pickler.loading import Unpickler as Unpickler
     from ._pickler.loading import load as load
     from ._pickler.loading import loads as loads
@@ -50,6 +51,7 @@ _HOMES = {
     "record_source": "_code.recording",
     "deepcopy": "_copying.api",
     "Policy": "_policy",
+    "Placeholder": "_loading.placeholders",
     "fingerprint": "_hashing",
     "serialize": "_envelope.sealing",
     "deserialize": "_envelope.opening",

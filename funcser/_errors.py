@@ -70,3 +70,19 @@ class MissingModuleError(MissingNameError, ModuleNotFoundError):
 
 class MissingAttributeError(MissingNameError, AttributeError):
     """A module lacks a name that a payload asks of it."""
+
+
+class NotAllowedError(DeserializeError):
+    """The policy does not let a load use these names, or take these steps."""
+
+    def __init__(self, *refused: str) -> None:
+        super().__init__(*refused)
+        self.refused = refused
+
+    def __str__(self) -> str:
+        remedy = (
+            "List what you trust in Policy(allow=...). What was saved by value needs "
+            "allow_code=True; to save it by name, make it importable or use funcser.register."
+        )
+        heading = "cannot load this payload, as these are not allowed by the policy:"
+        return "\n  ".join([heading, *self.refused, remedy])

@@ -1,4 +1,7 @@
-"""`loads`, `load` and `Unpickler`: plain pickle streams, with pickle's arguments."""
+"""`loads`, `load` and `Unpickler`: plain pickle streams, with pickle's arguments.
+
+A load that needs no more than pickle does stays in this module. The rest is in `_loading`.
+"""
 
 from __future__ import annotations
 
@@ -8,39 +11,157 @@ from _thread import _local
 from io import BytesIO
 
 from .. import _wire
-from .._errors import DeserializeError
-from .._policy import Policy, checked
+from .._errors import PYTHON, DeserializeError, MissingNameError, NotAllowedError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Mapping
+    from typing import Any, NoReturn
+
+    from .._loading.resolver import Resolver
+    from .._policy import Policy
 
 _WIRE = _wire.MODULE
+_STACK_GLOBAL = pickle.STACK_GLOBAL[0]
+_MODERN = (b"\x80\x04", b"\x80\x05")
+_SHORT = 4096
+_find_as_pickle = pickle.Unpickler.find_class
+_steps: dict[str, Any] = {}
+_state = _local()
 
 
-class Unpickler(pickle.Unpickler):
-    """Subclass it as you would `pickle.Unpickler`."""
+class _Whole:
+    """A file that shows all its bytes at the first peek, so the unpickler reads them in place."""
+
+    __slots__ = ("data",)
+    data: Any
+
+    def peek(self, size: int) -> Any:
+        data, self.data = self.data, b""
+        return data
+
+    def read(self, size: int = -1) -> bytes:
+        return b""
+
+    readline = read
+
+
+class _Reader(pickle.Unpickler):
+    # `_origin` is what `_loading.source.Source` takes.
+    __slots__ = ("_origin",)
+    _origin: Any
+
+    def find_class(self, module: str, name: str, /) -> Any:
+        if module == _WIRE and name in _steps:
+            return _steps[name]
+        try:
+            found = _find_as_pickle(self, module, name)
+        except (ImportError, AttributeError) as error:
+            from .._rebuild.names import lookup_moved
+
+            return lookup_moved(module, name, error)
+        if module == _WIRE and name in _wire.HOMES:
+            _steps[name] = found
+        elif name == "_builtin_type" or name == "_create_code":
+            return _watch_bytecode(self, name, found)
+        return found
+
+
+def _watch_bytecode(reader: _Reader, name: str, found: Any) -> Any:
+    from .._loading import foreign
+    from .._loading.source import Source
+
+    if name == "_create_code":
+        return foreign.checked_for_dill(found)
+    foreign.check_cloudpickle(Source(getattr(reader, "_origin", None)))
+    return found
+
+
+class Unpickler(_Reader):
+    """Subclass it as you would `pickle.Unpickler`.
+
+    `find_class` sees every name in the stream, and a whole module as `(module, "__name__")`.
+    """
 
     __module__ = "funcser"
 
-    def __init__(self, file: Any, *, policy: Policy | None = None, **options: Any) -> None:
+    def __init__(
+        self, file: Any, *, policy: Policy | None = None, placeholders: bool = False, **options: Any
+    ) -> None:
+        if options.get("buffers") is not None:
+            options["buffers"] = iter(options["buffers"])
         super().__init__(file, **options)
-        self.__policy = checked(policy)
+        self.__file, self.__engine = file, None
+        self.__resolver = resolver = _resolver_for(policy, placeholders)
+        if resolver is not None:
+            from .._loading.steering import engine_for, needs_engine
+
+            if needs_engine(resolver, placeholders):
+                self.__engine = engine_for(self, file, resolver, placeholders, options)
 
     def find_class(self, module: str, name: str, /) -> Any:
-        try:
-            return super().find_class(module, name)
-        except (ImportError, AttributeError):
-            from .._rebuild.names import lookup
+        resolver = self.__resolver
+        if resolver is None or (self.__engine is None and not resolver.touches(module, name)):
+            found = super().find_class(module, name)
+        else:
+            found = resolver.find(module, name)
+            if name in ("_builtin_type", "_create_code"):
+                found = _watch_bytecode(self, name, found)
+        is_hooked = type(self).find_class is not Unpickler.find_class
+        if is_hooked and module == _WIRE and name in ("lookup", "module"):
+            from .._loading.steering import through_subclass
 
-            return lookup(module, name)
+            return through_subclass(self, name, found)
+        return found
 
     def load(self) -> Any:
+        return self._load(_position(self.__file), None, None)
+
+    def _load(self, origin: Any, writer: str | None, distributions: Any) -> Any:
+        self._origin = origin
         try:
-            return super().load()
-        except BaseException:
-            abandon_classes()
-            raise
+            return super().load() if self.__engine is None else self.__engine.load()
+        except BaseException as error:
+            _fail(error, origin, self.__resolver, writer, distributions)
+
+
+def _resolver_for(policy: Policy | None, placeholders: bool) -> Resolver | None:
+    """None if the load is an ordinary one."""
+    if policy is None and not placeholders:
+        return None
+    from .._policy import checked
+
+    policy = checked(policy)
+    if not placeholders and policy.allow_code and policy.allow is None and not policy.rename:
+        return None
+    from .._loading.resolver import Resolver
+
+    return Resolver(policy)
+
+
+def _position(file: Any) -> tuple[Any, int] | None:
+    try:
+        return file, file.tell()
+    except (AttributeError, OSError, ValueError):
+        return None
+
+
+def _fail(
+    error: BaseException,
+    origin: Any,
+    resolver: Resolver | None,
+    writer: str | None = None,
+    distributions: Mapping[str, str] | None = None,
+) -> NoReturn:
+    abandon_classes()
+    is_about_names = isinstance(error, MissingNameError | NotAllowedError)
+    if is_about_names or (isinstance(error, AttributeError) and isinstance(error.obj, type)):
+        from .._loading.diagnosis import diagnose
+
+        fuller = diagnose(error, origin, resolver, writer, distributions or {})
+        if fuller is not error:
+            raise fuller from (error.__cause__ if is_about_names else error)
+    raise error
 
 
 def abandon_classes() -> None:
@@ -49,17 +170,90 @@ def abandon_classes() -> None:
         identities.abandon_unfinished()
 
 
-def loads(data: Any, /, *, policy: Policy | None = None, **options: Any) -> Any:
-    """Load a pickle, ours or anyone's. Like `pickle.loads`, this runs the code that it names."""
-    return Unpickler(BytesIO(data), policy=policy, **options).load()
+def loads(
+    data: Any, /, *, policy: Policy | None = None, placeholders: bool = False, **options: Any
+) -> Any:
+    """Load a pickle, ours or anyone's. Like `pickle.loads`, this runs the code that it names.
+
+    With `placeholders`, what is missing here comes back as `Placeholder` objects.
+    """
+    if type(data) is not bytes:
+        data = _as_buffer(data)
+    if policy is not None or placeholders:
+        return _read(data, policy, placeholders, options)
+    if len(data) < _SHORT and _STACK_GLOBAL not in data and data[:2] in _MODERN and not options:
+        return pickle.loads(data)
+    file = _Whole()
+    file.data = data
+    reader = _Reader(file, **options) if options else _Reader(file)
+    reader._origin = data
+    try:
+        return reader.load()
+    except BaseException as error:
+        _fail(error, data, None)
 
 
-def load(file: Any, *, policy: Policy | None = None, **options: Any) -> Any:
+def load(
+    file: Any, *, policy: Policy | None = None, placeholders: bool = False, **options: Any
+) -> Any:
     """Like `loads`, from a binary file."""
-    return Unpickler(file, policy=policy, **options).load()
+    return Unpickler(file, policy=policy, placeholders=placeholders, **options).load()
 
 
-_state = _local()
+def _as_buffer(data: Any) -> Any:
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise TypeError(f"a bytes-like object is required, not {type(data).__name__!r}") from None
+    return view.cast("B") if view.nbytes >= _SHORT and view.c_contiguous else view.tobytes()
+
+
+def _read(
+    data: Any,
+    policy: Policy | None,
+    placeholders: bool,
+    options: dict[str, Any],
+    writer: str | None = None,
+    distributions: Mapping[str, str] | None = None,
+) -> Any:
+    resolver = _resolver_for(policy, placeholders)
+    if resolver is None:
+        reader = _Reader(_whole(data), **options)
+        reader._origin = data
+        try:
+            return reader.load()
+        except BaseException as error:
+            _fail(error, data, None, writer, distributions)
+    if options.get("buffers") is None and not _has_extensions():
+        try:
+            return _DataReader(_whole(data), **options).load()
+        except _Named:
+            pass
+    unpickler = Unpickler(BytesIO(data), policy=policy, placeholders=placeholders, **options)
+    return unpickler._load(data, writer, distributions)
+
+
+def _whole(data: Any) -> Any:
+    file = _Whole()
+    file.data = data
+    return file
+
+
+def _has_extensions() -> bool:
+    from .._loading.steering import has_extensions
+
+    return has_extensions()
+
+
+class _Named(Exception):
+    pass
+
+
+class _DataReader(pickle.Unpickler):
+    """Reads at full speed what names nothing. Until the first name, nothing has run."""
+
+    def find_class(self, module: str, name: str, /) -> NoReturn:
+        raise _Named
 
 
 def current_options() -> dict[str, Any]:
@@ -73,17 +267,28 @@ def read_stream(
     buffers: Any = None,
     *,
     writer_python: str | None = None,
-    distributions: dict[str, str] | None = None,
+    distributions: Mapping[str, str] | None = None,
     options: dict[str, Any] | None = None,
 ) -> Any:
     """Load the stream of a sealed payload, from bytes or a binary file. Raises only our errors."""
+    placeholders = bool(options and options.get("placeholders"))
+    if policy is not None:
+        from .._policy import checked
+
+        checked(policy)
+    arguments = {"buffers": buffers} if buffers else {}
     outer, _state.options = getattr(_state, "options", None), options
     try:
-        file = data if hasattr(data, "readline") else BytesIO(data)
-        return Unpickler(file, policy=policy, buffers=buffers).load()
+        if type(data) is not bytes and hasattr(data, "readline"):
+            unpickler = Unpickler(data, policy=policy, placeholders=placeholders, **arguments)
+            return unpickler._load(_position(data), writer_python, distributions)
+        return _read(data, policy, placeholders, arguments, writer_python, distributions)
     except DeserializeError:
         raise
     except Exception as error:
-        raise DeserializeError(f"loading raised {type(error).__name__}: {error}") from error
+        saved = f", saved on Python {writer_python}," if writer_python else ""
+        raise DeserializeError(
+            f"loading this payload{saved} on Python {PYTHON} raised {type(error).__name__}: {error}"
+        ) from error
     finally:
         _state.options = outer

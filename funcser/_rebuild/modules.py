@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from .renames import Renames
+
 
 @wire
 def new_module(seed: dict[str, Any]) -> ModuleType:
@@ -70,7 +72,9 @@ def importer_of(space: object) -> Importer | None:
 
 
 class Importer:
-    """An `__import__` that knows the modules that came by value."""
+    """An `__import__` that knows the modules that came by value, and those that were renamed."""
+
+    renames: Renames | None = None
 
     def __init__(self) -> None:
         self.modules: dict[str, Any] = {}
@@ -85,6 +89,8 @@ class Importer:
     ) -> Any:
         full = absolute_name(name, level, globals or {})
         if full not in self.modules:
+            if self.renames is not None and self.renames.touch(full, fromlist):
+                return self.renames.run_import(full, fromlist)
             return builtins.__import__(name, globals, locals, fromlist, level)
         if fromlist:
             return self.modules[full]

@@ -14,65 +14,53 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# Where else to look for what one supported Python keeps here and another there.
-_MOVED = {
-    "pathlib._local": ("pathlib",),
-    "pathlib._abc": ("pathlib",),
-    "pathlib": ("pathlib._local",),
-    "_collections_abc": ("collections.abc",),
-    "annotationlib": ("typing",),
-    "typing": ("typing_extensions",),
-    "_typing": ("typing",),
-    "re._constants": ("sre_constants",),
-    "re._parser": ("sre_parse",),
-    "sre_constants": ("re._constants",),
-    "sre_parse": ("re._parser",),
-    "zipfile": ("zipfile._path",),
-    "zipfile._path": ("zipfile",),
-    "_datetime": ("datetime",),
-    "_decimal": ("decimal",),
-    "_functools": ("functools",),
-    "asyncio.exceptions": ("asyncio",),
-    "concurrent.futures._base": ("concurrent.futures",),
-    "importlib.abc": ("importlib.resources.abc",),
-    "importlib.resources.abc": ("importlib.abc",),
-}
-_RENAMED = {
-    ("enum", "EnumType"): "EnumMeta",
-    ("re", "PatternError"): "error",
-    ("_thread", "lock"): "LockType",
-}
-
 
 @wire
 def module(name: str) -> Any:
     try:
         return import_module(name)
     except ImportError as error:
-        raise MissingModuleError(
-            f"Python {PYTHON} here cannot import module {name!r} ({error})", [name]
-        ) from error
+        failure = error
+    from .moved import MODULES
+
+    for place in MODULES.get(name, ()):
+        try:
+            return import_module(place)
+        except ImportError:
+            continue
+    raise missing_module(name, failure, name) from failure
 
 
 @wire
 def lookup(home: str, qualname: str) -> Any:
     try:
-        return _attribute(module(home), qualname)
-    except (MissingModuleError, AttributeError) as error:
-        failure = error
-    for other in (home, *_MOVED.get(home, ())):
+        return attribute(import_module(home), qualname)
+    except (ImportError, AttributeError) as error:
+        return lookup_moved(home, qualname, error)
+
+
+def lookup_moved(home: str, qualname: str, failure: Exception) -> Any:
+    """Find what is not where the payload says, or raise our error for that `failure`."""
+    from .moved import other_places
+
+    for place, name in other_places(home, qualname):
         try:
-            return _attribute(import_module(other), _RENAMED.get((home, qualname), qualname))
+            return attribute(import_module(place), name)
         except (ImportError, AttributeError):
             continue
-    missing = [f"{home}:{qualname}"]
-    if isinstance(failure, MissingModuleError):
-        raise MissingModuleError(f"cannot load {home}.{qualname}: {failure}", missing) from failure
-    message = f"module {home!r} has no {qualname!r} on Python {PYTHON} here"
-    raise MissingAttributeError(message, missing) from failure
+    key = f"{home}:{qualname}"
+    if isinstance(failure, ImportError) or home not in sys.modules:
+        raise missing_module(home, failure, key) from failure
+    raise MissingAttributeError(f"module {home!r} has no {qualname!r}", [key]) from failure
 
 
-def _attribute(found: Any, qualname: str) -> Any:
+def missing_module(name: str, failure: Exception, key: str) -> MissingModuleError:
+    error = MissingModuleError(f"cannot import module {name!r} ({failure})", [key])
+    error.name = failure.name if isinstance(failure, ImportError) else name
+    return error
+
+
+def attribute(found: Any, qualname: str) -> Any:
     for part in qualname.split("."):
         found = getattr(found, part)
     return found
@@ -84,7 +72,7 @@ def registered(name: str) -> object:
         return objects[name]
     except KeyError:
         raise MissingNameError(
-            f"the registry name {name!r} is not registered on Python {PYTHON} here: call "
+            f"the registry name {name!r} is not registered: call "
             f"funcser.register({name!r}, ...) before loading",
             [f"registry:{name}"],
         ) from None

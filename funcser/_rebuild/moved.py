@@ -1,0 +1,83 @@
+"""Where one supported Python, or numpy, keeps what another keeps elsewhere."""
+
+from __future__ import annotations
+
+# Modules that were renamed whole.
+MODULES = {
+    "_compression": ("compression._common._streams",),
+    "compression._common._streams": ("_compression",),
+    "importlib._adapters": ("importlib.resources._adapters",),
+    "importlib._common": ("importlib.resources._common",),
+    "importlib.readers": ("importlib.resources.readers",),
+    "importlib.resources._adapters": ("importlib._adapters",),
+    "importlib.resources._common": ("importlib._common",),
+    "importlib.resources.readers": ("importlib.readers",),
+    "importlib.resources.simple": ("importlib.simple",),
+    "math.integer": ("math",),
+    "pathlib._local": ("pathlib",),
+    "profiling.tracing": ("cProfile",),
+    "re._compiler": ("sre_compile",),
+    "re._constants": ("sre_constants",),
+    "re._parser": ("sre_parse",),
+    "sre_compile": ("re._compiler",),
+    "sre_constants": ("re._constants",),
+    "sre_parse": ("re._parser",),
+    **{
+        f"{package}.{name}": (f"{other}.{name}",)
+        for package, other in (("numpy.core", "numpy._core"), ("numpy._core", "numpy.core"))
+        for name in ("multiarray", "numeric", "_multiarray_umath")
+    },
+}
+# Modules that some names have left, or have yet to reach.
+_NEIGHBOURS = {
+    "_asyncio": ("asyncio",),
+    "_collections_abc": ("collections.abc",),
+    "_ctypes": ("ctypes",),
+    "_datetime": ("datetime",),
+    "_decimal": ("decimal",),
+    "_functools": ("functools",),
+    "_heapq": ("heapq",),
+    "_py_warnings": ("warnings",),
+    "_pyrepl.pager": ("pydoc",),
+    "_sha2": ("_sha256", "_sha512"),
+    "_sha256": ("_sha2",),
+    "_sha512": ("_sha2",),
+    "_typing": ("typing", "typing_extensions"),
+    "annotationlib": ("typing", "inspect"),
+    "collections": ("_collections",),
+    "genericpath": ("os.path",),
+    "importlib.abc": ("importlib.resources.abc",),
+    "importlib.resources._functional": ("importlib.resources",),
+    "importlib.resources._legacy": ("importlib.resources",),
+    "importlib.resources.abc": ("importlib.abc",),
+    "pathlib": ("pathlib._local",),
+    "pathlib._abc": ("pathlib",),
+    "typing": ("typing_extensions",),
+    "zipfile": ("zipfile._path",),
+    "zipfile._path": ("zipfile",),
+}
+_NAMES = {
+    ("_frozen_importlib_external", "NamespaceLoader"): (
+        "_frozen_importlib_external",
+        "_NamespaceLoader",
+    ),
+    ("_heapq", "heapify_max"): ("heapq", "_heapify_max"),
+    ("_heapq", "heappop_max"): ("heapq", "_heappop_max"),
+    ("_heapq", "heapreplace_max"): ("heapq", "_heapreplace_max"),
+    ("_thread", "lock"): ("_thread", "LockType"),
+    ("enum", "EnumDict"): ("enum", "_EnumDict"),
+    ("enum", "EnumType"): ("enum", "EnumMeta"),
+    ("nt", "_path_normpath"): ("ntpath", "normpath"),
+    ("nt", "_path_splitroot_ex"): ("ntpath", "splitroot"),
+    ("posix", "_path_normpath"): ("posixpath", "normpath"),
+    ("posix", "_path_splitroot_ex"): ("posixpath", "splitroot"),
+    ("re", "Pattern.prefixmatch"): ("re", "Pattern.match"),
+    ("re", "PatternError"): ("re", "error"),
+    ("re", "prefixmatch"): ("re", "match"),
+}
+
+
+def other_places(home: str, qualname: str) -> list[tuple[str, str]]:
+    """The other (module, name) pairs that mean the same, likeliest first."""
+    places = [(other, qualname) for other in MODULES.get(home, ()) + _NEIGHBOURS.get(home, ())]
+    return [_NAMES[home, qualname], *places] if (home, qualname) in _NAMES else places
