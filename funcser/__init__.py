@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from . import data as data
     from ._code.recording import record_source as record_source
+    from ._copying.api import deepcopy as deepcopy
     from ._envelope.files import restore as restore
     from ._envelope.files import save as save
     from ._envelope.inspection import Manifest as Manifest
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from ._envelope.opening import deserialize as deserialize
     from ._envelope.sealing import serialize as serialize
     from ._hashing import fingerprint as fingerprint
-    from ._copying.api import deepcopy as deepcopy
     from ._loading.placeholders import Placeholder as Placeholder
     from ._pickler.loading import Unpickler as Unpickler
     from ._pickler.loading import load as load

@@ -1,0 +1,212 @@
+"""Call a `__deepcopy__`, so that the parts it hands to copy.deepcopy follow our rules.
+
+copy.deepcopy first asks the memo for its argument's id. The memo that a hook gets answers
+that question by making the copy.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import copy
+import gc
+import sys
+import threading
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
+from typing import Any
+from weakref import ref
+
+from .engine import ATOMS, Copier, Task
+
+_STANDARD = copy.deepcopy.__code__
+_ARGUMENT, _MEMO = _STANDARD.co_varnames[:2]
+_PLAIN = ATOMS | {list, tuple, dict, set, frozenset, bytearray}
+_LONGEST_LOOK, _DEEPEST_LOOK = 64, 4
+_SAFE_NESTING = 8
+
+# From 3.14, copy.deepcopy returns these before it looks at the memo.
+_SKIPS_MEMO = sys.version_info >= (3, 14)
+_SKIPPED = frozenset((FunctionType, BuiltinFunctionType, ref, property))
+
+
+def call_hook(copier: Copier, obj: Any, hook: Any) -> Task | None:
+    # Compiled hooks may insist on an exact dict.
+    function = hook.__func__ if type(hook) is MethodType else hook
+    if type(function) is not FunctionType or _holds_only_data(obj):
+        copier.memo[id(obj)] = hook(copier.memo)
+        return None
+    return _call_with_our_memo(copier, obj, hook)
+
+
+def _holds_only_data(obj: object) -> bool:
+    """Whether copy.deepcopy surely treats the parts of `obj` as we would."""
+    level, cls = gc.get_referents(obj), type(obj)
+    for _ in range(_DEEPEST_LOOK):
+        inner = []
+        for part in level:
+            if type(part) not in ATOMS and part is not cls:
+                if type(part) not in _PLAIN or len(part) > _LONGEST_LOOK:
+                    return False
+                inner.append(part)
+        if not inner:
+            return True
+        level = gc.get_referents(*inner)
+    return False
+
+
+def _call_with_our_memo(copier: Copier, obj: Any, hook: Any) -> Task:
+    if copier.begin(obj):
+        memos = copier.table("hook memo")
+        if not memos:
+            if _SKIPS_MEMO:
+                _watch.start()
+            memos[0] = HookMemo(copier)
+        try:
+            copier.memo[id(obj)] = hook(memos[0])
+        finally:
+            copier.finish(obj)
+    yield from ()
+
+
+def release(copier: Copier) -> None:
+    """The copy is over; a hook that kept its memo now has an ordinary one."""
+    memo = copier.table("hook memo").pop(0, None)
+    if memo is not None:
+        memo.copier = None
+        copier.kept += copier.memo.pop(id(memo), ())
+        if _SKIPS_MEMO:
+            _watch.stop()
+
+
+def copy_within(copier: Copier, obj: Any) -> Any:
+    """Copy `obj` for a hook that is running."""
+    if type(obj) in ATOMS:
+        return obj
+    stack = copier.stack
+    copier.nesting += 1
+    try:
+        if copier.nesting > _SAFE_NESTING and _is_stack_low():
+            copier.check_depth(copier.nesting, obj)
+            return _on_new_stack(copier, obj)
+        return copier.run(obj)
+    finally:
+        copier.stack = stack
+        copier.nesting -= 1
+
+
+def _is_stack_low() -> bool:
+    # Calls from C count against the limit too, and against one of their own on some versions.
+    try:
+        sys._getframe(min(sys.getrecursionlimit(), 1000) * 2 // 3)
+    except ValueError:
+        return False
+    return True
+
+
+def _on_new_stack(copier: Copier, obj: Any) -> Any:
+    """Hooks that call hooks have to recurse, and only a new thread has a new allowance."""
+    results, errors = [], []
+
+    def work() -> None:
+        try:
+            results.append(copier.run(obj))
+        except BaseException as error:
+            errors.append(_short(error))
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    thread.start()
+    thread.join()
+    if errors:
+        raise errors.pop()
+    return results[0]
+
+
+def _short(error: BaseException) -> BaseException:
+    last = error.__traceback__
+    while last is not None and last.tb_next is not None:
+        last = last.tb_next
+    return error.with_traceback(last)
+
+
+class _Boxed:
+    def __init__(self, content: object) -> None:
+        self.content = content
+
+
+class HookMemo(dict[Any, Any]):
+    """A front for the real memo, which may be the caller's own dict."""
+
+    __slots__ = ("copier", "real")
+
+    def __init__(self, copier: Copier) -> None:
+        self.copier: Copier | None = copier
+        self.real = copier.memo
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        if key not in self.real:
+            self._answer(key, sys._getframe(1))
+        return self.real.get(key, default)
+
+    def __contains__(self, key: object) -> bool:
+        if key not in self.real:
+            self._answer(key, sys._getframe(1))
+        return key in self.real
+
+    def _answer(self, key: object, caller: FrameType) -> None:
+        if caller.f_code is _STANDARD and self.copier is not None:
+            asked = caller.f_locals[_ARGUMENT]
+            if type(asked) not in ATOMS:
+                self.copier.kept.append(asked)
+                part = asked.content if type(asked) is _Boxed else asked
+                self.real[key] = copy_within(self.copier, part)
+
+
+def _forward(name: str) -> Any:
+    return lambda self, *arguments, **named: getattr(self.real, name)(*arguments, **named)
+
+
+for _name in (
+    *("__getitem__", "__setitem__", "__delitem__", "__iter__", "__len__", "__eq__", "__ne__"),
+    *("__repr__", "__or__", "__ror__", "__reversed__", "keys", "values", "items", "setdefault"),
+    *("pop", "popitem", "update", "clear", "copy"),
+):
+    setattr(HookMemo, _name, _forward(_name))
+
+
+class _Watch:
+    """While hooks run, box each function given to copy.deepcopy with one of our memos."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._tool = threading.RLock(), 0, 0
+        self._monitoring: Any = getattr(sys, "monitoring", None)
+
+    def start(self) -> None:
+        monitoring = self._monitoring
+        with self._lock:
+            if not self._users:
+                free = [tool for tool in (4, 3, 5, 2, 1, 0) if monitoring.get_tool(tool) is None]
+                if not free:
+                    raise RuntimeError("all the tool ids of sys.monitoring are in use")
+                self._tool = free[0]
+                monitoring.use_tool_id(self._tool, "funcser.deepcopy")
+                monitoring.register_callback(self._tool, monitoring.events.PY_START, _box)
+                monitoring.set_local_events(self._tool, _STANDARD, monitoring.events.PY_START)
+            self._users += 1
+
+    def stop(self) -> None:
+        monitoring = self._monitoring
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                monitoring.set_local_events(self._tool, _STANDARD, 0)
+                monitoring.free_tool_id(self._tool)
+
+
+def _box(code: object, offset: int) -> None:
+    names = sys._getframe(1).f_locals
+    if type(names[_ARGUMENT]) in _SKIPPED:
+        memo = names[_MEMO]
+        if type(memo) is HookMemo and memo.copier is not None:
+            names[_ARGUMENT] = _Boxed(names[_ARGUMENT])
+
+
+_watch = _Watch()

@@ -1,0 +1,38 @@
+"""torch tensors: parameters stay tied, and gradient hooks follow the copy."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from typing import Any
+
+from .engine import Copier, Handler, Task, copy_values
+from .hooks import call_hook
+from .instances import copy_attributes
+
+torch: Any = __import__("torch")
+_HOOK_TABLES = ("_backward_hooks", "_post_accumulate_grad_hooks")
+
+
+def handler_for(cls: type) -> Handler | None:
+    return copy_tensor if issubclass(cls, torch.Tensor) else None
+
+
+def copy_tensor(copier: Copier, obj: Any) -> Task:
+    memo = copier.memo
+    if type(obj) is torch.nn.Parameter and obj.layout is torch.strided:
+        # A parameter's own hook clones its data, and so unties it from other views.
+        data = obj.data
+        copier.kept.append(data)
+        memo[id(obj)] = torch.nn.Parameter(data.__deepcopy__(memo), obj.requires_grad)
+        yield from copy_attributes(copier, vars(obj), memo[id(obj)])
+    else:
+        yield from call_hook(copier, obj, obj.__deepcopy__) or ()
+    made = memo.get(id(obj), obj)
+    for name in _HOOK_TABLES if made is not obj else ():
+        hooks = getattr(obj, name, None)
+        if hooks and not getattr(made, name):
+            if id(hooks) not in memo:
+                copier.kept.append(hooks)
+                memo[id(hooks)] = OrderedDict()
+                yield from copy_values(copier, hooks, memo[id(hooks)])
+            setattr(made, name, memo[id(hooks)])
