@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
+import contextlib
+import threading
 from types import CodeType
 
 from ..scaffold import compile_source, source_from_text
 from ..source import Source
 from .bodies import Merging
-from .compare import Comparison
+from .compare import Comparison, is_class
 from .definitions import decompile
 from .limits import Budget, Exhausted, Unrecoverable
 from .opcodes import MINOR, SUPPORTED
@@ -18,6 +19,7 @@ from .text import unparse
 __all__ = ["recover"]
 
 STEPS = 1_000_000
+_FAILED = "its bytecode cannot be decompiled: "
 _MERGINGS: tuple[Merging, ...] = ("site", "line", "none")
 
 
@@ -25,10 +27,32 @@ def recover(code: CodeType) -> Source | str:
     """Give verified source for a function's code, or the reason that there is none."""
     if not SUPPORTED:
         return f"the bytecode of this Python (3.{MINOR}) cannot be decompiled"
-    if not code.co_flags & inspect.CO_NEWLOCALS or code.co_name in COMPREHENSIONS:
+    if is_class(code) or code.co_name in COMPREHENSIONS:
         return "only the bytecode of a def or a lambda can be decompiled"
     if code.co_varnames[:1] == (".format",):
         return "the bytecode that evaluates an annotation or a type alias cannot be decompiled"
+    try:
+        return _search(code)
+    except RecursionError:
+        return _search_on_new_stack(code)
+
+
+def _search_on_new_stack(code: CodeType) -> Source | str:
+    """A pickler may call from deep in its own recursion, which must not change the answer."""
+    results: list[Source | str] = [_FAILED + "code that is nested this deeply"]
+
+    def search() -> None:
+        with contextlib.suppress(RecursionError):
+            results.append(_search(code))
+
+    with contextlib.suppress(RuntimeError):
+        thread = threading.Thread(target=search, name="funcser-recover", daemon=True)
+        thread.start()
+        thread.join()
+    return results[-1]
+
+
+def _search(code: CodeType) -> Source | str:
     comparison = Comparison(Budget(STEPS))
     reasons = []
     try:
@@ -39,7 +63,7 @@ def recover(code: CodeType) -> Source | str:
             reasons.append(found)
     except (Exhausted, MemoryError):
         reasons.append("a function this large or tangled")
-    return f"its bytecode cannot be decompiled: {reasons[0]}"
+    return _FAILED + reasons[0]
 
 
 def _attempt(code: CodeType, comparison: Comparison, merging: Merging) -> Source | str:
@@ -47,12 +71,10 @@ def _attempt(code: CodeType, comparison: Comparison, merging: Merging) -> Source
         source = source_from_text(code, unparse(decompile(code, comparison, merging)))
         if comparison.same_code(code, compile_source(source)):
             return source
-    except (Exhausted, MemoryError):
+    except (Exhausted, MemoryError, RecursionError):
         raise
     except Unrecoverable as error:
         return str(error)
-    except RecursionError:
-        return "code that is nested this deeply"
     except SyntaxError as error:
         return f"code that has no valid spelling ({error.msg})"
     except Exception:

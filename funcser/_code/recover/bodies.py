@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-import inspect
 from types import CodeType
 from typing import Literal
 
 from . import idioms, patterns, regions
-from .compare import Comparison
+from .compare import Comparison, is_class
 from .expressions import Reducer
 from .nodes import Node, copy_graph
 from .paths import Place
@@ -26,13 +25,15 @@ def expression_graph(code: CodeType, comparison: Comparison, merging: Merging) -
         idioms.merge_copies(entry, comparison, by_line=merging == "line")
     regions.mark_regions(entry, comparison.budget)
     patterns.fold_patterns(entry, comparison.budget)
-    Reducer(comparison, is_expression=code.co_name.startswith("<")).reduce(entry)
+    Reducer(comparison, across_lines=merging != "site" or code.co_name.startswith("<")).reduce(
+        entry
+    )
     return entry
 
 
 def read_body(code: CodeType, comparison: Comparison, merging: Merging) -> list[ast.stmt]:
     entry = expression_graph(code, comparison, merging)
-    reader = StatementReader(comparison, not code.co_flags & inspect.CO_NEWLOCALS)
+    reader = StatementReader(comparison, is_class(code))
     first = reader.read(entry)
     structurer = Structurer(first, reader.ends, comparison.budget)
     return structurer.block(first, reader.ends.get(entry.region), Place(entry.region, 0))

@@ -64,13 +64,13 @@ class Comparison:
             return False
         if type(left.arg) is CodeType:
             return self.same_code(left.arg, right.arg)
-        return constant_key(left.arg) == constant_key(right.arg)
+        return bool(constant_key(left.arg) == constant_key(right.arg))
 
 
 def _header(code: CodeType) -> tuple[Any, ...]:
     names = code.co_varnames
     count = parameter_count(code)
-    is_function = code.co_flags & inspect.CO_NEWLOCALS and code.co_name.isidentifier()
+    is_function = not is_class(code) and code.co_name.isidentifier()
     return (
         code.co_name,
         getattr(code, "co_qualname", None),
@@ -82,6 +82,10 @@ def _header(code: CodeType) -> tuple[Any, ...]:
         frozenset(code.co_cellvars),
         docstring_of(code) if is_function else None,
     )
+
+
+def is_class(code: CodeType) -> bool:
+    return not code.co_flags & inspect.CO_NEWLOCALS
 
 
 def parameter_count(code: CodeType) -> int:

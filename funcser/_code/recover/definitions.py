@@ -12,7 +12,7 @@ from typing import Any
 from ..syntax import FUTURE_ANNOTATIONS, parse
 from . import classes, comprehensions, scopes
 from .bodies import Merging, expression_graph, read_body
-from .compare import Comparison
+from .compare import Comparison, is_class
 from .limits import Unrecoverable
 from .nodes import Function, Marker, is_marker
 from .opcodes import docstring_of
@@ -27,7 +27,8 @@ def decompile(code: CodeType, comparison: Comparison, merging: Merging) -> ast.A
     scope = _Scope(code, frozenset(), comparison, merging)
     if code.co_name == "<lambda>":
         return ast.Lambda(_arguments(code), scope.expression())
-    return scope.function(_arguments(code))
+    definition: ast.AST = scope.function(_arguments(code))
+    return definition
 
 
 class _Scope:
@@ -109,7 +110,7 @@ class _Scope:
             found = self._class(value)
         elif not isinstance(value, Function) or value.code.co_name == "<lambda>":
             return None
-        elif getattr(tree.targets[0], "id", "") in classes.ANNOTATE:
+        elif is_class(self.code) and getattr(tree.targets[0], "id", "") in classes.ANNOTATE:
             return classes.Annotations(self._lazy_annotations(value))
         else:
             found = self._inner(value.code).function(self._signature(value))

@@ -15,15 +15,14 @@ from .flow import Step
 from .nodes import Node, ahead, is_marker, postorder
 from .operators import LOAD, RULES, arity, boolean, is_computed, name, opposite
 
-_STATEMENT_ENDS = ("RETURN", "RAISE", "POP", "STORE")
 # No operation takes more operands: longer displays and calls are built in pieces.
 _LONGEST_RUN = 300
 
 
 class Reducer:
-    def __init__(self, comparison: Comparison, is_expression: bool) -> None:
+    def __init__(self, comparison: Comparison, across_lines: bool) -> None:
         self.comparison = comparison
-        self.is_expression = is_expression  # the whole body has to become one expression
+        self.across_lines = across_lines  # whether code that is alike may be one on different lines
 
     def reduce(self, entry: Node) -> None:
         nodes = postorder(entry)
@@ -141,7 +140,9 @@ class Reducer:
         if first.origin.offset > second.origin.offset:
             test, first, second = opposite(test), second, first
         if first.op == "EXPR":
-            if not self._same_use(first.next, second.next):
+            use, other_use = first.next, second.next
+            apart = use.origin.line != other_use.origin.line and not self.across_lines
+            if apart or not self._same(use, other_use):
                 return False
             return node.become("EXPR", ast.IfExp(test, first.arg, second.arg), second.next)
         for arm, other, holds in _arms(second):
@@ -168,14 +169,9 @@ class Reducer:
             return True
         return first.op == second.op and self.comparison.same_from(first.origin, second.origin)
 
-    def _same_use(self, first: Node, second: Node) -> bool:
-        """Like `_same`, but two statements that only end alike are left as two."""
-        apart = first.origin.op in _STATEMENT_ENDS and first.origin.line != second.origin.line
-        return (self.is_expression or not apart) and self._same(first, second)
-
     def _same_arm(self, first: Node, second: Node) -> bool:
         is_copy = first.origin.line == second.origin.line or _is_bare_exit(first)
-        return (self.is_expression or is_copy) and self._same(first, second)
+        return (self.across_lines or is_copy) and self._same(first, second)
 
 
 def _is_only(node: Node | None, op: str) -> bool:

@@ -13,6 +13,8 @@ from . import opcodes
 from .limits import Budget, Unrecoverable
 from .opcodes import DIALECT, ENDS, Operation
 
+_COST = 6  # of reading one instruction, in the steps of the later stages
+
 
 class Step:
     """One operation. A BRANCH goes to `next` if its operand is true, and to `jump` if not."""
@@ -39,7 +41,8 @@ class _State(NamedTuple):
 
 def read(code: CodeType, budget: Budget) -> Step:
     """Give the first step of `code`."""
-    budget.spend(len(code.co_code) // 2)
+    units = code.co_code[::2]
+    budget.spend(_COST * (len(units) - units.count(0)))  # zero is a cache entry
     reader = _Reader(code)
     entry = Step("START", None)
     entry.next = reader.read()

@@ -27,17 +27,29 @@ class Dialect(NamedTuple):
     branches_raise: bool  # whether a conditional jump itself calls __bool__
     folds_first: bool  # whether `-1` and `(1, 2)` are already constants when code is generated
     threads_within_lines: bool  # whether `(a and b) or c` tests `a` once only if on one line
+    rewrites_percent: bool  # whether `"%s" % (value,)` compiles as an f-string
     docstring_flag: int  # 0: the first constant is the docstring, if it is a string
 
 
+# Each version is the one before it, with what changed.
 _DIALECTS = {
-    10: Dialect(3, 1, 1, 0, True, True, True, 0),
-    11: Dialect(1, 2, 1, 0, True, True, True, 0),
-    12: Dialect(1, 2, 1, 1, True, True, False, 0),
-    13: Dialect(1, 2, 1, 2, False, True, False, 0),
-    14: Dialect(1, 3, 1, 2, False, False, False, 0x4000000),
-    15: Dialect(1, 3, 2, 2, False, False, False, 0x4000000),
+    10: Dialect(
+        exception_slots=3,
+        with_slots=1,
+        iterator_slots=1,
+        after_exhaustion=0,
+        branches_raise=True,
+        folds_first=True,
+        threads_within_lines=True,
+        rewrites_percent=False,
+        docstring_flag=0,
+    )
 }
+_DIALECTS[11] = _DIALECTS[10]._replace(exception_slots=1, with_slots=2, rewrites_percent=True)
+_DIALECTS[12] = _DIALECTS[11]._replace(after_exhaustion=1, threads_within_lines=False)
+_DIALECTS[13] = _DIALECTS[12]._replace(after_exhaustion=2, branches_raise=False)
+_DIALECTS[14] = _DIALECTS[13]._replace(with_slots=3, folds_first=False, docstring_flag=0x4000000)
+_DIALECTS[15] = _DIALECTS[14]._replace(iterator_slots=2)
 SUPPORTED = MINOR in _DIALECTS and sys.implementation.name == "cpython"
 DIALECT = _DIALECTS.get(MINOR, _DIALECTS[max(_DIALECTS)])
 

@@ -194,11 +194,11 @@ def value_pattern(symbol: str, value: Any) -> ast.pattern:
 
 
 def _name(slot: _Slot | None) -> str | None:
-    return slot and (slot.name or _name(slot.twin))
+    return (slot.name or _name(slot.twin)) if slot else None
 
 
 def _tree(slot: _Slot | None) -> ast.pattern:
-    inner = slot and _unnamed_tree(slot)
+    inner: ast.pattern | None = _unnamed_tree(slot) if slot else None
     return inner if inner and not _name(slot) else ast.MatchAs(inner, _name(slot))
 
 

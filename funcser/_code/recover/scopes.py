@@ -7,7 +7,7 @@ import inspect
 from types import CodeType
 from typing import Any
 
-from .compare import Comparison, parameter_count
+from .compare import Comparison, is_class, parameter_count
 from .nodes import postorder
 from .operators import LOAD, name
 
@@ -66,7 +66,7 @@ def declarations(
         found.append(ast.Global(sorted(global_names)))
     if nonlocal_names:
         found.append(ast.Nonlocal(sorted(nonlocal_names)))
-    if code.co_flags & inspect.CO_NEWLOCALS and (dead := _dead_code(code, usage, read)):
+    if not is_class(code) and (dead := _dead_code(code, usage, read)):
         found.append(ast.If(ast.Constant(False), dead, []))
     return found
 

@@ -74,7 +74,10 @@ class Structurer:
         otherwise = links[-1].jump
         arms = [link.next for link in links] + ([otherwise] if otherwise else [])
         join = self.paths.meeting(arms, follow, place)
-        cases = [ast.match_case(*link.arg, self.block(link.next, join, place)) for link in links]
+        cases = [
+            ast.match_case(link.arg[0], link.arg[1], self.block(link.next, join, place))
+            for link in links
+        ]
         out.append(ast.Match(subject, cases))
         default = self.block(otherwise, join, place)
         # A wildcard that comes last is compiled differently, guard or no guard.
@@ -144,8 +147,9 @@ class Structurer:
         body = self.block(node.next, orelse or after, inside)
         handlers, clause = [], node.jump
         while clause is not None:
+            kind, bound = clause.arg
             handlers.append(
-                ast.ExceptHandler(*clause.arg, self.block(clause.next, after, handling))
+                ast.ExceptHandler(kind, bound, self.block(clause.next, after, handling))
             )
             clause = clause.jump
         out.append(ast.Try(body, handlers, self.block(orelse, after, place), []))

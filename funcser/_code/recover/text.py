@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import Any
 
 from .limits import Unrecoverable
 from .opcodes import DIALECT, MINOR
-from .operators import name
+from .operators import LOAD, name
 
 _QUOTES = ("'", '"', "'''", '"""')
+_SIMPLE_SPEC = re.compile(r"(?P<right>>)?(?P<size>(?P<width>[1-9]\d*)?(\.\d+)?)")
 _INDENT = " " * 8
 _LONGEST_DECIMAL = 2000  # bits; Python refuses to convert very long numbers from or to decimal
 
@@ -24,24 +26,46 @@ class _Speller(ast.NodeTransformer):
     def __init__(self, in_field: bool) -> None:
         self.in_field = in_field
 
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> Any:
+        percent = _as_percent_format(node)
+        if percent and _is_awkward_in_field(percent.right):
+            return self.visit(percent)
         fields = {id(field): _field_text(field.value) for field in _fields(node)}
-        used = "\n".join(fields.values())
-        free = [quote for quote in _QUOTES if quote not in used]
+        used = " ".join(fields.values())
+        free = [quote for quote in _QUOTES[2 * ("\n" in used) :] if quote not in used]
         if not free and MINOR < 12:
             raise Unrecoverable("f-strings nested too deeply")
-        texts = [f"f{quote}{_parts(node, fields, quote)}{quote}" for quote in free or "'"]
+        texts = [f"f{quote}{self._parts(node, fields, quote)}{quote}" for quote in free or "'"]
         return name(min(texts, key=lambda text: "\\" in text))
+
+    def _parts(self, joined: Any, fields: dict[int, str], quote: str, in_spec: bool = False) -> str:
+        text = ""
+        for part in joined.values:
+            if isinstance(part, ast.Constant):
+                text += "".join(self._character(each, quote, in_spec) for each in str(part.value))
+                continue
+            text += "{" + fields[id(part)]
+            if part.conversion > 0:
+                text += "!" + chr(part.conversion)
+            if part.format_spec:
+                text += ":" + self._parts(part.format_spec, fields, quote, in_spec=True)
+            text += "}"
+        return text
+
+    def _character(self, character: str, quote: str, in_spec: bool) -> str:
+        if character in "{}":
+            return f"\\x{ord(character):x}" if in_spec else character * 2
+        if self.in_field and _can_stand_bare(character, quote):
+            return character
+        return "\\" + character if character == quote[0] else repr(character)[1:-1]
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
         value = node.value
         if type(value) is int and value.bit_length() > _LONGEST_DECIMAL:
             return name(hex(value))
         if self.in_field and type(value) is str and "\\" in repr(value):
-            # Before 3.12 a field may hold no backslash, but may hold the character itself.
             for quote in _QUOTES:
-                plain = value.replace("\t", "").isprintable() and "\\" not in value
-                if plain and quote not in value and not value.endswith(quote[0]):
+                if _can_stand_bare(value, quote):
                     return name(quote + value + quote)
         return node
 
@@ -86,22 +110,42 @@ def _field_text(value: ast.expr) -> str:
     return " " + text if text.startswith("{") else text
 
 
-def _parts(joined: Any, fields: dict[int, str], quote: str, in_spec: bool = False) -> str:
-    text = ""
+def _can_stand_bare(text: str, quote: str) -> bool:
+    """Before 3.12 a field may hold no backslash, but may hold a tab or a line break itself."""
+    visible = text.replace("\t", "").replace("\n", "" if len(quote) == 3 else "\n")
+    return visible.isprintable() and "\\" not in text and quote not in text + quote[1:]
+
+
+def _is_awkward_in_field(tree: ast.AST) -> bool:
+    return any(
+        isinstance(node, ast.JoinedStr)
+        or (isinstance(node, ast.Constant) and _needs_escapes(node.value))
+        for node in ast.walk(tree)
+    )
+
+
+def _needs_escapes(value: object) -> bool:
+    return isinstance(value, (str, bytes)) and any(mark in repr(value) for mark in '\\"')
+
+
+def _as_percent_format(joined: ast.JoinedStr) -> ast.BinOp | None:
+    """From 3.11 `"%s" % (value,)` compiles as an f-string does, and any version can read it."""
+    if not DIALECT.rewrites_percent:
+        return None
+    template, values = "", []
     for part in joined.values:
-        if isinstance(part, ast.Constant):
-            text += "".join(_character(each, quote, in_spec) for each in str(part.value))
+        if not isinstance(part, ast.FormattedValue):
+            template += str(getattr(part, "value", "")).replace("%", "%%")
             continue
-        text += "{" + fields[id(part)]
-        if part.conversion > 0:
-            text += "!" + chr(part.conversion)
-        if part.format_spec:
-            text += ":" + _parts(part.format_spec, fields, quote, in_spec=True)
-        text += "}"
-    return text
+        spec = _SIMPLE_SPEC.fullmatch(_constant_spec(part.format_spec))
+        if not spec or part.conversion < 0:
+            return None
+        is_left = spec["width"] and not spec["right"]
+        template += f"%{'-' * bool(is_left)}{spec['size']}{chr(part.conversion)}"
+        values.append(part.value)
+    return ast.BinOp(ast.Constant(template), ast.Mod(), ast.Tuple(values, LOAD))
 
 
-def _character(character: str, quote: str, in_spec: bool) -> str:
-    if character in "{}":
-        return f"\\x{ord(character):x}" if in_spec else character * 2
-    return "\\" + character if character == quote[0] else repr(character)[1:-1]
+def _constant_spec(spec: Any) -> str:
+    parts = spec.values if spec else []
+    return "".join(str(part.value) if isinstance(part, ast.Constant) else "?" for part in parts)

@@ -1,0 +1,83 @@
+"""What cannot be recovered is named, and never raises or hangs."""
+
+import dis
+import sys
+
+import pytest
+from recovery_tools import define
+
+import funcser
+from funcser._code import recover as recovery
+from funcser._code.recover import recover
+
+
+def with_constant(value):
+    function = define("def f(): return 'placeholder'")
+    constants = [value if each == "placeholder" else each for each in function.__code__.co_consts]
+    function.__code__ = function.__code__.replace(co_consts=tuple(constants))
+    return function
+
+
+@pytest.mark.parametrize(
+    ("minor", "body", "construct"),
+    [
+        (11, "try: x()\n  except* KeyError: x()", "an except* clause at line 3"),
+        (12, "def g[T](y: T): pass", "type parameters at line 2"),
+        (12, "type Pair = tuple[x, x]", "a type statement at line 2"),
+        (14, "return t'a{x}'", "a template string at line 2"),
+    ],
+)
+def test_newer_syntax_is_named(minor, body, construct):
+    if sys.version_info < (3, minor):
+        pytest.skip("needs a newer Python")
+    assert construct in recover(define(f"def f(x):\n  {body}").__code__)
+
+
+def test_a_constant_without_a_literal_is_named():
+    assert "a constant of type range" in recover(with_constant(range(3)).__code__)
+
+
+def test_unrecovered_code_still_loads_here_and_fails_clearly_elsewhere(foreign_python):
+    payload = funcser.dumps(with_constant([1, 2]))
+    assert funcser.loads(payload)() == [1, 2]
+    with pytest.raises(AssertionError, match="DeserializeError"):
+        foreign_python.load("result = v()", payload)
+
+
+def test_a_portable_policy_gives_the_reason_at_save_time():
+    with pytest.raises(funcser.SerializeError, match="a constant of type list"):
+        funcser.dumps(with_constant([1, 2]), policy=funcser.Policy(portable=True))
+
+
+def test_only_functions_are_decompiled():
+    generator = (x for x in ())
+    for code in (compile("x = 1", "<module>", "exec"), generator.gi_code):
+        assert "only the bytecode of a def or a lambda" in recover(code)
+
+
+def test_a_name_cannot_smuggle_in_other_code():
+    code = define("def f(x): return x.name").__code__
+    assert isinstance(recover(code.replace(co_names=("real + 1",))), str)
+    assert "no valid spelling" in recover(code.replace(co_names=("not valid",)))
+
+
+def test_work_is_bounded(monkeypatch):
+    code = define("def f(x):\n" + "  if x: x = g(x)\n" * 40).__code__
+    assert not isinstance(recover(code), str)
+    monkeypatch.setattr(recovery, "STEPS", 2000)
+    assert "this large" in recover(code)
+
+
+def test_deep_nesting_is_named():
+    assert "nested this deeply" in recover(define("f = lambda x: x" + " + x" * 700).__code__)
+
+
+def test_damaged_bytecode_is_refused_or_recovered_but_never_raises():
+    code = define("def f(x):\n  for y in x:\n    if y: return -y + 1\n  return [x, x]").__code__
+    results = []
+    for instruction in dis.get_instructions(code):
+        for replacement in ("NOP", "POP_TOP", "RETURN_VALUE"):
+            raw = bytearray(code.co_code)
+            raw[instruction.offset] = dis.opmap[replacement]
+            results.append(recover(code.replace(co_code=bytes(raw))))
+    assert sum(isinstance(result, str) for result in results) > len(results) / 2
