@@ -200,18 +200,25 @@ class Pickler(pickle.Pickler):
         return memo
 
     def __attempt(self, obj: object, marker: object, decide: Any) -> Stream:
+        stream = self.__pass(obj, marker, decide, self.__new_session)
+        sharing = self.__session.sharing
+        if sharing is None or not sharing.needs_rewrite():
+            return stream
+        return self.__pass(obj, marker, decide, sharing.hand_on(self.__new_session))
+
+    def __pass(self, obj: object, marker: object, decide: Any, new_session: Any) -> Stream:
         self.__decide[0] = decide
         if not self.__is_fresh:
             self.__rewind(marker)
         self.__is_fresh = False
         self.__stream.clear()
         self.__stream.buffers.clear()
-        session = self.__session = self.__new_session(obj)
+        session = self.__session = new_session(obj)
         if write_fast(super().dump, self, session, obj):
             return self.__stream
 
         def new_writer() -> tuple[Session, Any, dict[str, Any]]:
-            self.__session = self.__new_session(obj)
+            self.__session = new_session(obj)
             options = {"fix_imports": self.__fix_imports, "buffer_callback": self.__collect}
             options |= {"persistent_id": getattr(self, "persistent_id", None)}
             return self.__session, self.reducer_override, {**options, "memo": self.__rewind(marker)}
@@ -222,6 +229,9 @@ class Pickler(pickle.Pickler):
     def __new_session(self, root: object) -> Session:
         session = WritingSession(self.__policy, self.proto, root)
         session.module_backed = True
+        # From 3.13 every pickler has the method, written in C.
+        ask = getattr(self, "persistent_id", None)
+        session.has_persistent_ids = ask is not None and type(ask) is not type(len)
         table = self.dispatch_table
         is_standard = type(table) is ChainMap and table.maps == [{}, copyreg.dispatch_table]
         session.dispatch_table = copyreg.dispatch_table if is_standard else table

@@ -138,11 +138,16 @@ def write_stream(
         collect = buffer_collector(stream, out_of_band)
         writer = _FastWriter(stream, protocol, fix_imports, collect)
     writer.reducer_override = session.reduce  # type: ignore[method-assign,misc]
-    if write_fast(writer.dump, writer, session, obj):
+    if not write_fast(writer.dump, writer, session, obj):
+        del writer
+        _write_again(stream, new_session, {"fix_imports": fix_imports, "buffer_callback": collect})
+    sharing = stream.session.sharing
+    if sharing is None or not sharing.needs_rewrite():
         return stream
-    del writer
-    _write_again(stream, new_session, {"fix_imports": fix_imports, "buffer_callback": collect})
-    return stream
+    stream.clear()
+    return write_stream(
+        obj, policy, protocol, out_of_band, fix_imports, sharing.hand_on(new_session)
+    )
 
 
 def _write_again(stream: Stream, new_session: Any, options: dict[str, Any]) -> None:

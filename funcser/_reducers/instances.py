@@ -31,6 +31,8 @@ FAMILIES = {
     "enum": "enums",
     "functools": "callables",
     "itertools": "resources",
+    "numpy": "numpy",
+    "torch": "torch",
     "typing": "hints",
     "typing_extensions": "hints",
     "weakref": "weak",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .._code.records import CodeInfo, Record
     from .._policy import Policy
     from .._strategies.protocol import Plan
+    from .sharing import Sharing
     from .stamps import Stamps
 
     # A reduce value, or NotImplemented to leave the object to pickle.
@@ -56,6 +57,9 @@ class Session:
     # The ids of exact containers that are registered or under a rule, which no hook would see.
     named_containers: Container[int] = ()
     stamps: Stamps | None = None
+    # The arrays and tensors met so far, once there is one.
+    sharing: Sharing | None = None
+    has_persistent_ids = False
     _pending: list[Any] | None = None
     _tables: dict[str, dict[Any, Any]] | None = None
 

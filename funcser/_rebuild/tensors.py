@@ -1,0 +1,81 @@
+"""torch's dense tensors. Like the arrays, they are safe to call with any arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from .._errors import DeserializeError
+from .._wire import wire
+from .bounds import check_window, plain_memory, require
+
+Shape = tuple[int, ...]
+
+PARAMETER = "parameter"
+REQUIRES_GRAD, CONJUGATE, NEGATIVE = 1, 2, 4
+_ALIGNMENT = 64
+
+
+@wire
+def storage(memory: Any, device: str, is_shared_with_array: bool) -> Any:
+    """The bytes as a flat tensor, on `device` or wherever `map_location` sends that."""
+    require(type(device) is str, "its device is not named")
+    view, target = plain_memory(memory), _destination(device)
+    if not view.nbytes:
+        flat = torch.empty(0, dtype=torch.uint8, device="cpu")
+    elif view.readonly:
+        flat = torch.frombuffer(bytearray(view), dtype=torch.uint8).clone()
+    else:
+        flat = torch.frombuffer(view, dtype=torch.uint8)
+        # Only torch's own memory can be resized, and its kernels' last bits depend on alignment.
+        is_ours = type(memory) is not bytearray and not flat.data_ptr() % _ALIGNMENT
+        if not is_ours and is_shared_with_array is not True:
+            flat = flat.clone()
+    try:
+        return flat.to(target)
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise DeserializeError(
+            f"a tensor that was saved on {device} cannot be put on {target} here ({error}).\n"
+            '  Pass map_location="cpu" to funcser.restore or funcser.deserialize.'
+        ) from error
+
+
+def _destination(device: str) -> Any:
+    from .._pickler.loading import current_options
+
+    wanted = current_options().get("map_location")
+    if isinstance(wanted, Mapping):
+        table = {str(saved): new for saved, new in wanted.items()}
+        wanted = table.get(device, table.get(device.partition(":")[0]))
+    elif callable(wanted):
+        wanted = wanted(device)
+    return device if wanted is None else wanted
+
+
+@wire
+def tensor(
+    flat: Any, name: str, shape: Shape, strides: Shape, offset: int, flags: int, cls: Any
+) -> Any:
+    """A window on what `storage` gave, or a meta tensor for None. Strides count items."""
+    kind = vars(torch).get(name) if type(name) is str else None
+    if not isinstance(kind, torch.dtype) or str(kind).startswith("torch.q"):
+        raise DeserializeError(f"torch {torch.__version__} has no plain dtype {name!r}")
+    require(type(flags) is int and (flat is None or type(flat) is torch.Tensor), "bad storage")
+    made = torch.empty(0, dtype=kind, device="meta" if flat is None else flat.device)
+    size = 1 << 62 if flat is None else flat.untyped_storage().nbytes() // made.element_size()
+    check_window(shape, strides, offset, 1, size)
+    if flat is None:
+        made = torch.empty_strided(shape, strides, dtype=kind, device="meta")
+    else:
+        made.set_(flat.untyped_storage(), offset, shape, strides)
+    if flags & CONJUGATE:
+        made = made.conj().detach()
+    if flags & NEGATIVE:
+        made = torch._neg_view(made).detach()
+    if cls is None:
+        return made.requires_grad_(bool(flags & REQUIRES_GRAD))
+    cls = torch.nn.Parameter if type(cls) is str and cls == PARAMETER else cls
+    require(isinstance(cls, type) and issubclass(cls, torch.Tensor), "its class is not a tensor's")
+    return torch.Tensor._make_subclass(cls, made, bool(flags & REQUIRES_GRAD))

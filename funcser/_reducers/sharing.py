@@ -1,0 +1,151 @@
+"""Find the arrays and tensors of one save that share memory.
+
+The first attempt writes each by itself, as nearly all should be, and only notes it. If any turn
+out to overlap, the save is written again with each such group as windows on one region. Going
+by address finds them whatever their order, and whoever owns the memory.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._rebuild.steps import last
+from .steps import Step
+from .windows import CPU, Window, borrow, carried
+
+if TYPE_CHECKING:
+    from .session import Session
+
+_MOST_COMPARED, _MOST_WORK = 32, 10_000
+_WIDEST_ITEM = 16
+
+
+class Member(NamedTuple):
+    window: Window
+    owner: Any
+    is_tensor: bool = False
+    writeable: bool = True
+    holds_objects: bool = False
+
+
+class Region:
+    """The stretch of memory that some members span."""
+
+    def __init__(self, members: list[Member]) -> None:
+        self.members = members
+        bounds = [member.window.bounds() for member in members]
+        low, self.high = min(each[0] for each in bounds), max(each[1] for each in bounds)
+        self.low: int = low - low % max(_alignment(member.window) for member in members)
+        # What stands for it in the stream, by the reducer that asked.
+        self.forms: dict[str, Any] = {}
+
+    def is_sparse(self) -> bool:
+        return self.high - self.low > 2 * sum(member.window.size() for member in self.members)
+
+    def has_arrays(self) -> bool:
+        return not all(member.is_tensor for member in self.members)
+
+    def memory(self, protocol: int) -> Step:
+        """Pickle remembers no out-of-band buffer, so a step stands for the one that all share."""
+        if "memory" not in self.forms:
+            if self.is_sparse() and self.has_arrays():
+                self.forms["memory"] = self._scattered(protocol)
+            else:
+                raw = borrow(self.low, self.high, self.members)
+                writeable = any(member.writeable for member in self.members)
+                self.forms["memory"] = Step(last, (carried(raw, protocol, writeable),))
+        return self.forms["memory"]  # type: ignore[no-any-return]
+
+    def _scattered(self, protocol: int) -> Step:
+        from .._rebuild.arrays import scattered
+
+        pieces = []
+        for window in dict.fromkeys(member.window for member in self.members):
+            data = carried(window.as_items().tobytes(), protocol, False)
+            place = window.distinct_shape(), window.strides, window.address - self.low
+            pieces.append((data, window.itemsize, *place))
+        return Step(scattered, (self.high - self.low, pieces))
+
+
+class Sharing:
+    """`seen` keeps each array alive, so that no other can be given its address."""
+
+    def __init__(self) -> None:
+        self.seen: dict[int, tuple[Any, Callable[[Any], Member]]] = {}
+        # Whether any of them may be using memory that is not its own.
+        self.has_views = False
+        self.regions: dict[Window, Region] = {}
+
+    def needs_rewrite(self) -> bool:
+        """Call it when an attempt ends. It is true at most once."""
+        if self.regions:
+            return False
+        if self.has_views and len(self.seen) > 1:
+            members = [describe(each) for each, describe in self.seen.values()]
+            for group in _overlapping(members):
+                for region in _regions(group):
+                    self.regions.update({member.window: region for member in region.members})
+        return bool(self.regions)
+
+    def hand_on(self, new_session: Callable[..., Session]) -> Callable[..., Session]:
+        """`new_session`, but for sessions that know of the regions."""
+
+        def informed(*arguments: Any) -> Session:
+            session = new_session(*arguments)
+            session.sharing = self
+            return session
+
+        return informed
+
+
+def sharing_of(session: Session) -> Sharing:
+    if session.sharing is None:
+        sharing = Sharing()
+        if not session.remembers:
+            return sharing  # There will be no second attempt, and no end at which to let go.
+        session.sharing = sharing
+    return session.sharing
+
+
+def _alignment(window: Window) -> int:
+    """A region starts where its windows keep the alignment that they have."""
+    bits = window.address | window.itemsize | _WIDEST_ITEM
+    return bits & -bits
+
+
+def _overlapping(members: list[Member]) -> Iterator[list[Member]]:
+    spans = sorted((m.window.device, *m.window.bounds(), n) for n, m in enumerate(members))
+    group: list[int] = []
+    place, end = CPU, 0
+    for device, low, high, number in [*spans, ("", 0, 0, 0)]:
+        if device != place or low >= end:
+            if len(group) > 1:
+                yield [members[each] for each in sorted(group)]
+            group, place, end = [], device, high
+        group.append(number)
+        end = max(end, high)
+
+
+def _regions(group: list[Member]) -> list[Region]:
+    whole = Region(group)
+    if not whole.is_sparse() or len(group) > _MOST_COMPARED:
+        return [whole]
+    # Two columns of a matrix span the same memory, yet have no item in common.
+    parts = {number: [number] for number in range(len(group))}
+    for left, right in combinations(range(len(group)), 2):
+        if parts[left] is not parts[right] and _meet(group[left].window, group[right].window):
+            joined = sorted(parts[left] + parts[right])
+            parts.update(dict.fromkeys(joined, joined))
+    distinct = [part for number, part in parts.items() if part[0] == number and len(part) > 1]
+    return [Region([group[number] for number in part]) for part in distinct]
+
+
+def _meet(left: Window, right: Window) -> bool:
+    try:
+        import numpy as np
+
+        return bool(np.shares_memory(left.as_items(), right.as_items(), _MOST_WORK))  # type: ignore[arg-type,unused-ignore]
+    except (ImportError, RuntimeError):  # numpy's TooHardError is a RuntimeError.
+        return True

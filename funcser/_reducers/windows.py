@@ -1,0 +1,80 @@
+"""Where an array's or a tensor's items lie in memory, in terms that need neither library."""
+
+from __future__ import annotations
+
+from math import prod
+from pickle import PickleBuffer
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from .._rebuild.bounds import reach
+
+CPU = "cpu"
+
+
+class Window(NamedTuple):
+    """Strides are in bytes, and `address` is that of the first item."""
+
+    device: str
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    itemsize: int
+
+    def bounds(self) -> tuple[int, int]:
+        low, high = reach(self.shape, self.strides, self.itemsize)
+        return self.address + low, self.address + high
+
+    def distinct_shape(self) -> tuple[int, ...]:
+        """The shape without the repeats that broadcasting makes."""
+        return tuple(n if stride else 1 for n, stride in zip(self.shape, self.strides, strict=True))
+
+    def size(self) -> int:
+        return prod(self.distinct_shape()) * self.itemsize
+
+    def has_gaps(self) -> bool:
+        low, high = self.bounds()
+        return high - low > self.size()
+
+    def may_overlap_itself(self) -> bool:
+        """As a sliding window does. Broadcasting does not count."""
+        covered = self.itemsize
+        for stride, length in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
+            if length > 1 and 0 < stride < covered:
+                return True
+            covered += (length - 1) * stride
+        return False
+
+    def packed(self) -> tuple[tuple[int, ...], int]:
+        """Strides and an offset that leave no gaps, and keep each axis's rank and direction."""
+        strides, step = list(self.strides), self.itemsize
+        for axis in sorted(range(len(strides)), key=lambda axis: (abs(strides[axis]), -axis)):
+            if strides[axis]:
+                strides[axis] = step if strides[axis] > 0 else -step
+                step *= self.shape[axis]
+        return tuple(strides), -reach(self.shape, tuple(strides), self.itemsize)[0]
+
+    def as_items(self) -> Any:
+        """A numpy array of its distinct items as opaque bytes. It does not keep them alive."""
+        import numpy as np
+
+        interface = {"shape": self.distinct_shape(), "strides": self.strides, "version": 3}
+        interface |= {"data": (self.address, True), "typestr": f"|V{self.itemsize}"}
+        return np.asarray(SimpleNamespace(__array_interface__=interface))
+
+
+def borrow(low: int, high: int, owner: object) -> memoryview:
+    """The bytes at those addresses, uncopied. They keep `owner` alive."""
+    from ctypes import c_ubyte
+
+    raw: Any = (c_ubyte * (high - low)).from_address(low)
+    raw.owner = owner
+    return memoryview(raw).cast("B")
+
+
+def carried(memory: Any, protocol: int, writeable: bool = True) -> Any:
+    """What stands in a stream for these contiguous bytes, and comes back as writeable."""
+    view = memoryview(memory)
+    if protocol < 5:
+        return bytearray(view) if writeable else bytes(view)
+    return PickleBuffer(view if writeable else view.toreadonly())
