@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from . import data as data
+    from ._checkpoint.checkpoint import Checkpoint as Checkpoint
+    from ._checkpoint.manager import CheckpointManager as CheckpointManager
+    from ._checkpoint.savers import register_saver as register_saver
+    from ._checkpoint.status import LoadStatus as LoadStatus
     from ._code.recording import record_source as record_source
     from ._copying.api import deepcopy as deepcopy
     from ._envelope.files import restore as restore
@@ -42,17 +46,25 @@ if TYPE_CHECKING:
     from ._registry import register_pickle_by_value as register_pickle_by_value
     from ._registry import unregister as unregister
     from ._registry import unregister_pickle_by_value as unregister_pickle_by_value
+    from ._report import Report as Report
+    from ._report import explain as explain
     from ._strategies.protocol import Plan as Plan
     from ._strategies.protocol import Refusal as Refusal
     from ._strategies.protocol import Strategy as Strategy
 
 # A worker that only loads should not pay for importing the rest.
 _HOMES = {
+    "Checkpoint": "_checkpoint.checkpoint",
+    "CheckpointManager": "_checkpoint.manager",
+    "LoadStatus": "_checkpoint.status",
+    "register_saver": "_checkpoint.savers",
     "record_source": "_code.recording",
     "deepcopy": "_copying.api",
     "Policy": "_policy",
     "Placeholder": "_loading.placeholders",
     "fingerprint": "_hashing",
+    "explain": "_report",
+    "Report": "_report",
     "serialize": "_envelope.sealing",
     "deserialize": "_envelope.opening",
     "save": "_envelope.files",

@@ -24,6 +24,7 @@ _FAMILIES = {
     "modules": ("new_module", "namespace", "fill_module", "fill_namespace", "own_builtins"),
     "classes": ("new_class", "fill_class", "commit_class"),
     "renames": ("renamed_module",),
+    "checkpoints": ("checkpoint", "state_only"),
     "delegates": ("delegated",),
     "enums": ("member",),
     "arrays": (

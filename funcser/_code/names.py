@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _LOAD_GLOBAL, _LOAD_NAME = opmap["LOAD_GLOBAL"], opmap["LOAD_NAME"]
 _STORE_NAME, _IMPORT_NAME = opmap["STORE_NAME"], opmap["IMPORT_NAME"]
+_SETUP_ANNOTATIONS = opmap["SETUP_ANNOTATIONS"]
 _OTHER_READS = {opmap["DELETE_GLOBAL"], opmap.get("LOAD_FROM_DICT_OR_GLOBALS")}
 _BRANCHES = {
     number
@@ -39,13 +40,16 @@ def globals_read(codes: list[CodeType]) -> tuple[str, ...]:
 def _reads(code: CodeType) -> Iterator[str]:
     names, raw = code.co_names, code.co_code
     bound, branched, high = set(), False, 0
+    # A class body makes its own `__annotations__` before it reads that name.
+    own = "__annotations__" if _SETUP_ANNOTATIONS in raw[::2] else None
     for operation, low in zip(raw[::2], raw[1::2], strict=True):
         argument = high | low
         high = argument << 8 if operation == EXTENDED_ARG else 0
         if operation == _LOAD_GLOBAL:
             yield names[argument >> _GLOBAL_SHIFT]
         elif operation in _OTHER_READS or (operation == _LOAD_NAME and argument not in bound):
-            yield names[argument]
+            if names[argument] != own:
+                yield names[argument]
         elif operation == _STORE_NAME and not branched:
             # A class body that surely bound the name no longer reads the global.
             bound.add(argument)

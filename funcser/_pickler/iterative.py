@@ -59,6 +59,10 @@ class IterativeWriter(_Base):  # type: ignore[misc]
     ) -> None:
         super().__init__(file, session.protocol, **options)
         self.memo = dict(memo or {})
+        # The framer lends out views of its own buffer, and our file keeps what it is given.
+        self.framer.file_write = lambda data: file.write(
+            bytes(data) if type(data) is memoryview else data
+        )
         self._session, self._hook, self._persistent_id = session, hook, persistent_id
         self._globals_as_data = globals_as_data
         self._containers: dict[int, Callable[[Any], Task]] = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 import pickle
 import sys
 
-from .. import _reducers as families
 from .._rebuild.steps import last
+from .._reducers.lazy import families
 from .._reducers.session import Session
 from .._registry import is_unseen_by_hooks, registered_containers
 from .._strategies.engine import is_definition

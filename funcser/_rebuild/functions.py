@@ -63,6 +63,10 @@ def _set_builtins(target: Any, values: dict[str, Any]) -> None:
 
 def _set_imports(target: Any, modules: dict[str, Any]) -> None:
     target.__globals__["__builtins__"]["__import__"].modules.update(modules)
+    for name, module in modules.items():
+        parent, _, child = name.rpartition(".")
+        if parent in modules:
+            vars(modules[parent]).setdefault(child, module)  # As importing it would.
 
 
 def _try_imports(target: Any, names: tuple[str, ...]) -> None:

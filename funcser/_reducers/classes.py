@@ -7,10 +7,10 @@ from _weakref import getweakrefs, ref
 from abc import ABCMeta
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 
-from .. import _reducers as families
 from .._errors import SerializeError
 from .._rebuild.classes import commit_class, fill_class, new_class
 from . import annotations
+from .lazy import families
 from .steps import ATOMS, Step
 
 TYPE_CHECKING = False

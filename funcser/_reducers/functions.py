@@ -7,10 +7,10 @@ import functools
 import sys
 from types import CellType, ModuleType
 
-from .. import _reducers as families
 from .._code.records import CodeInfo, Record, describe_code, infos
 from .._rebuild import functions as rebuild
 from .annotations import LAZY, of_lazy_function
+from .lazy import families
 from .steps import ATOMS, Step
 
 TYPE_CHECKING = False

@@ -6,12 +6,12 @@ import copyreg
 from collections import deque
 from types import FunctionType, MemberDescriptorType
 
-from .. import _reducers as families
 from .._errors import SerializeError
 from .._rebuild.instances import empty_container, fill_items, native_owner
 from .._rebuild.steps import set_attributes
 from .._strategies.imports import refuse_module
 from .._strategies.locating import home_of
+from .lazy import families
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

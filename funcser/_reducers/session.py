@@ -6,17 +6,17 @@ import builtins
 import copyreg
 from types import CodeType, FunctionType, ModuleType
 
-from .. import _reducers as families
 from .._code.records import infos
 from .._rebuild.functions import code as rebuild_code
 from .._rebuild.names import module as import_module
 from .._rebuild.steps import last
 from .._registry import registrations
-from .._strategies.by_value import ValuePlan
+from .._strategies.by_value import ValuePlan, is_native
 from .._strategies.engine import Choice, Engine, describe, engine_of, is_definition
 from .._strategies.imports import ImportPlan, is_plainly_importable, plain_module_name
 from .._wire import MODULE as WIRE
 from .functions import function_contents, function_reduce
+from .lazy import families
 from .steps import ATOMS, CONTAINERS, DATA, EARLY_TRAITS, FIRST_DATA, LINK, Step, lateness, weigh
 
 TYPE_CHECKING = False
@@ -145,7 +145,8 @@ class Session:
             return True
         if self.engine.plain and is_plainly_importable(cls, self.engine.context):
             return False
-        return type(self.choose(cls).plan) is ValuePlan
+        # No name may lead to a compiled class, and yet its instances know how to be saved.
+        return not is_native(cls) and type(self.choose(cls).plan) is ValuePlan
 
     def is_script_class(self, cls: type) -> bool:
         """Whether a class plainly goes by value, without asking each strategy."""

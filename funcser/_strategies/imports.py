@@ -7,6 +7,7 @@ from types import CodeType, FunctionType, ModuleType
 
 from .._rebuild.names import hidden_type, hidden_type_name, lookup, module
 from .._registry import registrations
+from .by_value import is_native
 from .locating import MAIN_MODULES, home_of, is_findable, namespace_of, public_home
 from .protocol import Context, Plan, Refusal
 
@@ -43,12 +44,23 @@ class ImportStrategy:
             return _ELSEWHERE
         home = None if "<" in qualname else home_of(obj, qualname)
         if home is None:
-            hidden = hidden_type_name(obj) if issubclass(type(obj), type) else None
-            return Plan(hidden_type, (hidden,)) if hidden else _ELSEWHERE
+            return _hidden_plan(obj) if issubclass(type(obj), type) else _ELSEWHERE
         public = public_home(obj, home, qualname)
         is_global = issubclass(type(obj), type | FunctionType)
         by_pickle = is_global and public == obj.__module__
         return refuse_module(home, context) or ImportPlan(public, qualname, by_pickle)
+
+
+def _hidden_plan(cls: type) -> Plan | Refusal:
+    """Some compiled classes are not where their names say."""
+    name = hidden_type_name(cls)
+    if name is not None:
+        return Plan(hidden_type, (name,))
+    if issubclass(cls, type) and is_native(cls):
+        for value in list(namespace_of(sys.modules.get(cls.__module__)).values()):
+            if type(value) is cls:
+                return Plan(type, (value,))
+    return _ELSEWHERE
 
 
 def is_plainly_importable(obj: Any, context: Context) -> bool:
