@@ -61,7 +61,7 @@ class CodeInfo:
         self.looks_around = bool(self.globals or self.imports or (code.co_freevars and self.words))
         self.name, self.doc = code.co_name, _implied_doc(code)
         received = origin_of(code)
-        self._source: Source | str | None = received and received.fields.source
+        self._source: Source | str | None = received.fields.source if received else None
         # A record that is passed on unchanged still speaks of its first writer's variables.
         self.free = received.fields.free if received else code.co_freevars
         self.reordered = self.free != code.co_freevars

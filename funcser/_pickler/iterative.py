@@ -15,7 +15,7 @@ from typing import Any
 from .._errors import SerializeError
 from .._rebuild.modules import fill_namespace, importer_of
 from .._rebuild.steps import check_keys, drop_attributes, insert, last, set_attributes
-from .._reducers.instances import has_own_hash
+from .._reducers.instances import has_own_hash, is_hashable
 from .._reducers.session import Session
 from .._reducers.steps import Step
 from .._strategies.engine import is_definition
@@ -228,7 +228,7 @@ class IterativeWriter(_Base):  # type: ignore[misc]
             yield from self._complete(obj, state, items, pairs, setter)
         self._depth -= 1
 
-    def _construct(self, make: Any, arguments: tuple[Any, ...]) -> Task:
+    def _construct(self, make: Any, arguments: Any) -> Task:
         name = getattr(make, "__name__", "")
         if name == "__newobj__" and self.proto >= 2:
             yield from (arguments[0], arguments[1:])
@@ -270,7 +270,7 @@ def reduce_value(obj: Any, hook: Callable[[Any], Any], session: Session) -> Any:
     if value is NotImplemented:
         if kind is FunctionType or kind is type:
             return None
-        entry = session.dispatch_table.get(kind) if type(kind).__hash__ else None
+        entry = session.dispatch_table.get(kind) if is_hashable(kind) else None
         if entry is None and issubclass(kind, type):
             return None
         value = obj.__reduce_ex__(session.protocol) if entry is None else entry(obj)

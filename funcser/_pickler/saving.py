@@ -43,7 +43,7 @@ def dumps(
         except Exception as error:
             _attach_path(error, obj, DEFAULT, DEFAULT_PROTOCOL)
             raise
-        return stream[0] if len(stream) == 1 else b"".join(_flattened(stream))  # type: ignore[no-any-return]
+        return stream[0] if len(stream) == 1 else b"".join(_flattened(stream))
     return b"".join(_chunks(obj, protocol, fix_imports, buffer_callback, policy))
 
 

@@ -137,7 +137,7 @@ def write_stream(
     else:
         collect = buffer_collector(stream, out_of_band)
         writer = _FastWriter(stream, protocol, fix_imports, collect)
-    writer.reducer_override = session.reduce  # type: ignore[method-assign,misc]
+    writer.reducer_override = session.reduce  # type: ignore[method-assign]
     if not write_fast(writer.dump, writer, session, obj):
         del writer
         _write_again(stream, new_session, {"fix_imports": fix_imports, "buffer_callback": collect})
@@ -179,7 +179,7 @@ def write_carefully(
         # A dict that was written as data may have turned out to be a function's globals.
         late = writer.plain_dicts.intersection(session.namespaces) - namespaces
         if not late:
-            return writer.memo  # type: ignore[no-any-return]
+            return writer.memo
         namespaces |= late
 
 

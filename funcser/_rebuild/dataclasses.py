@@ -73,7 +73,7 @@ def _model(
     # With a docstring, the decorator spends no time on inventing one.
     space = {"__annotations__": annotations, "__module__": "builtins", "__doc__": "."}
     model = type(cls.__name__, (), {**space, **fields, **extra, "__qualname__": cls.__qualname__})
-    return dataclasses.dataclass(**options)(model)  # type: ignore[no-any-return]
+    return dataclasses.dataclass(**options)(model)
 
 
 def _adopted(method: Any, model: type, cls: type) -> Any:

@@ -11,6 +11,7 @@ from .._wire import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _BUILTINS = vars(builtins)
@@ -84,14 +85,14 @@ def _set_unresolved_annotations(target: Any, value: Any) -> None:
     set_unresolved(target, target.__globals__, *value)
 
 
-_SPECIAL = {
+_SPECIAL: dict[str, Callable[[Any, Any], object]] = {
     ".builtins": _set_builtins,
     ".imports": _set_imports,
     ".submodules": lambda target, modules: None,  # Loading them imported them.
     ".possible_submodules": _try_imports,
     ".unresolved_annotations": _set_unresolved_annotations,
     # Before 3.12, __type_params__ is an entry of the dict that this would replace.
-    ".attributes": lambda target, attributes: vars(target).update(attributes),
+    ".attributes": lambda target, attributes: target.__dict__.update(attributes),
 }
 
 

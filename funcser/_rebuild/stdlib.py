@@ -33,7 +33,7 @@ def fill_dispatcher(target: Any, state: tuple[list[tuple[Any, Any]], dict[str, A
 @wire
 def context_variable(name: str, default: tuple[Any, ...], value: tuple[Any, ...]) -> Any:
     """`default` and `value` each hold one item or none."""
-    made = contextvars.ContextVar(name, **({"default": default[0]} if default else {}))
+    made: Any = contextvars.ContextVar(name, **({"default": default[0]} if default else {}))
     if value:
         made.set(value[0])
     return made

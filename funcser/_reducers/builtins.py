@@ -32,7 +32,7 @@ def _builtin_function_reduce(session: Session, function: Any) -> Reduction:
 
 def _method_reduce(session: Session, method: Any) -> Reduction:
     function, owner = method.__func__, method.__self__
-    name = getattr(function, "__name__", None)
+    name = getattr(function, "__name__", "")
     is_class = issubclass(type(owner), type)
     # By name, it is the method of whichever class the reader has.
     for base in owner.__mro__ if is_class else type(owner).__mro__:

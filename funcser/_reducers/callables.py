@@ -15,7 +15,7 @@ from .steps import Step
 if TYPE_CHECKING:
     from .session import Handler, Reduction, Session
 
-_DISPATCHER_CODE = functools.singledispatch(id).__code__
+_DISPATCHER_CODE = getattr(functools.singledispatch(id), "__code__", None)
 _DISPATCHER_PARTS = ("register", "dispatch", "registry", "_clear_cache")
 _NAMES = ("__module__", "__name__", "__qualname__", "__doc__")
 

@@ -9,7 +9,7 @@ from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 
 from .._errors import SerializeError
 from .._rebuild.classes import commit_class, fill_class, new_class
-from . import annotations
+from .annotations import CLASS_KEYS, of_class
 from .lazy import families
 from .steps import ATOMS, Step
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Caches, and what describes the writer's file or compiler rather than the class.
 _LEFT_BEHIND = frozenset(
-    ("_abc_impl", "__slotnames__", "__firstlineno__", "__classdictcell__", *annotations.CLASS_KEYS)
+    ("_abc_impl", "__slotnames__", "__firstlineno__", "__classdictcell__", *CLASS_KEYS)
 )
 # An attribute by which to know a kind of class, and the module that knows that kind.
 _FAMILIES = {
@@ -31,7 +31,7 @@ _FAMILIES = {
     "_is_protocol": "hints",
     "__required_keys__": "hints",
 }
-_TELLING = frozenset((*_FAMILIES, *annotations.CLASS_KEYS, "_abc_impl"))
+_TELLING = frozenset((*_FAMILIES, *CLASS_KEYS, "_abc_impl"))
 _AT_COMMIT = (".protocol", ".typed_dict")
 _STANDARD_ABCS = ("_collections_abc", "numbers", "io", "os", "contextlib")
 
@@ -67,7 +67,7 @@ def prepare_if_simple(session: Session, cls: type) -> bool:
     identifier, stamp = session.stamp(cls)
     if not session.is_self_contained(cls) or "__slots__" in attributes or not cls.__dictoffset__:
         return False
-    arguments = identifier, cls.__name__, cls.__qualname__, {}
+    arguments: Any = identifier, cls.__name__, cls.__qualname__, {}
     session.prepared[id(cls)] = new_class, arguments, (stamp, attributes), None, None, commit_class
     return True
 
@@ -103,7 +103,7 @@ def class_contents(cls: type) -> dict[str, Any]:
 
 
 def _add_traits(cls: type, attributes: dict[str, Any]) -> None:
-    values, text = annotations.of_class(cls)
+    values, text = of_class(cls)
     if text is not None:
         attributes[".unresolved_annotations"] = text, values
     elif values:

@@ -51,7 +51,7 @@ def exception_reduce(session: Session, error: Any) -> Reduction:
         return NotImplemented
     stored = vars(BaseException)["args"].__get__(error)
     if any(base.__name__ == "BaseExceptionGroup" for base in cls.__mro__):
-        arguments = error.message, list(error.exceptions)
+        arguments: tuple[Any, ...] = error.message, list(error.exceptions)
     elif issubclass(cls, UnicodeError) and hasattr(error, "reason"):
         arguments = stored
     else:

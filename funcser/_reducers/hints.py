@@ -28,7 +28,7 @@ def adapt_class(cls: Any, attributes: dict[str, Any]) -> None:
         attributes[".typed_dict"] = None
         if type(attributes.get("__extra_items__")).__name__.endswith(("sentinel", "ItemsType")):
             del attributes["__extra_items__"]
-    elif any(base is typing.Protocol for base in cls.__mro__[1:]):  # type: ignore[comparison-overlap]
+    elif any(base is typing.Protocol for base in cls.__mro__[1:]):
         made = [_is_typings(attributes.get(name)) for name in ("__subclasshook__", "__init__")]
         for name, is_made in zip(("__subclasshook__", "__init__"), made, strict=True):
             if is_made:

@@ -53,7 +53,7 @@ def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
     if is_simple and _SPECIAL.isdisjoint(vars(cls)) and cls not in session.dispatch_table:
         return _plain_reduce
     builtins = families.builtins
-    entry = session.dispatch_table.get(cls) if type(cls).__hash__ else None
+    entry = session.dispatch_table.get(cls) if is_hashable(cls) else None
     if entry is not None and entry is not copyreg.dispatch_table.get(cls):
         return _leave_to_pickle
     handler = builtins.EXACT.get(id(cls)) or _family_handler(session, cls)
@@ -62,7 +62,7 @@ def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
     if entry is not None and not hasattr(entry, "for_other_picklers"):
         return _leave_to_pickle
     handler = builtins.handler_for(session, cls) or _ordinary_handler(session, cls, is_by_value)
-    if entry is not None or not type(cls).__hash__:
+    if entry is not None or not is_hashable(cls):
         handler = _past_dispatch_table(handler)
     return _watching_hashes(handler) if has_own_hash(cls) else handler
 
@@ -124,7 +124,7 @@ def _is_native_container(cls: type) -> bool:
     )
 
 
-def _overrides_filling(cls: type) -> bool:
+def _overrides_filling(cls: Any) -> bool:
     # `object.__reduce_ex__` calls no constructor, so there an `__init__` does no harm.
     names = _FILLERS[:-1] if cls.__reduce__ is object.__reduce__ else _FILLERS
     return any(type(getattr(cls, name, None)) is FunctionType for name in names)
@@ -207,6 +207,11 @@ def _watching_hashes(handler: Handler) -> Handler:
         return handler(session, obj)
 
     return reduce
+
+
+def is_hashable(cls: Any) -> bool:
+    """Whether the class itself can be looked up in a table; its metaclass may prevent that."""
+    return type(cls).__hash__ is not None
 
 
 def has_own_hash(cls: type) -> bool:

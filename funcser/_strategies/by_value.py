@@ -43,7 +43,7 @@ class SourceStrategy:
 def _plan(obj: Any, bytecode: bool, source: bool) -> Plan | Refusal:
     if type(obj) is FunctionType or type(obj) is CodeType:
         function = obj if type(obj) is FunctionType else None
-        code = obj.__code__ if function else obj
+        code: Any = function.__code__ if function else obj
         record = describe_code(code, function).record(code, function, bytecode, source)
         return Refusal(record) if isinstance(record, str) else ValuePlan(record)
     return _NATIVE if is_native(obj) else ValuePlan()

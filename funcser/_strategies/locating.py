@@ -77,7 +77,7 @@ def _search(name: str, module: object) -> bool:
         # Packages and extensions make submodules while they are imported.
         return bool(parent) and not file
     if isinstance(file, str) and spec.has_location:
-        return os.path.realpath(spec.origin) == os.path.realpath(file)
+        return os.path.realpath(str(spec.origin)) == os.path.realpath(file)
     return bool(parent or space.get("__spec__")) or type(module) is not ModuleType
 
 

@@ -115,7 +115,8 @@ def test_dataclass_options(ship, script):
     try:
         path.start.x = 1
     except dataclasses.FrozenInstanceError:
-        result = repr(path), path.length, path == 1, point(1, "n") in path.stops, point(1) < point(2)
+        result = repr(path), path.length, path == 1, point(1, "n") in path.stops
+    result += (point(1) < point(2),)
     """
     expected = ("Path(start=Point(x=0), stops={Point(x=1)})", 8, "mine", True, True)
     assert ship(probe, space["Path"]) == expected
@@ -151,8 +152,8 @@ def test_enums_of_every_kind(ship, script):
     probe = """
     mixed, odd, word, day, table = v
     ((earth, Perm),) = table.items()
-    result = [int(mixed), Perm.R | Perm.W is Perm.RW, Perm.R in mixed, odd.name, odd.value, str(odd)]
-    result += [type(odd)([1]).name, type(odd)(0).value, str(word), day.year, earth.size]
+    result = [int(mixed), Perm.R | Perm.W is Perm.RW, Perm.R in mixed, odd.name, odd.value]
+    result += [str(odd), type(odd)([1]).name, type(odd)(0).value, str(word), day.year, earth.size]
     """
     expected = [5, True, True, "value", (2, 3), "base", "name", [1], "y", 2020, [30]]
     assert ship(probe, space["value"]) == expected
