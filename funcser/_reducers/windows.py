@@ -63,18 +63,26 @@ class Window(NamedTuple):
         return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
-def borrow(low: int, high: int, owner: object) -> memoryview:
+def borrow(low: int, high: int, owner: object) -> Any:
     """The bytes at those addresses, uncopied. They keep `owner` alive."""
     from ctypes import c_ubyte
 
     raw: Any = (c_ubyte * (high - low)).from_address(low)
     raw.owner = owner
-    return memoryview(raw).cast("B")
+    return raw
 
 
 def carried(memory: Any, protocol: int, writeable: bool = True) -> Any:
-    """What stands in a stream for these contiguous bytes, and comes back as writeable."""
-    view = memoryview(memory)
+    """What stands in a stream for these contiguous bytes, and comes back as writeable.
+
+    `memory` must not be a memoryview: before 3.13, the collector crashes on garbage that
+    holds a PickleBuffer of one.
+    """
     if protocol < 5:
-        return bytearray(view) if writeable else bytes(view)
-    return PickleBuffer(view if writeable else view.toreadonly())
+        return (bytearray if writeable else bytes)(memoryview(memory))
+    if not writeable and not memoryview(memory).readonly:
+        import numpy as np  # Only arrays can be read-only.
+
+        memory = np.frombuffer(memory, np.uint8)
+        memory.flags.writeable = False
+    return PickleBuffer(memory)

@@ -1,8 +1,10 @@
 import copyreg
+import gc
 import io
 import itertools
 import pickle
 import random
+import weakref
 
 import pytest
 
@@ -377,3 +379,15 @@ def test_an_array_pins_the_bytearray_under_it():
     with pytest.raises(BufferError):
         memory.clear()
     assert view.sum() == 0
+
+
+def test_buffers_that_end_as_cyclic_garbage_are_collected():
+    base = np.arange(1000.0)
+    for value in ([base, base[1:]], base[::-1], base[::2], read_only(base[::-1])):
+        garbage = []
+        funcser.dumps(value, buffer_callback=garbage.append)
+        garbage.append(garbage)
+    watch = weakref.ref(base)
+    del base, value, garbage
+    gc.collect()
+    assert watch() is None
