@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from types import MethodType, ModuleType
 from typing import Any
 
@@ -50,6 +51,7 @@ _SCAFFOLDING_MODULES = ("abc", "collections.abc", "dataclasses", "enum", "types"
 class Allowed:
     def __init__(self, entries: Iterable[object], with_code: bool) -> None:
         self._modules = list(_SCAFFOLDING_MODULES if with_code else ())
+        self._with_code = with_code
         self._usual = VALUES | _SCAFFOLDING if with_code else VALUES
         self._names: set[tuple[str, str]] = set()
         self._objects: dict[Any, object] = {}
@@ -83,10 +85,15 @@ class Allowed:
         return is_usual or self._is_listed(value) or self._owns(value)
 
     def check_module(self, name: str) -> None:
+        if self._covers(name):
+            return
         # Code uses `package.module.Name` through the packages above it.
-        is_parent = any(within(listed, name) for listed in self._modules if listed in sys.modules)
-        if not (self._covers(name) or is_parent):
-            raise NotAllowedError(f"module {name}")
+        for listed in self._modules if self._with_code else ():
+            if within(listed, name):
+                with suppress(MissingNameError):
+                    names.module(listed)
+                    return
+        raise NotAllowedError(f"module {name}")
 
     def _covers(self, home: object) -> bool:
         if not isinstance(home, str) or home == WIRE:

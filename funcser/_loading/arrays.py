@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import math
 import sys
+from types import GetSetDescriptorType
 from typing import TYPE_CHECKING, Any
 
 from .._errors import NotAllowedError
+from .._wire import MODULE as WIRE
 
 if TYPE_CHECKING:
     from .gates import Rule
     from .guard import Guard
 
 _NUMPY_TYPES = (
-    "dtype ndarray recarray matrix record bool bool_ bytes_ str_ object_ void datetime64 "
+    "dtype ndarray recarray matrix memmap record bool bool_ bytes_ str_ object_ void datetime64 "
     "timedelta64 int8 int16 int32 int64 uint8 uint16 uint32 uint64 longlong ulonglong float16 "
     "float32 float64 longdouble complex64 complex128 clongdouble"
 )
+_TORCH_VALUES = (
+    "Size device bool uint8 uint16 uint32 uint64 int8 int16 int32 int64 bfloat16 float16 float32 "
+    "float64 complex32 complex64 complex128 float8_e4m3fn float8_e5m2"
+)
 _VALUE_TYPES = {
+    *(("torch", name) for name in _TORCH_VALUES.split()),
+    ("numpy.ma", "MaskedArray"),
+    ("numpy.ma.core", "MaskedArray"),
     *(("numpy", name) for name in _NUMPY_TYPES.split()),
     ("numpy.rec", "recarray"),
     ("numpy._core._internal", "_convert_to_stringdtype_kwargs"),
@@ -33,8 +42,16 @@ def _classes(*places: tuple[str, str]) -> tuple[type, ...]:
     return tuple(each for each in found if isinstance(each, type))
 
 
+def is_unsafe_to_call(value: Any) -> bool:
+    """numpy's constructors take bytes for pointers, show uninitialised memory, and open files."""
+    kinds = _classes(("numpy", "ndarray"), ("numpy", "generic"))
+    if not (isinstance(value, type) and issubclass(value, kinds)):
+        return False
+    maker = next(base for base in value.__mro__ if "__new__" in vars(base))
+    return maker.__module__.partition(".")[0] in ("numpy", "builtins")
+
+
 def is_array_class(value: object) -> bool:
-    """Their constructors would take any bytes for pointers, or show uninitialised memory."""
     return isinstance(value, type) and issubclass(value, _classes(("numpy", "ndarray")))
 
 
@@ -47,27 +64,27 @@ def is_array(value: object) -> bool:
 
 def check_attributes(target: Any, names: Any) -> None:
     for name in names:
-        if hasattr(getattr(type(target), name, None), "__set__"):
+        if type(getattr(type(target), name, None)) is GetSetDescriptorType:
             raise NotAllowedError(f"setting {name!r} of a {type(target).__name__}")
 
 
-def build(guard: Guard, target: Any, state: Any) -> bool:
-    """Give an array or dtype its state. False leaves that to the class, which the policy lists."""
+def build(guard: Guard, target: Any, state: Any) -> None:
+    """Give an array or dtype its state, as numpy's own pickles do."""
     numpy = sys.modules.get("numpy")
     if numpy is not None and isinstance(target, numpy.dtype):
         # Arrays may already use this dtype, so it must stay as it is.
         guard.replace(target, _dtype(numpy, target, state))
-        return True
+        return
     # New state frees an array's memory, from under any view of it.
     if numpy is None or guard.empty_arrays.pop(id(target), None) is None:
         raise NotAllowedError(f"changing a finished {type(target).__name__}")
-    if type(target).__setstate__ is not numpy.ndarray.__setstate__:
-        return False
-    shape, dtype, _, items = state[-4:]
-    if dtype.hasobject and (type(items) is not list or len(items) != math.prod(shape)):
-        raise NotAllowedError("an array of objects whose items do not fill its shape")
-    numpy.ndarray.__setstate__(target, state)
-    return True
+    # A subclass may put more after the five items, and the oldest pickles lack the first.
+    if type(state) is tuple and len(state) >= 4:
+        shape, dtype, _, items = state[:5][-4:]
+        holds_objects = isinstance(dtype, numpy.dtype) and dtype.hasobject
+        if holds_objects and (type(items) is not list or len(items) != math.prod(shape)):
+            raise NotAllowedError("an array of objects whose items do not fill its shape")
+    target.__setstate__(state)
 
 
 def _dtype(numpy: Any, blank: Any, state: Any) -> Any:
@@ -93,10 +110,11 @@ def _dtype(numpy: Any, blank: Any, state: Any) -> Any:
     return numpy.dtype(made, metadata=dict(claimed.metadata)) if claimed.metadata else made
 
 
-def _empty_array(guard: Guard, function: Any, cls: Any, shape: Any, dtype: Any) -> Any:
-    if not (guard.is_outside(cls) and is_array_class(cls)) or shape != (0,):
+def _empty_array(guard: Guard, function: Any, *arguments: Any) -> Any:
+    *classes, shape, _ = arguments
+    if not all(guard.is_outside(cls) and is_array_class(cls) for cls in classes) or shape != (0,):
         raise NotAllowedError("an array without contents")
-    made = function(cls, (0,), dtype)
+    made = function(*classes, (0,), "b")
     guard.empty_arrays[id(made)] = made
     return made
 
@@ -119,12 +137,31 @@ def _check_bytes(guard: Guard, data: Any, dtype: Any) -> None:
         raise NotAllowedError("an array of objects made from bytes")
 
 
+def _checked_by_itself(guard: Guard, function: Any, *arguments: Any) -> Any:
+    """Ours keep inside the memory that they are given, so only whose it is needs checking."""
+    for each in arguments:
+        if guard.is_outside(each) and not isinstance(each, type):
+            raise NotAllowedError("an array over memory that is not the payload's")
+        if isinstance(each, type) and not guard.is_outside(each):
+            raise NotAllowedError(f"making an instance of {each.__qualname__}")
+    return function(*arguments)
+
+
+def _fill_array(guard: Guard, function: Any, target: Any, state: Any) -> Any:
+    items, writeable, attributes = state
+    guard.check_attributes(target, {} if attributes is None else attributes)
+    return function(target, (items, writeable, attributes))
+
+
+_OURS = "array array_scalar array_view dtype object_array object_view scattered storage tensor"
 RULES: dict[tuple[str, str], Rule] = {
-    (f"{package}.{module}", name): rule
-    for package in ("numpy.core", "numpy._core")
-    for module, name, rule in (
-        ("multiarray", "_reconstruct", _empty_array),
-        ("multiarray", "scalar", _scalar),
-        ("numeric", "_frombuffer", _from_bytes),
-    )
+    **{(WIRE, name): _checked_by_itself for name in _OURS.split()},
+    (WIRE, "fill_array"): _fill_array,
+    ("numpy.ma.core", "_mareconstruct"): _empty_array,
+    ("numpy.core.multiarray", "_reconstruct"): _empty_array,
+    ("numpy._core.multiarray", "_reconstruct"): _empty_array,
+    ("numpy.core.multiarray", "scalar"): _scalar,
+    ("numpy._core.multiarray", "scalar"): _scalar,
+    ("numpy.core.numeric", "_frombuffer"): _from_bytes,
+    ("numpy._core.numeric", "_frombuffer"): _from_bytes,
 }

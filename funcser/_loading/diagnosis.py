@@ -28,7 +28,7 @@ _REMEDY = (
 
 
 def diagnose(
-    error: Any,
+    error: Exception,
     origin: Any,
     resolver: Resolver | None,
     writer: str | None,
@@ -56,6 +56,8 @@ def diagnose(
 
 
 def resolve(name: Name, resolver: Resolver) -> Any:
+    if name.is_implied:
+        resolver = Resolver(DEFAULT)
     if name.kind == MODULE:
         return resolver.module(name.module)
     if name.kind == REGISTRY:
@@ -78,6 +80,8 @@ def _problems(error: Exception, names: list[Name], resolver: Resolver) -> dict[N
             else:
                 resolve(name, resolver)
         except Exception as failure:
+            if name.module == WIRE and isinstance(failure, MissingModuleError):
+                continue  # The library that it needs is among the names.
             problems[name] = failure
             if isinstance(failure, MissingModuleError) or not isinstance(failure, DeserializeError):
                 broken[name.module] = failure

@@ -76,15 +76,15 @@ class Engine(_Base):  # type: ignore[misc]
 
     def _reduce(self) -> None:
         arguments = self._pop(tuple)
-        self.stack[-1] = self.call(self.stack[-1], tuple(arguments))
+        self.stack[-1] = self.call(self.stack[-1], arguments)
 
     def _new(self) -> None:
         arguments = self._pop(tuple)
-        self.stack[-1] = self.new(self.stack[-1], tuple(arguments), {})
+        self.stack[-1] = self.new(self.stack[-1], arguments, {})
 
     def _new_with_keywords(self) -> None:
         keywords, arguments = self._pop(dict), self._pop(tuple)
-        self.stack[-1] = self.new(self.stack[-1], tuple(arguments), keywords)
+        self.stack[-1] = self.new(self.stack[-1], arguments, keywords)
 
     def _build(self) -> None:
         state = self.stack.pop()

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from .._errors import PYTHON, DeserializeError
+from .source import Source
 
 _CACHES: Any = getattr(opcode, "_inline_cache_entries", {})
 _WIDTHS = {
@@ -66,15 +67,16 @@ def checked_for_dill(create_code: Any) -> Any:
     return create
 
 
-def check_cloudpickle(source: Any) -> None:
+def check_cloudpickle(origin: Any) -> None:
     """Its streams call the code type itself, which cannot be wrapped: it may be data as well."""
+    source = Source(origin)
     if _looks_native(source.sample()) and source.protocol() >= 3:
         return
     from .scan import Scan
 
     with source.again() as file:
         calls = Scan(file).run().calls if file else []
-    for call in calls:
+    for call in reversed(calls):  # A function comes after the code within it.
         if getattr(call.function, "arguments", None) == ("CodeType",):
             check_arguments("cloudpickle", tuple(map(_as_bytes, call.arguments)))
 

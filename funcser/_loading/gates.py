@@ -61,7 +61,7 @@ def _constructing_as_base(guard: Guard, function: Any, cls: Any, base: Any, *res
     return _constructing(guard, function, cls, base, *rest)
 
 
-def _layout(guard: Guard, function: Any, cls: Any, fields: Any) -> Gate:
+def _layout(guard: Guard, function: Any, cls: Any, fields: Any) -> Any:
     guard.check_class(cls)
     return guard.admit(Gate(f"the constructor of {cls!r}", _harmless, function(cls, fields)))
 

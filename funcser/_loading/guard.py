@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import gc
 import mmap
 import weakref
 from array import array
@@ -16,6 +17,8 @@ from .gates import Gate
 from .resolver import Resolver
 
 _SHARED = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, enum.Enum, Gate)
+# Equal ones may be one object, so their identity says nothing of where they came from.
+_IMMUTABLE = (type(None), bool, int, float, str, bytes, tuple)
 # These may be windows on memory that is not the load's own.
 _BUFFERS = (bytearray, memoryview, array, mmap.mmap)
 # Setting the first aliases another object's attributes; setting the second changes the class.
@@ -24,10 +27,12 @@ _RESERVED = ("__dict__", "__class__")
 
 class Guard(Engine):
     resolver: Resolver
+    memo: dict[int, Any]
 
     def __init__(self, file: Any, find: Any, **options: Any) -> None:
         super().__init__(file, find, **options)
         self._outside: dict[int, object] = {}
+        self._opaque: dict[int, object] = {}
         self._callable: set[int] = set()
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
         self.empty_arrays: dict[int, object] = {}
@@ -46,6 +51,8 @@ class Guard(Engine):
             key: Gate(each.label, each.rule, each.function) if type(each) is Gate else each
             for key, each in self.memo.items()
         }
+        if self._gates:
+            gc.collect()
         if kept := sorted({gate.label for gate in self._gates}):
             raise NotAllowedError(*kept)
         self._gates.update(each for each in self.memo.values() if type(each) is Gate)
@@ -58,8 +65,10 @@ class Guard(Engine):
         if type(value) is Gate:
             self._gates.add(value)
             return value
+        if type(value) in _IMMUTABLE:
+            return self._seal(value)
         self._outside[id(value)] = value
-        if may_call and not arrays.is_array_class(value):
+        if may_call and not arrays.is_unsafe_to_call(value):
             self._callable.add(id(value))
         return value
 
@@ -82,6 +91,8 @@ class Guard(Engine):
             raise NotAllowedError(f"setting {' or '.join(_RESERVED)}")
         if arrays.is_array(target):
             arrays.check_attributes(target, names)
+            # A subclass's __setstate__ would trust these attributes.
+            self.empty_arrays.pop(id(target), None)
 
     def check_container(self, target: Any, *methods: str) -> None:
         self._check_own(target, *methods)
@@ -96,19 +107,32 @@ class Guard(Engine):
                 raise NotAllowedError(f"calling the attribute {name!r} of {_describe(target)}")
 
     def call(self, function: Any, arguments: tuple[Any, ...]) -> Any:
+        if type(arguments) is not tuple or id(arguments) in self._opaque:
+            raise NotAllowedError("a call whose arguments are not spelled out")
+        if Gate in map(type, arguments):
+            raise NotAllowedError(*[each.label for each in arguments if type(each) is Gate])
         if type(function) is Gate:
-            return function.rule(self, function.function, *arguments)
-        if id(function) not in self._callable:
+            made = function.rule(self, function.function, *arguments)
+        elif id(function) in self._callable:
+            made = function(*arguments)
+        else:
             raise NotAllowedError(f"calling {_describe(function)}")
-        return function(*arguments)
+        return made if type(made) is tuple and id(made) in map(id, arguments) else self._seal(made)
+
+    def _seal(self, value: Any) -> Any:
+        """Unpacking `tuple(registered)` as arguments would put what that holds within reach."""
+        if type(value) is tuple and value:
+            self._opaque[id(value)] = value
+        return value
 
     def new(self, cls: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         self.check_class(cls)
-        return super().new(cls, arguments, keywords)
+        return self._seal(super().new(cls, arguments, keywords))
 
     def build(self, target: Any, state: Any) -> None:
         self._check_own(target, "__setstate__")
-        if arrays.is_array(target) and arrays.build(self, target, state):
+        if arrays.is_array(target):
+            arrays.build(self, target, state)
             return
         if type(getattr(type(target), "__setstate__", None)) is not FunctionType:
             for part in state if isinstance(state, tuple) else (state,):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from .._policy import Policy, checked
 from .._rebuild.moved import other_places
+from .._wire import HOMES
 from .._wire import MODULE as WIRE
 from .diagnosis import resolve
 from .resolver import Resolver
@@ -40,11 +41,13 @@ def requirements(
     return [
         Requirement(str(name), tuple(name.needed_by), problem, is_checked)
         for name, (problem, is_checked) in found
-        if problem or name.module != WIRE
+        if name.module != WIRE or name.qualname not in HOMES
     ]
 
 
 def _examine(name: Name, resolver: Resolver, importing: bool) -> tuple[str | None, bool]:
+    if name.module == WIRE and name.qualname in HOMES:
+        return None, True
     home, path = resolver.place(name.module, name.qualname)
     is_free = name.kind in (REGISTRY, HIDDEN) or not isinstance(home, str) or _is_harmless(home)
     if not (importing or is_free):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from functools import partial
 from typing import Any, NoReturn
@@ -21,7 +22,7 @@ from .gates import Gate
 from .resolver import Substitute
 
 _SETTERS = {
-    *("set_attributes", "drop_attributes", "insert", "fill_items", "fill_weak"),
+    *("set_attributes", "drop_attributes", "insert", "fill_items", "fill_weak", "fill_array"),
     *("fill", "fill_class", "commit_class", "fill_dispatcher"),
 }
 _REFUSED = (
@@ -132,7 +133,8 @@ class Lenient(Engine):
         value = super().load()
         if self._lost:
             lines = [f"{name}: {reason}" for name, reason in self._lost.items()]
-            warnings.warn("\n  ".join(["loaded with placeholders for:", *lines]), stacklevel=5)
+            message = "\n  ".join(["loaded with placeholders for:", *lines])
+            warnings.warn(message, stacklevel=_depth_of_caller())
         return value
 
     def _lose(self, name: str, error: Exception, call: tuple[Any, Any]) -> Placeholder:
@@ -156,17 +158,17 @@ class Lenient(Engine):
             return _derived(first, real, arguments, ())
         try:
             return super().call(function, arguments)
-        except (CorruptError, NotAllowedError) as error:
-            if type(first) is not Placeholder or type(function) is not Gate:
-                raise
-            failure: Exception = error
         except Exception as error:
-            if not (step and isinstance(error, DeserializeError)) and not _lost_among(arguments):
+            lost = _lost_among(arguments)
+            # A gate refuses to make an instance of a placeholder, which is no class.
+            is_about_first = type(function) is Gate and type(first) is Placeholder
+            if isinstance(error, CorruptError | NotAllowedError) and not is_about_first:
                 raise
-            failure = error
-        for origin in _lost_among(arguments):
-            return _derived(origin, real, arguments, arguments[first is origin :])
-        return self._lose(_subject(step, arguments, failure), failure, (real, arguments))
+            if lost:
+                return _derived(lost[0], real, arguments, arguments[first is lost[0] :])
+            if not (step and isinstance(error, DeserializeError)):
+                raise
+            return self._lose(_subject(step, arguments, error), error, (real, arguments))
 
     def new(self, cls: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         if type(cls) is not Placeholder:
@@ -192,6 +194,13 @@ class Lenient(Engine):
             target._record.pairs += zip(flat[::2], flat[1::2], strict=True)
         else:
             super().assign(target, flat)
+
+
+def _depth_of_caller() -> int:
+    frame, depth = sys._getframe(1), 1
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("funcser."):
+        frame, depth = frame.f_back, depth + 1
+    return depth
 
 
 def _unwrapped(function: Any) -> tuple[Any, str]:

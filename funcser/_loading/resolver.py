@@ -101,10 +101,9 @@ class Resolver:
 
     def _own(self, name: str) -> Any:
         """The wire function `name`, or one that does its work under this policy."""
-        usual = getattr(_wire, name)
-        own = {"lookup": self.find, "module": self.module, "hidden_type": self.hidden_type}.get(
-            name
-        )
+        usual = names.lookup(_WIRE, name)
+        naming = {"lookup": self.find, "module": self.module, "hidden_type": self.hidden_type}
+        own: Any = naming.get(name)
         if name == "function" and self.renames is not None:
             own = self._function
         return usual if own is None else Substitute(own, usual)

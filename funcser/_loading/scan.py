@@ -9,12 +9,14 @@ from typing import Any
 
 from .._code.received import Fields
 from .._errors import DeserializeError
+from .._wire import HOMES
 from .._wire import MODULE as WIRE
 from .engine import Engine
 
 GLOBAL, MODULE, REGISTRY, HIDDEN = "global", "module", "registry", "hidden type"
 _CONTAINERS = (list, tuple, set, frozenset)
 _KINDS = {"module": MODULE, "registered": REGISTRY, "hidden_type": HIDDEN}
+_LIBRARIES = {"arrays": "numpy", "tensors": "torch"}
 _FILLERS = ("fill", "fill_class", "commit_class")
 
 
@@ -25,6 +27,8 @@ class Name:
         self.kind, self.module, self.qualname = kind, module, qualname
         self.needed_by: dict[str, None] = {}
         self.is_attribute = False
+        # Whether only a wire function asks for it, which no policy sees.
+        self.is_implied = False
 
     def __str__(self) -> str:
         if self.kind == MODULE:
@@ -51,13 +55,11 @@ class Scan(Engine):
         self.calls: list[Call] = []
         self.definitions: list[Call] = []
         self.pythons: dict[str, None] = {}
-        self.is_whole = False
 
     def run(self) -> Scan:
         """Read as far as the stream makes sense."""
         with suppress(Exception):
             self.load()
-            self.is_whole = True
         self.memo.clear()
         del self.find
         self._note_who_needs_what()
@@ -88,10 +90,10 @@ class Scan(Engine):
             return arguments[-1]
         elif step in _FILLERS and arguments and type(arguments[0]) is Call:
             arguments[0].parts.append(arguments[1:])
-        elif step in ("type_alias", "recursive_alias"):
-            made.parts.append(self._global("typing", "TypeAliasType"))
-        elif step == "type_variable" and len(arguments) > 1 and type(arguments[1]) is str:
-            made.parts.append(self._global("typing", arguments[1]))
+        elif (key := _implied_by(step, arguments)) is not None:
+            is_new = key not in self.names
+            made.parts.append(self._name(*key))
+            self.names[key].is_implied |= is_new
         if made.label:
             self.definitions.append(made)
         return made
@@ -164,6 +166,17 @@ class Scan(Engine):
 
 def wire_name(function: Any) -> str:
     return function.qualname if type(function) is Name and function.module == WIRE else ""
+
+
+def _implied_by(step: str, arguments: tuple[Any, ...]) -> tuple[str, str, str] | None:
+    if step in ("type_alias", "recursive_alias"):
+        return GLOBAL, "typing", "TypeAliasType"
+    if step == "type_variable" and len(arguments) > 1 and type(arguments[1]) is str:
+        return GLOBAL, "typing", arguments[1]
+    if step == "delegated" and arguments and arguments[0] in ("cloudpickle", "dill"):
+        return MODULE, arguments[0], ""
+    library = _LIBRARIES.get(HOMES.get(step, ""))
+    return None if library is None else (MODULE, library, "")
 
 
 def _parts(value: Any) -> Any:

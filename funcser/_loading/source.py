@@ -35,8 +35,11 @@ class Source:
             file.seek(position)
 
     def protocol(self) -> int:
-        with self.again() as file:
-            head = file.read(2) if file else b""
+        if type(self._origin) is bytes:
+            head = self._origin[:2]
+        else:
+            with self.again() as file:
+                head = file.read(2) if file else b""
         return head[1] if len(head) == 2 and head[0] == 0x80 else 0
 
     def sample(self) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import pickle
 import sys
 from _thread import _local
+from importlib import import_module
 from io import BytesIO
 
 from .. import _wire
@@ -68,12 +69,10 @@ class _Reader(pickle.Unpickler):
 
 
 def _watch_bytecode(reader: _Reader, name: str, found: Any) -> Any:
-    from .._loading import foreign
-    from .._loading.source import Source
-
+    foreign = import_module("funcser._loading.foreign")
     if name == "_create_code":
         return foreign.checked_for_dill(found)
-    foreign.check_cloudpickle(Source(getattr(reader, "_origin", None)))
+    foreign.check_cloudpickle(getattr(reader, "_origin", None))
     return found
 
 
@@ -147,7 +146,7 @@ def _position(file: Any) -> tuple[Any, int] | None:
 
 
 def _fail(
-    error: BaseException,
+    error: Any,
     origin: Any,
     resolver: Resolver | None,
     writer: str | None = None,
@@ -224,7 +223,8 @@ def _read(
             return reader.load()
         except BaseException as error:
             _fail(error, data, None, writer, distributions)
-    if options.get("buffers") is None and not _has_extensions():
+    is_slow = placeholders or resolver.allowed is not None
+    if is_slow and options.get("buffers") is None and not _has_extensions():
         try:
             return _DataReader(_whole(data), **options).load()
         except _Named:

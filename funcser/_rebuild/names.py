@@ -8,6 +8,7 @@ from importlib import import_module
 
 from .._errors import PYTHON, MissingAttributeError, MissingModuleError, MissingNameError
 from .._registry import objects
+from .._wire import MODULE as WIRE
 from .._wire import wire
 
 TYPE_CHECKING = False
@@ -55,6 +56,8 @@ def lookup_moved(home: str, qualname: str, failure: Exception) -> Any:
 
 
 def missing_module(name: str, failure: Exception, key: str) -> MissingModuleError:
+    if name == WIRE and isinstance(failure, ImportError):
+        name = key = failure.name or name  # One of our rebuild functions needs that library.
     error = MissingModuleError(f"cannot import module {name!r} ({failure})", [key])
     error.name = failure.name if isinstance(failure, ImportError) else name
     return error
