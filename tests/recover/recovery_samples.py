@@ -252,3 +252,42 @@ def f():
 f = lambda a=2, *rest, key=None: (lambda b=a: b or key)() if a > 1 else [*rest]
 """,
 }
+
+# By the first minor version that has the syntax.
+NEWER_SAMPLES = {
+    11: """
+def f():
+    out = []
+    for errors in ([KeyError(), OSError()], [OSError()], []):
+        try:
+            if errors:
+                raise ExceptionGroup("both", errors)
+        except* KeyError as group:
+            out += group.exceptions
+        except* OSError:
+            out.append("os")
+        else:
+            out.append("none")
+    return out
+""",
+    12: """
+def f():
+    def first[T: int, *Rest, **P](items: list[T] = (), *, default=0) -> T:
+        return items[0] if items else default
+    class Box[T: (int, str)](dict):
+        def get[U](self, key=1): return T, U
+    type Pair[T] = tuple[T, T]
+    type Number = int | float
+    bounds = first.__type_params__[0].__bound__, Box.__type_params__[0].__constraints__
+    return first(), bounds, Box().get(), Pair.__value__, Number.__value__
+""",
+    13: """
+def f():
+    class Box[T = int]: pass
+    return Box.__type_params__[0].__default__
+""",
+    14: """
+def f(x=1):
+    return t"a{x!r:>{x}}{x + 1}{ {'k': x}['k']}"
+""",
+}

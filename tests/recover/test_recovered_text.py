@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 from random_functions import TRACER, random_function
-from recovery_samples import SAMPLES
+from recovery_samples import NEWER_SAMPLES, SAMPLES
 from recovery_tools import define, rebuilt, recovered
 
 import funcser
@@ -38,6 +38,15 @@ def test_each_construct_behaves_the_same_on_every_python(pythons):
     for python in pythons:
         probe = "result = {construct: repr(function()) for construct, function in v.items()}"
         assert python.load(probe, payload) == expected, python
+
+
+@pytest.mark.parametrize("minor", NEWER_SAMPLES)
+def test_newer_syntax_behaves_the_same_where_it_exists(minor, pythons):
+    if sys.version_info < (3, minor):
+        pytest.skip("needs a newer Python")
+    function = define(NEWER_SAMPLES[minor])
+    assert repr(rebuilt(function)()) == repr(function())
+    assert pythons[-1].run("result = repr(v())", function) == repr(function())
 
 
 def test_random_functions_take_the_same_steps_on_another_python(other_python):

@@ -1,7 +1,6 @@
 """What cannot be recovered is named, and never raises or hangs."""
 
 import dis
-import sys
 
 import pytest
 from recovery_tools import define
@@ -18,19 +17,18 @@ def with_constant(value):
     return function
 
 
-@pytest.mark.parametrize(
-    ("minor", "body", "construct"),
-    [
-        (11, "try: x()\n  except* KeyError: x()", "an except* clause at line 3"),
-        (12, "def g[T](y: T): pass", "type parameters at line 2"),
-        (12, "type Pair = tuple[x, x]", "a type statement at line 2"),
-        (14, "return t'a{x}'", "a template string at line 2"),
-    ],
-)
-def test_newer_syntax_is_named(minor, body, construct):
-    if sys.version_info < (3, minor):
-        pytest.skip("needs a newer Python")
-    assert construct in recover(define(f"def f(x):\n  {body}").__code__)
+def test_a_jump_that_has_no_statement_is_named():
+    text = """
+def f(x):
+    while True:
+        with x:
+            if x.done:
+                break
+        x.again()
+        break
+    x.close(x, x)
+"""
+    assert "an unusual jump to line" in recover(define(text).__code__)
 
 
 def test_a_constant_without_a_literal_is_named():

@@ -6,7 +6,7 @@ import ast
 from types import CodeType
 from typing import Literal
 
-from . import idioms, patterns, regions
+from . import groups, idioms, patterns, regions
 from .compare import Comparison, is_class
 from .expressions import Reducer
 from .nodes import Node, copy_graph
@@ -21,6 +21,7 @@ Merging = Literal["site", "line", "none"]
 def expression_graph(code: CodeType, comparison: Comparison, merging: Merging) -> Node:
     entry = copy_graph(comparison.graph(code))
     idioms.fold(entry)
+    groups.fold_groups(entry, comparison.budget)
     if merging != "none":
         idioms.merge_copies(entry, comparison, by_line=merging == "line")
     regions.mark_regions(entry, comparison.budget)

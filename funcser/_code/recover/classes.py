@@ -10,7 +10,7 @@ from typing import Any
 from .operators import name
 
 ANNOTATE = ("__annotate_func__", "__annotate__")
-_PROLOGUE = ("__module__", "__qualname__", "__firstlineno__", "__classdict__")
+_PROLOGUE = ("__module__", "__qualname__", "__firstlineno__", "__type_params__", "__classdict__")
 
 
 class Annotations(ast.stmt):

@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any
 
 from ..syntax import FUTURE_ANNOTATIONS, parse
-from . import classes, comprehensions, scopes
+from . import classes, comprehensions, generics, scopes
 from .bodies import Merging, expression_graph, read_body
 from .compare import Comparison, is_class
 from .limits import Unrecoverable
@@ -43,8 +43,6 @@ class _Scope:
         self.merging = merging
 
     def _inner(self, code: CodeType) -> _Scope:
-        if code.co_name.startswith("<generic parameters"):
-            raise Unrecoverable(f"type parameters at line {code.co_firstlineno}")
         enclosing = self.enclosing | scopes.local_names(self.code)
         return _Scope(code, enclosing, self.comparison, self.merging)
 
@@ -103,20 +101,44 @@ class _Scope:
         if not isinstance(tree, ast.Assign):
             return None
         value, decorators = tree.value, []
-        while isinstance(value, ast.Call) and len(value.args) == 1 and not value.keywords:
+        while _may_decorate(value):
             decorators.append(value.func)
             value = value.args[0]
-        if isinstance(value, ast.Call) and is_marker(value.func, "__build_class__"):
-            found = self._class(value)
-        elif not isinstance(value, Function) or value.code.co_name == "<lambda>":
-            return None
-        elif is_class(self.code) and getattr(tree.targets[0], "id", "") in classes.ANNOTATE:
+        is_annotate = getattr(tree.targets[0], "id", "") in classes.ANNOTATE
+        if is_annotate and is_class(self.code) and isinstance(value, Function):
             return classes.Annotations(self._lazy_annotations(value))
-        else:
-            found = self._inner(value.code).function(self._signature(value))
-            self._annotate(found, value)
-        found.decorator_list = self._resolve(decorators)
+        found = self._undecorated(value)
+        if found and decorators:
+            found.decorator_list = self._resolve(decorators)
         return found
+
+    def _undecorated(self, value: Any) -> Any:
+        if isinstance(value, ast.Call) and is_marker(value.func, "__build_class__"):
+            return self._class(value)
+        if isinstance(value, ast.Call) and generics.is_wrapper(value.func):
+            return self._generic(value)
+        if is_marker(value, "a type statement"):
+            return generics.type_statement(value, self._evaluated)
+        if not isinstance(value, Function) or value.code.co_name == "<lambda>":
+            return None
+        found = self._inner(value.code).function(self._signature(value))
+        self._annotate(found, value)
+        return found
+
+    def _generic(self, call: Any) -> Any:
+        inner = self._inner(call.func.code)
+        made, parameters = generics.unwrap(inner._statements(), call.args)
+        found = inner._undecorated(made)
+        found.type_params = generics.type_parameters(parameters, inner._evaluated)
+        return found
+
+    def _evaluated(self, function: Function) -> Any:
+        """Give what a function that the compiler made for lazy evaluation returns."""
+        inner = self._inner(function.code)
+        last = inner._statements()[-1]
+        if not isinstance(last, ast.Return):
+            raise Unrecoverable(f"an unusual annotation at line {function.code.co_firstlineno}")
+        return inner._resolve(last.value) or ast.Constant(None)
 
     def _class(self, call: Any) -> Any:
         inner = self._inner(call.args[0].code)
@@ -149,17 +171,19 @@ class _Scope:
                 parameter.annotation = given.get(parameter.arg)
 
     def _lazy_annotations(self, function: Function) -> dict[str, Any]:
-        inner = self._inner(function.code)
-        last = inner._statements()[-1]
-        if not isinstance(last, ast.Return) or not isinstance(last.value, ast.Dict):
-            raise Unrecoverable(f"conditional annotations at line {function.code.co_firstlineno}")
-        return _by_name(inner._resolve(last.value))
+        return _by_name(self._evaluated(function))
 
     def _as_written(self, annotation: Any) -> Any:
         """Under `from __future__ import annotations`, the code holds each annotation's text."""
         if self.code.co_flags & FUTURE_ANNOTATIONS and isinstance(annotation, ast.Constant):
             return parse(f"({annotation.value!s},)", "eval").body.elts[0]
         return annotation
+
+
+def _may_decorate(value: Any) -> bool:
+    if not isinstance(value, ast.Call) or generics.is_wrapper(value.func):
+        return False
+    return len(value.args) == 1 and not value.keywords
 
 
 def _is_placeholder(tree: ast.AST) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from . import comprehensions
 from .compare import Comparison
 from .flow import Step
+from .generics import is_wrapper
 from .nodes import Node, ahead, is_marker, postorder
 from .operators import LOAD, RULES, arity, boolean, is_computed, name, opposite
 
@@ -67,6 +68,8 @@ class Reducer:
             return node.become("EXPR", RULES[user.op][1](user.arg, *values), user.next)
         if user.op == "STORE_SUBSCR" and len(values) == 2:
             return node.become("TARGET", ast.Subscript(values[0], values[1], LOAD), user.next)
+        if user.op == "SWAP" and _call_wrapper(node, values, user):
+            return True
         return len(values) == 1 and self._apply_alone(node, user)
 
     def _settle_last_link(self, link: Node, failure: Step | None) -> None:
@@ -201,13 +204,25 @@ def _is_later_assertion(arm: Node, test: Node) -> bool:
     return (step.op, step.arg) == ("BUILTIN", "AssertionError") and test.origin.line < step.line
 
 
+def _call_wrapper(node: Node, values: list[Any], swap: Node) -> bool:
+    """The defaults of a generic function come first, and are swapped under the call of its scope."""
+    if len(values) != 2:
+        return False
+    if is_wrapper(values[1]) and swap.next.op == "CALL":
+        return node.become("EXPR", ast.Call(values[1], values[:1], []), swap.next.next)
+    found = ahead(swap.next, "EXPR", "SWAP", "CALL")
+    if found and is_wrapper(found[0].arg):
+        return node.become("EXPR", ast.Call(found[0].arg, values, []), found[2].next)
+    return False
+
+
 def _unpack(node: Node) -> bool:
     star = node.arg & 0xFF if node.op == "UNPACK_EX" else None
     count = node.arg if star is None else star + 1 + (node.arg >> 8)
     targets: list[Any] = []
     following = node.next
     while len(targets) < count:
-        target = target_of(following)
+        target = _target_of(following)
         if target is None or following.uses != 1:
             return False
         targets.append(ast.Starred(target, LOAD) if len(targets) == star else target)
@@ -215,7 +230,7 @@ def _unpack(node: Node) -> bool:
     return node.become("TARGET", ast.Tuple(targets, LOAD), following)
 
 
-def target_of(node: Node) -> Any:
+def _target_of(node: Node) -> Any:
     """Give the target of a store, even one dropped because the next store repeats it."""
     while node.op == "POP" and node.next.op in ("POP", "TARGET"):
         node = node.next

@@ -46,14 +46,11 @@ def read(code: CodeType, budget: Budget) -> Step:
     reader = _Reader(code)
     entry = Step("START", None)
     entry.next = reader.read()
-    steps = [entry, *reader.steps]
-    for step in steps:
-        if step.op != "JUMP":
-            step.next, step.jump = _land(step.next), _land(step.jump)
-    steps = [step for step in steps if step.op != "JUMP"]
-    for simplify in (_absorb_negation, _find_short_circuit, _drop_unused_result, _absorb_negation):
+    steps = _without_jumps([entry, *reader.steps])
+    for simplify in _SIMPLIFICATIONS:
         for step in steps:
             simplify(step)
+    _without_jumps(steps)
     first: Step = entry.next
     while first.op == "MAKE_CELL":
         first = first.next
@@ -205,6 +202,13 @@ def _set_branch(step: Step, when: bool, target: Step, otherwise: Step) -> None:
     step.next, step.jump = (target, otherwise) if when else (otherwise, target)
 
 
+def _without_jumps(steps: list[Step]) -> list[Step]:
+    for step in steps:
+        if step.op != "JUMP":
+            step.next, step.jump = _land(step.next), _land(step.jump)
+    return [step for step in steps if step.op != "JUMP"]
+
+
 def _land(step: Step | None) -> Step | None:
     """Follow jumps. A cycle of nothing else is kept as SPIN, since a signal can still end it."""
     passed: dict[Step, None] = {}
@@ -249,3 +253,18 @@ def _find_short_circuit(step: Step) -> None:
     else:
         return
     step.handler = branch.handler
+
+
+def _decide_constant_test(step: Step) -> None:
+    """From 3.14 a test such as `if 2 % 2` is folded too late for its branch to be dropped."""
+    if step.op == "CONST" and step.next.op == "BRANCH" and type(step.arg) in (int, bool, str):
+        step.op, step.next = "JUMP", step.next.next if step.arg else step.next.jump
+
+
+_SIMPLIFICATIONS = (
+    _absorb_negation,
+    _find_short_circuit,
+    _drop_unused_result,
+    _absorb_negation,
+    _decide_constant_test,
+)

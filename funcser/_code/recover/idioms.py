@@ -72,6 +72,13 @@ def _fold_copy(node: Node) -> None:
 def _fold_swap(node: Node) -> None:
     if found := ahead(node.next, "COPY", "COMPARE"):
         _fold_chain(node, found[-1])
+    elif node.next.op == "SET_FUNCTION_TYPE_PARAMS":
+        _skip_one(node)
+
+
+def _fold_load(node: Node) -> None:
+    if found := ahead(past(node.next, "LOAD_FROM_DICT_OR_DEREF"), "SUBSCRIPT_GENERIC", "STORE"):
+        _set(node, "NOP", None, found[-1].next)
 
 
 def _fold_chain(node: Node, comparison: Node) -> None:
@@ -155,6 +162,7 @@ _FOLDS: dict[str, Callable[[Node], None]] = {
     "BEFORE_ASYNC_WITH": _fold_async_with,
     "COPY": _fold_copy,
     "SWAP": _fold_swap,
+    "LOAD": _fold_load,
     "CONST": _fold_constant,
     "POP_EXCEPT": _fold_pop_except,
     "LOAD_FAST_AND_CLEAR": _fold_inlined_comprehension,

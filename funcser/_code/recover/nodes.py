@@ -122,6 +122,7 @@ class Function(ast.expr):
     def __init__(self, code: CodeType) -> None:
         self.code = code
         self.parts: dict[int, Any] = {}  # by the flags of MAKE_FUNCTION
+        self.type_parameters: Any = None
 
 
 def is_marker(value: Any, what: str) -> bool:

@@ -219,6 +219,35 @@ def _import(arg: tuple[str, bool], level: Any, names: Any) -> ast.expr:
     return Marker("an import", (arg[0], level.value, isinstance(names, ast.Tuple)))
 
 
+def _type_parameter(kind: str) -> Callable[..., ast.expr]:
+    def make(_: None, title: Any, *bound: Any) -> ast.expr:
+        return Marker("a type parameter", (kind, title.value, {"bound": bound[0]} if bound else {}))
+
+    return make
+
+
+def _set_type_default(_: None, parameter: Any, default: Any) -> Any:
+    parameter.value[2]["default_value"] = default
+    return parameter
+
+
+def _set_type_parameters(_: None, parameters: Any, function: Any) -> Any:
+    function.type_parameters = parameters
+    return function
+
+
+def _interpolation(flags: int, value: Any, text: Any, spec: Any = None) -> ast.expr:
+    """A template keeps the text of each expression, so that text is the only right spelling."""
+    return _format(flags >> 2, name(text.value), spec)
+
+
+def _template(_: None, strings: Any, fields: Any) -> ast.expr:
+    pieces = [piece for pair in zip(strings.elts, fields.elts, strict=False) for piece in pair]
+    template = _join(0, *pieces, strings.elts[-1])
+    template.__dict__["prefix"] = "t"
+    return template
+
+
 def _yield(_: None, value: Any) -> ast.expr:
     return ast.Yield(None if isinstance(value, ast.Constant) and value.value is None else value)
 
@@ -266,6 +295,16 @@ RULES: dict[str, Rule] = {
     "FUNCTION": (int, lambda _, code, *qualname: Function(code.value)),
     "SET_FUNCTION_ATTRIBUTE": (2, _set_part),
     "IMPORT": (2, _import),
+    "BUILD_INTERPOLATION": (lambda flags: 2 + (flags & 1), _interpolation),
+    "BUILD_TEMPLATE": (2, _template),
+    "TYPEVAR": (1, _type_parameter("TypeVar")),
+    "TYPEVAR_WITH_BOUND": (2, _type_parameter("TypeVar")),
+    "TYPEVAR_WITH_CONSTRAINTS": (2, _type_parameter("TypeVar")),
+    "TYPEVARTUPLE": (1, _type_parameter("TypeVarTuple")),
+    "PARAMSPEC": (1, _type_parameter("ParamSpec")),
+    "SET_TYPEPARAM_DEFAULT": (2, _set_type_default),
+    "SET_FUNCTION_TYPE_PARAMS": (2, _set_type_parameters),
+    "TYPEALIAS": (1, lambda _, parts: Marker("a type statement", parts.elts)),
     # Where these occur, the syntax implies them.
     "GET_ITER": (1, lambda _, iterable: iterable),
     "GET_AITER": (1, lambda _, iterable: iterable),

@@ -60,6 +60,7 @@ def declarations(
     global_names = {each for place, each in usage.bound if place == "global"} | shadowed
     free = set(code.co_freevars)
     nonlocal_names = {each for place, each in usage.bound if place == "cell"} & free
+    nonlocal_names -= local_names(code)
     nonlocal_names |= free - read - _IMPLICIT
     found: list[ast.stmt] = []
     if global_names:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from .expressions import target_of
 from .nodes import Marker, Node, ahead, is_marker, past
 from .operators import BINARY, LOAD, name
 
@@ -61,11 +60,16 @@ def _assign_in_parallel(values: list[ast.expr], node: Node) -> Reading | None:
     while stack:
         if node.op == "SWAP" and node.arg <= len(stack):
             stack[-1], stack[-node.arg] = stack[-node.arg], stack[-1]
-        elif target := target_of(node):
-            targets[stack.pop()] = target
+        elif node.op in ("TARGET", "POP"):
+            targets[stack.pop()] = node.arg
         else:
             return None
         node = node.next
+    if targets[-1] is None:
+        return None
+    # A store is dropped where the next one is to the same name.
+    for index in reversed(range(len(targets) - 1)):
+        targets[index] = targets[index] or targets[index + 1]
     return ast.Assign([ast.Tuple(targets, LOAD)], ast.Tuple(values, LOAD), lineno=0), node
 
 
@@ -101,15 +105,11 @@ def _alias(imported: str, bound: str) -> ast.alias:
 
 
 _CONSTRUCTS = {
-    "CHECK_EG_MATCH": "an except* clause",
-    "BUILD_TEMPLATE": "a template string",
-    "BUILD_INTERPOLATION": "a template string",
-    "TYPEALIAS": "a type statement",
     "COMPREHENSION": "an unusual comprehension",
     "KEEP": "an unusual chain of `and` and `or`",
-    **dict.fromkeys(("MATCH_CLASS", "MATCH_MAPPING", "MATCH_SEQUENCE"), "an unusual pattern"),
-    **dict.fromkeys(("TYPEVAR", "PARAMSPEC", "TYPEVARTUPLE"), "type parameters"),
-    **dict.fromkeys(("TYPEVAR_WITH_BOUND", "TYPEVAR_WITH_CONSTRAINTS"), "type parameters"),
+    "PATTERN": "an unusual match statement",
+    "TEST": "an unusual conditional expression",
+    "TARGET": "an unusual assignment",
 }
 
 

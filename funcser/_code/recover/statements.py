@@ -11,7 +11,6 @@ from typing import Any
 
 from .cases import Match, read_match
 from .compare import Comparison
-from .expressions import target_of
 from .limits import Unrecoverable
 from .nodes import Node, Region, ahead, past
 from .opcodes import DIALECT
@@ -129,17 +128,17 @@ class StatementReader:
             return None
         clause = Node("CLAUSE", None, node.origin, node.region)
         clause.depth = slots.count("for")
-        kind, body, bound = None, node, None
+        kind, body, bound, is_group = None, node, None, False
         if found := ahead(past(node, "COPY"), "EXPR", "CHECK_EXC_MATCH", "BRANCH"):
-            kind, body = found[0].arg, found[2].next
+            kind, body, is_group = found[0].arg, found[2].next, found[1].arg == "group"
             clause.jump = self._clause(found[2].jump, slots)
         for _ in range(DIALECT.exception_slots):
             if body.op == "TARGET":
-                bound = target_of(body).id
+                bound = body.arg.id
             elif body.op != "POP":
                 raise Unrecoverable(describe(body))
             body = body.next
-        clause.arg, clause.next = (kind, bound), self._reach(body, slots)
+        clause.arg, clause.next = (kind, bound, is_group), self._reach(body, slots)
         return clause
 
     def _match(self, node: Node, match: Match, slots: Slots) -> None:

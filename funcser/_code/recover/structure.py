@@ -144,15 +144,19 @@ class Structurer:
             return after
         handled, orelse = self._exits(node.jump, own), _needed(exits, place)
         after = _needed(handled, place) or orelse or _convenient(exits + handled, follow)
+        is_group = node.jump.arg[2]
+        if is_group and handled:
+            after = handled[0]  # No jump statement may leave an `except*` clause.
         body = self.block(node.next, orelse or after, inside)
         handlers, clause = [], node.jump
         while clause is not None:
-            kind, bound = clause.arg
+            kind, bound, _ = clause.arg
             handlers.append(
                 ast.ExceptHandler(kind, bound, self.block(clause.next, after, handling))
             )
             clause = clause.jump
-        out.append(ast.Try(body, handlers, self.block(orelse, after, place), []))
+        statement = vars(ast)["TryStar" if is_group else "Try"]
+        out.append(statement(body, handlers, self.block(orelse, after, place), []))
         return after
 
     def _exits(self, start: Node, region: Region) -> list[Node]:

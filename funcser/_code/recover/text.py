@@ -27,7 +27,8 @@ class _Speller(ast.NodeTransformer):
         self.in_field = in_field
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> Any:
-        percent = _as_percent_format(node)
+        prefix = getattr(node, "prefix", "f")
+        percent = _as_percent_format(node) if prefix == "f" else None
         if percent and _is_awkward_in_field(percent.right):
             return self.visit(percent)
         fields = {id(field): _field_text(field.value) for field in _fields(node)}
@@ -35,7 +36,9 @@ class _Speller(ast.NodeTransformer):
         free = [quote for quote in _QUOTES[2 * ("\n" in used) :] if quote not in used]
         if not free and MINOR < 12:
             raise Unrecoverable("f-strings nested too deeply")
-        texts = [f"f{quote}{self._parts(node, fields, quote)}{quote}" for quote in free or "'"]
+        texts = [
+            f"{prefix}{quote}{self._parts(node, fields, quote)}{quote}" for quote in free or "'"
+        ]
         return name(min(texts, key=lambda text: "\\" in text))
 
     def _parts(self, joined: Any, fields: dict[int, str], quote: str, in_spec: bool = False) -> str:

@@ -38,7 +38,7 @@ def _tidy_parts(statement: Any, implied: type | None) -> None:
     elif isinstance(statement, ast.Match):
         for case in statement.cases:
             case.body = filled(tidy(case.body, implied))
-    elif isinstance(statement, ast.Try):
+    elif hasattr(statement, "handlers"):
         _tidy_try(statement, implied)
 
 
