@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any, TypeVar
 
-from .dispatch import HANDLERS, classify
-from .engine import ATOMS, Copier
+from .dispatch import StandardCopier
+from .engine import ATOMS, Copier, are_atoms
 from .errors import refusal_for
 from .hooks import HookMemo, copy_within, release
 from .options import Options
@@ -30,10 +30,13 @@ def deepcopy(
     its path, which is also of the type that `copy.deepcopy` would raise.
     """
     has_options = share is not _NOTHING or copy is not _NOTHING
-    if type(obj) in ATOMS and not has_options:
-        return obj
     if memo is None:
-        copier = Copier(obj, {}, [], HANDLERS, classify)
+        if not has_options:
+            if type(obj) in ATOMS:
+                return obj
+            if type(obj) is list and are_atoms(map(type, obj)):
+                return obj.copy()  # type: ignore[return-value]
+        copier = StandardCopier(obj, {}, [])
     else:
         if type(memo) is HookMemo:
             if memo.copier is not None and not has_options:
@@ -41,14 +44,14 @@ def deepcopy(
             memo = memo.real
         elif not hasattr(memo, "setdefault"):
             raise TypeError(f"memo must be a dict, not {type(memo).__name__}")
-        copier = Copier(obj, memo, memo.setdefault(id(memo), []), HANDLERS, classify)
+        copier = StandardCopier(obj, memo, memo.setdefault(id(memo), []))
         copier.has_outer_memo = True
     if has_options:
         _apply(copier, Options(share, copy))
     try:
         made: T = copier.run(obj)
-        if copier.tables is not None:
-            for action in copier.table("at end").values():
+        if copier.last_actions is not None:
+            for action in copier.last_actions:
                 action()
         return made
     except MemoryError:
@@ -59,7 +62,7 @@ def deepcopy(
         if copier.tables is not None:
             release(copier)
             # Tasks refer to the copier, and a cycle would keep the copy alive.
-            copier.tables = None
+            copier.tables = copier.last_actions = None
 
 
 def _apply(copier: Copier, options: Options) -> None:

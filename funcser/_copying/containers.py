@@ -35,11 +35,11 @@ def _fill_list(memo: dict[Any, Any], obj: list[Any]) -> Task:
 def copy_tuple(copier: Copier, obj: tuple[Any, ...]) -> Task | None:
     for item in obj:
         if type(item) not in ATOMS:
-            return _build_tuple(copier.memo, obj)
+            return build_tuple(copier.memo, obj)
     return None
 
 
-def _build_tuple(memo: dict[Any, Any], obj: tuple[Any, ...]) -> Task:
+def build_tuple(memo: dict[Any, Any], obj: tuple[Any, ...]) -> Task:
     items, is_same = [], True
     for item in obj:
         if type(item) not in ATOMS:
@@ -49,7 +49,10 @@ def _build_tuple(memo: dict[Any, Any], obj: tuple[Any, ...]) -> Task:
                 item, is_same = made, False
         items.append(item)
     # A cycle through one of its items may have copied it already.
-    memo.setdefault(id(obj), obj if is_same else tuple(items))
+    if type(obj) is tuple:
+        memo.setdefault(id(obj), obj if is_same else tuple(items))
+    else:
+        memo.setdefault(id(obj), tuple.__new__(type(obj), items))
 
 
 def copy_dict(copier: Copier, obj: dict[Any, Any]) -> Task | None:

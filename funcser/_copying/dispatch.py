@@ -18,12 +18,12 @@ from .._reducers import callables, resources
 from .._reducers.instances import _container_reduce, _ordinary_handler
 from . import containers, functions, weak
 from .engine import Copier, Handler, Job, Task, run_job, share
-from .instances import SESSION, by_reducer, copy_container_subclass, copy_instance, unless_hooked
+from .instances import SESSION, by_reducer, copy_container_subclass, copy_instance, copy_namedtuple, unless_hooked
 from .modules import copy_module
 
 # The top-level module of a base class, and the handlers that know it.
 _LIBRARIES = {"numpy": "arrays", "torch": "tensors", "numba": "jitted"}
-_HINT_MODULES = ("typing", "typing_extensions", "annotationlib")
+_IMMUTABLE_MODULES = ("typing", "typing_extensions", "annotationlib", "_json")
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__")
 
 _SHARED = (
@@ -79,18 +79,21 @@ HANDLERS: dict[int, Handler] = {id(cls): handler for cls, handler in _EXACT.item
 _watches: dict[int, Any] = {}
 
 
-def classify(copier: Copier, cls: type) -> Handler:
-    key = id(cls)
-    handler = HANDLERS.get(key)
-    if handler is None:
-        _watches[key] = weakref.ref(cls, functools.partial(_forget, HANDLERS, _watches, key))
-        handler = HANDLERS[key] = _handler_for(cls)
-    if copier.handlers is not HANDLERS:
-        if cls is not Job and issubclass(cls, copier.options.types):
-            handler = share
-        copier.kept.append(cls)
-        copier.handlers[key] = handler
-    return handler
+class StandardCopier(Copier):
+    handlers = HANDLERS
+
+    def classify(self, cls: type) -> Handler:
+        key = id(cls)
+        handler = HANDLERS.get(key)
+        if handler is None:
+            handler = HANDLERS[key] = _handler_for(cls)
+            _watches[key] = weakref.ref(cls, functools.partial(_forget, HANDLERS, _watches, key))
+        if self.handlers is not HANDLERS:
+            if cls is not Job and issubclass(cls, self.options.types):
+                handler = share
+            self.kept.append(cls)
+            self.handlers[key] = handler
+        return handler
 
 
 def _forget(handlers: dict[int, Any], watches: dict[int, Any], key: int, watch: object) -> None:
@@ -103,7 +106,7 @@ def _handler_for(cls: Any) -> Handler:
         return share
     if issubclass(cls, types.ModuleType):
         return copy_module
-    if cls.__module__ in _HINT_MODULES:
+    if cls.__module__ in _IMMUTABLE_MODULES:
         return share
     for top in dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__):
         if top in _LIBRARIES and top in sys.modules:
@@ -121,10 +124,12 @@ def _standard_handler(cls: Any) -> Handler | None:
         return weak.copy_collection if hook is None or hook.__module__ == "weakref" else None
     if issubclass(cls, weakref.ref) and cls.__reduce__ is object.__reduce__:
         return unless_hooked(weak.copy_reference)
+    if cls.__bases__ == (tuple,) and "_field_defaults" in vars(cls):
+        return copy_namedtuple
     if issubclass(cls, io.IOBase):
         return _copy_stream
     if issubclass(cls, list | dict | set | deque):
-        is_refilled = _ordinary_handler(SESSION, cls) is _container_reduce
+        is_refilled = _ordinary_handler(SESSION, cls, True) is _container_reduce
         return unless_hooked(copy_container_subclass) if is_refilled else None
     reducer = (
         saved_builtins.EXACT.get(id(cls))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any
 
-from .._pickler.depth import DepthGuard
+from .endless import EndlessGuard
 from .errors import CopyError, Trail
 from .options import NO_OPTIONS
 
@@ -21,7 +21,7 @@ Handler = Callable[["Copier", Any], Task | None]
 ATOMS = frozenset((type(None), bool, int, float, complex, str, bytes, CodeType, range))
 are_atoms = ATOMS.issuperset
 
-_UNCHECKED_DEPTH = 20_000
+_UNCHECKED_DEPTH = 250_000
 _MOST_REENTRIES = 100
 
 
@@ -42,18 +42,17 @@ class Copier:
     nesting = 0
     trail: Trail | None = None
     tables: dict[str, Any] | None = None
+    unmade: dict[int, list[Any]] | None = None
+    last_actions: list[Callable[[], object]] | None = None
     stack: list[Task]
+    # By the id of the class.
+    handlers: dict[int, Handler]
 
-    def __init__(
-        self,
-        root: object,
-        memo: dict[Any, Any],
-        kept: list[Any],
-        handlers: dict[int, Handler],
-        classify: Callable[[Copier, type], Handler],
-    ) -> None:
+    def __init__(self, root: object, memo: dict[Any, Any], kept: list[Any]) -> None:
         self.root, self.memo, self.kept = root, memo, kept
-        self.handlers, self.classify = handlers, classify
+
+    def classify(self, cls: type) -> Handler:
+        raise NotImplementedError
 
     def table(self, name: str) -> dict[Any, Any]:
         """Memory that lasts for this call."""
@@ -66,8 +65,9 @@ class Copier:
 
     def at_end(self, action: Callable[[], object]) -> None:
         """Run `action` once every object has all its parts."""
-        actions = self.table("at end")
-        actions[len(actions)] = action
+        if self.last_actions is None:
+            self.last_actions = []
+        self.last_actions.append(action)
 
     def run(self, start: object) -> Any:
         memo, handlers, keep = self.memo, self.handlers, self.kept.append
@@ -79,13 +79,13 @@ class Copier:
                 for obj in task:
                     if id(obj) not in memo:
                         keep(obj)  # Its id must not pass to another object.
-                        handler = handlers.get(id(type(obj))) or self.classify(self, type(obj))
+                        handler = handlers.get(id(type(obj))) or self.classify(type(obj))
                         inner = handler(self, obj)
                         if inner is not None:
                             stack.append(task)
                             task = inner
                             if len(stack) > _UNCHECKED_DEPTH:
-                                self.check_depth(len(stack) // 3, obj)
+                                self.check_depth("tasks", len(stack), obj)
                             break
                 else:
                     if not stack:
@@ -95,9 +95,11 @@ class Copier:
             self.trail = Trail.extend(self.trail, error, [*stack, task])
             raise
 
-    def check_depth(self, depth: int, obj: object) -> None:
-        guards = self.table("depth")
-        (guards.get(0) or guards.setdefault(0, DepthGuard())).check(depth, obj)
+    def check_depth(self, measure: str, depth: int, obj: object) -> None:
+        guards = self.table("guards")
+        if measure not in guards:
+            guards[measure] = EndlessGuard()
+        guards[measure].check(depth, obj)
 
     def begin(self, obj: object) -> bool:
         """Note that the copy of `obj` will exist only after those of its parts.
@@ -105,15 +107,18 @@ class Copier:
         If one of these parts has led back to `obj` through a function, the work on that function
         is set aside until `finish`, and the answer is False: the calling task must return.
         """
-        unmade = self.table("unmade")
+        unmade = self.unmade
+        if unmade is None:
+            unmade = self.unmade = {}
         entry = unmade.get(id(obj))
         if entry is None:
-            unmade[id(obj)] = [self.stack, len(self.stack), 0, []]
+            # Where it began, how often it has begun again, and the tasks that wait for it.
+            unmade[id(obj)] = [self.stack, len(self.stack), 0, ()]
             return True
         stack, jobs = self.stack, self.table("jobs")
         for height in range(len(stack) - 1, entry[1] - 1 if entry[0] is stack else -1, -1):
             if id(stack[height]) in jobs:
-                entry[3] += stack[height:]
+                entry[3] += tuple(stack[height:])
                 del stack[height:]
                 return False
         entry[2] += 1
@@ -126,14 +131,12 @@ class Copier:
         return True
 
     def finish(self, obj: object) -> None:
-        unmade = self.table("unmade")
-        entry = unmade.get(id(obj))
-        if entry is not None:
+        entry = self.unmade.pop(id(obj), None) if self.unmade else None
+        if entry is not None and entry[3]:
             self.stack += entry[3]
-            entry[3] = []
-            entry[2] -= 1
-            if entry[2] < 0:
-                del unmade[id(obj)]
+
+    def is_unmade(self, obj: object) -> bool:
+        return self.unmade is not None and id(obj) in self.unmade and id(obj) not in self.memo
 
 
 def run_job(copier: Copier, job: Job) -> Task:

@@ -13,10 +13,10 @@ from types import CellType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from .._errors import SerializeError
-from .._pickler.depth import EndlessError
 
 _REMEDY = "Leave it alone with share=[obj] or share=[its type], or give its owner a __deepcopy__."
 _LONGEST_SEARCH = 30
+_NOT_ENTERED = (type, ModuleType, FunctionType)
 
 
 class CopyError(SerializeError, TypeError, copy.Error):
@@ -54,7 +54,7 @@ class Trail:
         """Handlers and tasks call their object `obj`, so their frames hold the path."""
         frames = [getattr(task, "gi_frame", None) for task in tasks]
         for frame, _ in walk_tb(error.__traceback__ and error.__traceback__.tb_next):
-            if frame.f_globals.get("__package__") != __package__:
+            if not str(frame.f_globals.get("__name__")).startswith("funcser._copying."):
                 break
             frames.append(frame)
         if trail is None or trail.error is not error:
@@ -70,7 +70,7 @@ def _objects(frames: Iterable[FrameType | None]) -> Iterator[Any]:
 
 
 def refusal_for(error: Exception, root: object, trail: Trail | None) -> SerializeError:
-    from .._pickler.blame import _KNOWN
+    from .._pickler.blame import _diagnosis, _summary
     from .._strategies.engine import describe
 
     chain = [root]
@@ -78,14 +78,11 @@ def refusal_for(error: Exception, root: object, trail: Trail | None) -> Serializ
         if each is not chain[-1] and type(each) is not CellType:
             chain.append(each)
     path, culprit = _path(chain), describe(chain[-1])
-    if isinstance(error, EndlessError):
-        cause = f"reducing {culprit} keeps leading to new objects."
-        return also(CopyError(cause, path=path, remedy=error.remedy), RecursionError(cause))
     if isinstance(error, SerializeError):
         remedy = error.remedy if type(error) is CopyError else _REMEDY
         return CopyError(error.cause.replace("saved", "copied"), path=path, remedy=remedy)
-    what = _KNOWN.get(type(chain[-1]).__name__, ("cannot be copied",))[0]
-    refusal = CopyError(f"{culprit} {what} ({type(error).__name__}: {error}).", path=path)
+    what = _diagnosis(chain[-1], error)[0].replace("pickled", "copied")
+    refusal = CopyError(f"{culprit} {what} ({_summary(error)}).", path=path)
     is_covered = type(error) in (TypeError, copy.Error, pickle.PicklingError)
     return refusal if is_covered else also(refusal, error)
 
@@ -93,64 +90,72 @@ def refusal_for(error: Exception, root: object, trail: Trail | None) -> Serializ
 def _path(chain: list[Any]) -> str:
     from .._pickler.walk import Visit, _root_label
 
-    visit = Visit(chain[0], _root_label(chain[0]), None)
+    visit = named = Visit(chain[0], _root_label(chain[0]), None)
     for position, child in enumerate(chain[1:]):
         # The middle of a long path is not shown.
-        is_shown = min(position, len(chain) - position) <= 2 * _LONGEST_SEARCH
-        for label in _labels(visit.obj, child) if is_shown else ["..."]:
-            visit = Visit(child, label, visit)
+        is_shown = min(position, len(chain) - position) <= 4 * _LONGEST_SEARCH
+        steps = _steps(named.obj, child) if is_shown else ["..."]
+        if steps:
+            for step in steps:
+                visit = named = Visit(child, step, named)
+            continue
+        # What a hook made for the occasion has a name only within that state.
+        for step in (visit is not named and _steps(visit.obj, child)) or [""]:
+            visit = Visit(child, step, visit)
+        if visit.label and type(child) not in (list, tuple, dict):
+            named = visit
     return visit.path
 
 
-def _labels(parent: Any, child: Any) -> list[str]:
-    """The steps from `parent` to `child`; a hook may have reached through a container."""
-    pending: deque[tuple[list[str], Any]] = deque([([], parent)])
+def _steps(parent: Any, child: Any) -> list[str]:
+    """The labels from `parent` to `child`; a hook may have reached through a container."""
+    from .._pickler.labels import spelled
+
+    pending: deque[tuple[list[Any], Any]] = deque([([], parent)])
     for _ in range(_LONGEST_SEARCH):
         if not pending:
             break
         steps, holder = pending.popleft()
-        with suppress(Exception):
+        with suppress(Exception):  # The parts of a broken object may be unreadable.
             for label, part in _parts(holder):
                 if part is child:
-                    return [*steps, label]
-                if gc.is_tracked(part) and not isinstance(part, type | ModuleType | FunctionType):
+                    return list(map(spelled, (*steps, label)))
+                if gc.is_tracked(part) and not issubclass(type(part), _NOT_ENTERED):
                     pending.append(([*steps, label], part))
-    return [""]
+    return []
 
 
-def _parts(holder: Any) -> Iterator[tuple[str, Any]]:
-    from .._pickler.walk import _NATIVE_ATTRIBUTES, _pair_children
+def _parts(holder: Any) -> Iterator[tuple[Any, Any]]:
+    from .._pickler import labels
     from .._reducers.instances import stored_attributes
 
     kind = type(holder)
     if kind is FunctionType:
-        yield from _function_parts(holder)
+        yield from labels.of_definition(holder, _function_contents(holder))
     yield from ((f".{name}", part) for name, part in stored_attributes(holder).items())
     if issubclass(kind, dict):
-        yield from _pair_children(list(dict.items(holder)))
+        yield from labels.of_container(dict(dict.items(holder)))
     elif issubclass(kind, list | tuple | deque):
-        yield from ((f"[{position}]", part) for position, part in enumerate(holder))
+        yield from labels.of_container(list(holder))
     elif issubclass(kind, set | frozenset):
-        yield from (("item", part) for part in holder)
+        yield from labels.of_container(holder)
     elif kind.__name__ == "ndarray" and holder.dtype == object:
         yield from ((f".flat[{position}]", part) for position, part in enumerate(holder.flat))
-    yield from (
-        (f".{name}", getattr(holder, name)) for name in _NATIVE_ATTRIBUTES if hasattr(kind, name)
-    )
+    for name in labels._NATIVE_ATTRIBUTES:
+        if hasattr(kind, name):
+            yield f".{name}", getattr(holder, name)
+    if kind is FunctionType:
+        yield from labels.of_definition(holder, {".__annotations__": holder.__annotations__})
 
 
-def _function_parts(function: FunctionType) -> Iterator[tuple[str, Any]]:
+def _function_contents(function: FunctionType) -> dict[str, Any]:
     from .._code.names import globals_read, nested_codes
-    from .._pickler.walk import _function_part
 
-    code, space = function.__code__, function.__globals__
+    code, space, contents = function.__code__, function.__globals__, {}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):
-            yield f"closure {name!r}", cell.cell_contents
-    yield from _function_part(function, ".__defaults__", function.__defaults__ or ())
-    yield from _function_part(function, ".__kwdefaults__", function.__kwdefaults__ or {})
-    yield from ((f".{name}", part) for name, part in vars(function).items())
-    for name in globals_read(nested_codes(code)):
-        if name in space:
-            yield f"global {name!r}", space[name]
-    yield from _function_part(function, ".__annotations__", function.__annotations__)
+            contents[f"^{name}"] = cell.cell_contents
+    contents[".__defaults__"] = function.__defaults__ or ()
+    contents[".__kwdefaults__"] = function.__kwdefaults__ or {}
+    contents.update({name: space[name] for name in globals_read(nested_codes(code)) if name in space})
+    return contents

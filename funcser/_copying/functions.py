@@ -145,12 +145,17 @@ def _fill_defaults(copier: Copier, defaults: tuple[Any, ...], made: FunctionType
 
 
 def _fill_evaluated(copier: Copier, function: Any, made: Any) -> Task:
-    # Setting either attribute clears the other, so the values go into the dict that is cached.
+    # Setting either attribute clears the other, so `__annotate__` has to give the edited values.
+    library: Any = import_module("annotationlib")
     values: dict[str, Any] = {}
     yield function.__annotate__
     annotate = copier.memo.get(id(function.__annotate__), function.__annotate__)
     yield from copy_values(copier, function.__annotations__, values)
-    made.__annotate__ = lambda format, /: values if format == 1 else annotate(format)
+    made.__annotate__ = lambda format, /: (
+        library.call_annotate_function(annotate, format)
+        if format == library.Format.STRING
+        else values
+    )
 
 
 def _has_evaluated_annotations(function: Any) -> bool:

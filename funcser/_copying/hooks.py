@@ -21,7 +21,7 @@ _STANDARD = copy.deepcopy.__code__
 _ARGUMENT, _MEMO = _STANDARD.co_varnames[:2]
 _PLAIN = ATOMS | {list, tuple, dict, set, frozenset, bytearray}
 _LONGEST_LOOK, _DEEPEST_LOOK = 64, 4
-_SAFE_NESTING = 8
+_SAFE_NESTING, _UNCHECKED_NESTING = 8, 1000
 
 # From 3.14, copy.deepcopy returns these before it looks at the memo.
 _SKIPS_MEMO = sys.version_info >= (3, 14)
@@ -31,7 +31,7 @@ _SKIPPED = frozenset((FunctionType, BuiltinFunctionType, ref, property))
 def call_hook(copier: Copier, obj: Any, hook: Any) -> Task | None:
     # Compiled hooks may insist on an exact dict.
     function = hook.__func__ if type(hook) is MethodType else hook
-    if type(function) is not FunctionType or _holds_only_data(obj):
+    if type(function) is not FunctionType or (_holds_only_data(obj) and not copier.options.types):
         copier.memo[id(obj)] = hook(copier.memo)
         return None
     return _call_with_our_memo(copier, obj, hook)
@@ -60,6 +60,8 @@ def _call_with_our_memo(copier: Copier, obj: Any, hook: Any) -> Task:
             if _SKIPS_MEMO:
                 _watch.start()
             memos[0] = HookMemo(copier)
+        if copier.nesting > _UNCHECKED_NESTING:
+            copier.check_depth("hooks", copier.nesting, obj)
         try:
             copier.memo[id(obj)] = hook(memos[0])
         finally:
@@ -85,7 +87,6 @@ def copy_within(copier: Copier, obj: Any) -> Any:
     copier.nesting += 1
     try:
         if copier.nesting > _SAFE_NESTING and _is_stack_low():
-            copier.check_depth(copier.nesting, obj)
             return _on_new_stack(copier, obj)
         return copier.run(obj)
     finally:

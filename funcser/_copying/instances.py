@@ -14,8 +14,8 @@ from .._rebuild.steps import set_attributes
 from .._reducers.instances import _container_reduce, stored_attributes
 from .._reducers.steps import Step
 from .._strategies.locating import is_local, namespace_of
-from .containers import copy_state, fill_pairs, fill_set
-from .engine import ATOMS, Copier, Handler, Task, are_atoms, copy_each, copy_values
+from .containers import build_tuple, copy_state, fill_pairs, fill_set
+from .engine import ATOMS, Copier, Handler, Task, copy_each, copy_values
 from .errors import CopyError
 from .hooks import call_hook
 
@@ -37,8 +37,12 @@ def copy_instance(copier: Copier, obj: Any) -> Task | None:
         return rebuild(copier, obj, value)
     if state is None and _is_sentinel(copier, obj):
         return None
-    made = copier.memo[id(obj)] = arguments[0].__new__(arguments[0])
-    if state is None:
+    try:
+        made = copier.memo[id(obj)] = arguments[0].__new__(arguments[0])
+    except TypeError:
+        # Its `__new__` is a factory that wants arguments, as jinja2.Template's is.
+        made = copier.memo[id(obj)] = native_owner(cls, "__new__").__new__(cls)
+    if state is None or made is obj:
         return None
     if type(state) is not dict or hasattr(made, "__setstate__"):
         return _fill(copier, obj, made, state)
@@ -60,6 +64,14 @@ def _fill_attributes(memo: dict[Any, Any], obj: Any, target: Any, state: dict[An
             yield key
             key = memo.get(id(key), key)
         target[key] = value
+
+
+def copy_namedtuple(copier: Copier, obj: Any) -> Task | None:
+    cls = type(obj)
+    is_stock = cls.__reduce_ex__ is object.__reduce_ex__ and cls.__reduce__ is object.__reduce__
+    if not is_stock or cls in dispatch_table or hasattr(obj, "__deepcopy__"):
+        return copy_instance(copier, obj)
+    return build_tuple(copier.memo, obj)
 
 
 def _is_sentinel(copier: Copier, obj: object) -> bool:
@@ -99,9 +111,6 @@ class _Session:
 
     protocol = PROTOCOL
 
-    def is_by_value(self, cls: type) -> bool:
-        return True
-
 
 SESSION: Any = _Session()
 
@@ -120,46 +129,58 @@ def by_reducer(reducer: Callable[[Any, Any], Any]) -> Handler:
 
 def rebuild(copier: Copier, obj: Any, value: Any) -> Task | None:
     """Copy `obj` from its reduce value."""
-    if isinstance(value, str):
-        return None
-    if not isinstance(value, tuple | list) or not 2 <= len(value) <= 6:
+    if type(value) is not tuple:
+        if isinstance(value, str):
+            return None
+        value = tuple(value)
+    if not 2 <= len(value) <= 6:
         raise CopyError("its __reduce__ must return a string, or a tuple of two to six items.")
-    return _rebuild(copier, obj, *value)
+    make, arguments = value[0], value[1]
+    for part in arguments:
+        if type(part) not in ATOMS and type(part) is not type:
+            return _build_from_parts(copier, obj, *value)
+    if type(make) is Step:
+        return _build_from_parts(copier, obj, *value)
+    made = copier.memo[id(obj)] = make(*arguments)
+    # Filling a singleton would change the original.
+    return None if len(value) == 2 or made is obj else _complete(copier, obj, made, *value[2:])
 
 
-def _rebuild(
+def _build_from_parts(copier: Copier, obj: Any, make: Any, arguments: Any, *rest: Any) -> Task:
+    if not copier.begin(obj):
+        return
+    memo, parts = copier.memo, []
+    for part in arguments:
+        if type(part) not in ATOMS:
+            yield part
+            part = memo.get(id(part), part)
+        parts.append(part)
+    if type(make) is Step:
+        yield make
+        make = memo[id(make)]
+    made = obj
+    if id(obj) not in memo:  # A cycle through the arguments may have made it.
+        made = memo[id(obj)] = make(*parts)
+    copier.finish(obj)
+    if rest and made is not obj:
+        yield from _complete(copier, obj, made, *rest)
+
+
+def _complete(
     copier: Copier,
     obj: Any,
-    make: Any,
-    arguments: Any,
-    state: Any = None,
+    made: Any,
+    state: Any,
     items: Any = None,
     pairs: Any = None,
     setter: Any = None,
 ) -> Task:
-    memo = copier.memo
-    rest = arguments[1:] if make is _NEW_OBJECT else arguments
-    if type(make) is not Step and are_atoms(map(type, rest)):
-        made = memo[id(obj)] = make(*arguments)
-    else:
-        if not copier.begin(obj):
-            return
-        parts: list[Any] = []
-        yield from copy_each(copier, (make if type(make) is Step else None, *arguments), parts)
-        is_done = id(obj) in memo  # By a cycle through the arguments.
-        if not is_done:
-            made = memo[id(obj)] = (make if parts[0] is None else parts[0])(*parts[1:])
-        copier.finish(obj)
-        if is_done:
-            return
-    if made is obj:
-        return  # A singleton: filling it would change the original.
     if state is not None:
         yield from _fill(copier, obj, made, state, setter)
     for item in () if items is None else items:
         if type(item) not in ATOMS:
             yield item
-            item = memo.get(id(item), item)
+            item = copier.memo.get(id(item), item)
         made.append(item)
     if pairs is not None:
         yield from fill_pairs(copier, made, pairs, made.__setitem__)

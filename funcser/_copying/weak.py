@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from .._rebuild.stdlib import new_as_base
+from .._rebuild.steps import set_attributes
 from .._reducers.instances import stored_attributes
 from .._reducers.weak import _INSIDES
 from .engine import Copier, Task
@@ -19,6 +20,8 @@ COLLECTIONS = (weakref.WeakValueDictionary, weakref.WeakKeyDictionary, weakref.W
 def _follow(copier: Copier, target: Any) -> Any:
     if target is None or issubclass(type(target), type) or not is_held(copier, target):
         return target
+    if copier.is_unmade(target):
+        return target
     yield target
     return copier.memo.get(id(target), target)
 
@@ -28,8 +31,32 @@ def _copy_of(copier: Copier, part: Any) -> Any:
     return copier.memo.get(id(part), part)
 
 
+def _mend_if_early(copier: Copier, reference: Any, target: Any) -> None:
+    """The target's own hook is asking, so there is no copy to refer to yet."""
+    if copier.is_unmade(target):
+        early = copier.table("early references")
+        if not early:
+            copier.at_end(partial(_mend, copier, early))
+        early[id(reference)] = reference
+
+
+def _mend(copier: Copier, early: dict[int, Any]) -> None:
+    late = {key: copier.run(reference) for key, reference in early.items()}
+    for original in copier.kept:
+        made = copier.memo.get(id(original), original)
+        if made is original or id(original) in late:
+            continue
+        if issubclass(type(made), list | dict):
+            for key, part in list(made.items() if isinstance(made, dict) else enumerate(made)):
+                if id(part) in late:
+                    made[key] = late[id(part)]
+        held = stored_attributes(made).items()
+        set_attributes(made, {name: late[id(part)] for name, part in held if id(part) in late})
+
+
 def copy_reference(copier: Copier, obj: Any) -> Task:
     target = weakref.ref.__call__(obj)
+    _mend_if_early(copier, obj, target)
     followed = yield from _follow(copier, target)
     if followed is target or id(obj) in copier.memo:
         return
@@ -51,6 +78,7 @@ def copy_proxy(copier: Copier, obj: Any) -> Task:
         target = obj.__reduce_ex__.__self__
     except (ReferenceError, AttributeError):
         return  # It is dead, or stands for a class.
+    _mend_if_early(copier, obj, target)
     followed = yield from _follow(copier, target)
     if followed is not target:
         copier.memo[id(obj)] = weakref.proxy(followed)
@@ -74,7 +102,14 @@ def copy_collection(copier: Copier, obj: Any) -> Task:
     insert = partial(base.add if base is weakref.WeakSet else base.__setitem__, made)
     for entry in entries:
         # In a cycle, a key cannot be hashed by its attributes yet.
-        if type(entry[0]).__hash__ in (object.__hash__, str.__hash__, int.__hash__):
+        is_hashable = type(entry[0]).__hash__ in (object.__hash__, str.__hash__, int.__hash__)
+        if is_hashable and not any(map(copier.is_unmade, entry)):
             insert(*entry)
         else:
-            copier.at_end(partial(insert, *entry))
+            late = [copier.is_unmade(part) for part in entry]
+            copier.at_end(partial(_insert, copier.memo, insert, entry, late))
+
+
+def _insert(memo: dict[Any, Any], insert: Any, entry: tuple[Any, ...], late: list[bool]) -> None:
+    pairs = zip(entry, late, strict=True)
+    insert(*(memo.get(id(part), part) if is_late else part for part, is_late in pairs))
