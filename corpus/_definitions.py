@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import _classes, _functions, _objects
+from . import _classes, _functions, _objects, _quirks
 from ._expressions import atom, number
 from ._prelude import with_prelude
 from ._scope import Lines, Scope, Use, indent
@@ -118,10 +118,11 @@ def evaluated(scope: Scope) -> Lines:
     return [f"{name} = eval(r'''(lambda x: {body})''', {'{}' if own else 'globals()'})"]
 
 
-_PLAIN = 9
+_PLAIN = 11
 _KINDS: tuple[Callable[[Scope], Lines], ...] = (
     *(_functions.lambdas, _function, _function, _function, _functions.shared_cell),
     *(_functions.recursion, _functions.lambdas_from_loop, _functions.wrapped, _decorated),
+    *(_quirks.quirk, _quirks.quirk),
     *(_factory, _factory, _factory, _graph, _classes.hierarchy, _classes.hierarchy),
     *(_classes.record, _classes.enumeration, _classes.named_tuple, _classes.exception),
     *(_objects.hashed_ring, _objects.self_saving, _objects.typed),

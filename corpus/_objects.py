@@ -11,7 +11,10 @@ def hashed_ring(scope: Scope) -> Lines:
     author = scope.author
     name, salt, mix, first, second = map(author.name, ("Node", "salt", "mix", "node", "node"))
     lines = [f"{salt} = {author.pick(('[3]', '(3,)', 'bytes([3])'))}"]
-    lines += [f"def {mix}(key):", f"    return key * {salt}[0]", f"class {name}:"]
+    lines += [f"def {mix}(key):", f"    return key * {salt}[0]"]
+    if author.copyable:
+        lines, mix = [], "abs"
+    lines.append(f"class {name}:")
     lines += ["    __slots__ = ('key', 'near')"] if author.chance(25) else []
     near = author.pick(("set()", "{}"))
     lines += ["    def __init__(self, key):", f"        self.key, self.near = key, {near}"]

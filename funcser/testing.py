@@ -50,7 +50,7 @@ def assert_round_trips(
     __tracebackhide__ = True
     named = _several(pythons or ())
     found = _environments.remembered(named, _several(needs))
-    if not found.pythons or (named and found.notes):
+    if not found.pythons or (named and not found.is_complete):
         raise RuntimeError("; ".join(found.notes) or "found no usable Python")
     for note in found.notes:
         warnings.warn(note, RuntimeWarning, stacklevel=2)

@@ -5,60 +5,109 @@ probe and the result that the original gave.
 """
 
 import argparse
+import itertools
 import json
 import sys
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 import funcser
 from funcser import corpus
 from funcser._compat import environments
 from funcser._compat.pool import Pool
-from funcser._compat.subjects import SEALED, subject
 
 HERE = Path(__file__).parent
+KEY = "the key of the stored payloads"
 REGISTER = "import funcser\nfuncser.register('stored.fee', lambda: 7)\n"
 REGISTERED = corpus.Case(
     "registered",
     b"import funcser\nvalue = funcser.register('stored.fee', lambda: 7)\nPROBE = 'result = v()'\n",
 )
+RENAMED = corpus.Case(
+    "saved_again_after_a_rename",
+    b"""import funcser, math
+policy = funcser.Policy(rename={"math:floor": math.ceil})
+value = funcser.loads(funcser.dumps(lambda x: math.floor(x)), policy=policy)
+PROBE = "result = v(1.5)"
+""",
+)
 # Other packages' private layouts change, which would fail the test through no fault of ours.
-STABLE_NEEDS = {"numpy"}
-# For each, whether another Python can load it.
-STRATEGIES = {"source": True, "bytecode": False, "cloudpickle": False}
+ARRAYS = ("core/closure_over_numpy_array", "kinds/large_array_and_its_views")
+FUNCTION = "core/inner_function_calls_itself"
+SOURCE, BYTECODE = 'order=["import", "source"]', 'order=["import", "bytecode"]'
 
 
-def plans():
-    """Each (case, strategy, portable) to store."""
-    cases = [case for case in corpus.cases() if STABLE_NEEDS.issuperset(case.needs)]
-    closures = next(case for case in cases if case.name == "core/inner_function_calls_itself")
-    yield from ((case, "default", True) for case in [*cases, REGISTERED])
-    yield from ((closures, strategy, portable) for strategy, portable in STRATEGIES.items())
+class Way(NamedTuple):
+    """A way to save. One with a `case` is used for that case alone."""
+
+    name: str
+    kind: str = "plain"
+    policy: str = ""
+    options: str = ""
+    case: str = ""
+    portable: bool = True
+    needs: tuple[str, ...] = ()
+    oldest_writer: tuple[int, int] = (3, 10)
+
+    @property
+    def code(self):
+        save = "dumps" if self.kind == "plain" else "serialize"
+        arguments = f"value, policy=funcser.Policy({self.policy}), {self.options}"
+        return f"import funcser\nsave = lambda value: funcser.{save}({arguments})"
+
+
+WAYS = [
+    Way("default"),
+    Way("default", "sealed"),
+    Way("source", policy=SOURCE, case=FUNCTION),
+    Way("bytecode", policy=BYTECODE, case=FUNCTION, portable=False),
+    Way("bytecode", "sealed", policy=BYTECODE, case=FUNCTION, portable=False),
+    Way(
+        "delegate",
+        policy='order=["import", "cloudpickle"]',
+        case=FUNCTION,
+        portable=False,
+        needs=("cloudpickle",),
+    ),
+    Way("signed", "sealed", options=f"key={KEY!r}", case=FUNCTION),
+    Way(
+        "compressed",
+        "sealed",
+        options="compress=True",
+        case=ARRAYS[1],
+        needs=("zstandard",),
+        oldest_writer=(3, 14),
+    ),
+]
 
 
 def entries(python, pool):
-    for case, strategy, portable in plans():
-        if case.min_python > python.version:
+    cases = [case for case in corpus.cases() if not case.needs or case.name in ARRAYS]
+    for case, way in itertools.product([*cases, REGISTERED, RENAMED], WAYS):
+        if (
+            way.case not in ("", case.name)
+            or max(case.min_python, way.oldest_writer) > python.version
+        ):
             continue
-        for kind, serializer in (("plain", "funcser"), ("sealed", SEALED)):
-            code = subject(serializer, strategy).code
-            before, saved = (
-                pool.ask(python, job, code, case.source, False, limit=60)
-                for job in ("observe", "save")
-            )
-            if problem := before.error or before.crash or saved.error or saved.crash:
-                sys.exit(f"{case.name} on Python {python}: {problem}")
-            entry = {
-                "file": f"{case.name}.{strategy}.{kind}",
-                "kind": kind,
-                "min_python": case.min_python,
-                "needs": [*case.needs, *{"cloudpickle"} & {strategy}],
-                "portable": portable,
-                "setup": REGISTER if case is REGISTERED else "",
-                "probe": before.answer["probe"],
-                "expected": before.answer["lines"],
-            }
-            yield entry, saved.answer["payload"]
+        before, saved = (
+            pool.ask(python, job, way.code, case.source, False, limit=60)
+            for job in ("observe", "save")
+        )
+        if problem := before.error or before.crash or saved.error or saved.crash:
+            sys.exit(f"{case.name} on Python {python}: {problem}")
+        entry = {
+            "file": f"{case.name}.{way.name}.{way.kind}",
+            "kind": way.kind,
+            "key": KEY if way.name == "signed" else None,
+            "min_python": case.min_python,
+            "needs": [*case.needs, *way.needs],
+            "portable": way.portable,
+            "setup": REGISTER if case is REGISTERED else "",
+            "probe": before.answer["probe"],
+            "expected": before.answer["lines"],
+        }
+        yield entry, saved.answer["payload"]
 
 
 def store(path, found):
@@ -78,7 +127,7 @@ def main():
     parser.add_argument("--overwrite", action="store_true", help="only for an unreleased format")
     args = parser.parse_args()
     folder = args.folder / f"format-{funcser.inspect(funcser.serialize(None)).format_version}"
-    survey = environments.survey(args.python, needs=["cloudpickle", *STABLE_NEEDS])
+    survey = environments.survey(args.python, needs=["cloudpickle", "numpy"])
     if survey.notes or not survey.pythons:
         sys.exit("\n".join(survey.notes) or "found no usable Python")
     paths = {python: folder / f"{python}.zip" for python in survey.pythons}
@@ -88,10 +137,7 @@ def main():
             f"{folder} already has {', '.join(taken)}. A released format's payloads must never "
             "change: add a Python with --python, or pass --overwrite if it is not released."
         )
-    kinds = [
-        subject(name, each) for name in ("funcser", SEALED) for each in ("default", *STRATEGIES)
-    ]
-    with Pool([each.code for each in kinds]) as pool:
+    with Pool([way.code for way in WAYS]) as pool:
         found = {python: list(entries(python, pool)) for python in paths}
     for python, path in paths.items():
         store(path, found[python])

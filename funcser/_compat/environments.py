@@ -47,6 +47,7 @@ class Survey:
 
     pythons: list[Python] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_complete: bool = True
 
 
 def summary() -> list[str]:
@@ -97,7 +98,8 @@ def survey(
         found = preparer.installations(named or discovery.named_in_environment(), pool)
         groups = [[each for each in found if each.version[:2] == version] for version in VERSIONS]
         ready = [python for python in pool.map(preparer.best_of, groups) if python]
-    return Survey(ready, sorted(preparer.notes))
+    is_complete = not preparer.unusable and len(ready) == sum(map(bool, groups))
+    return Survey(ready, sorted(preparer.unusable + preparer.notes), is_complete)
 
 
 @dataclass
@@ -106,6 +108,7 @@ class _Preparer:
     wants: tuple[str, ...]
     announce: Callable[[str], object]
     notes: list[str] = field(default_factory=list)
+    unusable: list[str] = field(default_factory=list)
 
     def installations(self, named: Sequence[str], pool: ThreadPoolExecutor) -> list[Installation]:
         versions = {name for name in named if re.fullmatch(r"3\.\d+", name)}
@@ -116,7 +119,7 @@ class _Preparer:
             searched = filter(None, pool.map(quietly, _searched()))
             found += [each for each in searched if not named or label(each.version) in versions]
         absent = versions - {label(each.version) for each in found}
-        self.notes += [f"Python {version} was not found" for version in absent]
+        self.unusable += [f"Python {version} was not found" for version in absent]
         return found
 
     def best_of(self, group: list[Installation]) -> Python | None:
@@ -139,7 +142,7 @@ class _Preparer:
             return discovery.examine(executable, modules)
         except UnusableError as error:
             if not quiet:
-                self.notes.append(str(error))
+                self.unusable.append(str(error))
             return None
 
     def _ready(self, installation: Installation) -> str:

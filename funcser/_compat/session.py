@@ -41,8 +41,10 @@ def main(args: argparse.Namespace) -> int:
         )
         for note in found.notes:
             _say(f"note: {note}")
-        if args.python and len(found.pythons) < len(set(args.python)):
-            raise ValueError("each --python must be a usable Python of a version of its own")
+        if args.python and not found.is_complete:
+            raise ValueError("a Python that was asked for cannot be used")
+        if len(found.pythons) < len(set(args.python)):
+            _say("note: of several interpreters of one version, only one is used")
         settings = _settings(args, chosen, _pairs(args.pair, found.pythons), cases)
         report = suite.run(settings, _command(), _Progress())
         _present(report, args, found.notes)

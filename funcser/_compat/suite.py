@@ -61,6 +61,7 @@ def run(
     versions = sorted({each for pair in settings.pairs for each in pair}, key=lambda p: p.version)
     report = Report(command, settings.seed, {str(each): each.executable for each in versions})
     suite = _Suite(settings, versions)
+    report.notes += suite.lacking()
     # Serializers do not share workers: importing one can change what another does.
     families = collections.defaultdict(list)
     for subject in settings.subjects:
@@ -106,6 +107,12 @@ class _Suite:
             )
         finally:
             threads.shutdown(cancel_futures=True)
+
+    def lacking(self) -> Iterator[str]:
+        needs = {need for case in self.settings.cases for need in case.needs}
+        for python, modules in self.modules.items():
+            if absent := ", ".join(sorted(needs - modules)):
+                yield f"Python {python} skips the cases that need {absent}; --with installs them"
 
     def case_named(self, name: str) -> Case:
         if name in self.curated:

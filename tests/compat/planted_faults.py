@@ -27,12 +27,14 @@ def losing(lost):
     return changing_parts(lambda key, value: None if key == lost else (key, value))
 
 
-def forgetting(method, memory):
-    def forgetful(original, session, *given):
-        getattr(session, memory).clear()
-        return original(session, *given)
+def forgetting(memory):
+    """Empty one of the session's tables before each object."""
 
-    return around(method, forgetful)
+    def reduce(original, session, obj):
+        getattr(session, memory).clear()
+        return original(session, obj)
+
+    return around("reduce", reduce)
 
 
 def unwrapping(original, session, definition):
@@ -42,14 +44,14 @@ def unwrapping(original, session, definition):
 
 def losing_arguments(original, session, obj):
     reduced = original(session, obj)
-    if isinstance(obj, Exception) and reduced is not NotImplemented:
-        del reduced[2]["args"]
+    if isinstance(obj, Exception) and reduced is not NotImplemented and len(reduced) > 2:
+        reduced[2].pop("args")
     return reduced
 
 
 PLANTS = {
-    "cells are split": lambda: forgetting("cells", "owners"),
-    "globals are split": lambda: forgetting("namespace", "namespaces"),
+    "cells are split": lambda: forgetting("owners"),
+    "globals are split": lambda: forgetting("namespaces"),
     "defaults are lost": lambda: losing(".__defaults__"),
     "keyword defaults are lost": lambda: losing(".__kwdefaults__"),
     "function attributes are lost": lambda: losing(".attributes"),

@@ -189,6 +189,18 @@ def test_every_curated_case_passes(compat, this_python, other_python):
 
 
 @pytest.mark.once
+def test_the_strategy_in_the_docs_is_tried_from_outside_the_package(compat):
+    page = (ROOT / "docs/compatibility.md").read_text("utf-8")
+    Path("bare.py").write_text(re.search(r"```python\n(# bare.py.*?)```", page, re.S)[1])
+    _, report = compat("--strategy bare:BareCode --programs 0 --shrink 0")
+    found = outcomes(report)
+    assert found["core/plain_lambda"] == ("ok", "")
+    assert found["core/closures_share_nonlocal_counter"][0] == "refused at save"
+    assert "it has a closure" in found["core/closures_share_nonlocal_counter"][1]
+    assert found["core/function_uses_imports_and_constants"][0] == "wrong"
+
+
+@pytest.mark.once
 def test_hidden_source_leaves_no_file_to_read(compat):
     options = moody_cases()
     text = (

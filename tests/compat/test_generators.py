@@ -70,11 +70,11 @@ def test_hypothesis_shrinks_a_program():
 
 @pytest.mark.once
 def test_programs_cover_the_language():
-    text = "\n".join(corpus.program(seed).text for seed in range(300))
+    texts = [corpus.program(seed).text for seed in range(1000)]
     kinds = {
         type(node).__name__
-        for seed in range(300)
-        for node in ast.walk(ast.parse(corpus.program(seed).source, feature_version=(3, 10)))
+        for text in texts
+        for node in ast.walk(ast.parse(text, feature_version=(3, 10)))
     }
     assert kinds >= {
         *("Nonlocal", "Global", "Delete", "Lambda", "NamedExpr", "JoinedStr", "Try", "With"),
@@ -82,7 +82,7 @@ def test_programs_cover_the_language():
         *("Await", "AsyncFor", "AsyncWith", "MatchClass", "MatchMapping", "MatchSequence"),
     }
     for feature in ("metaclass=", "__slots__", "dataclass(", "enum.Flag", "ModuleType", "eval("):
-        assert feature in text
+        assert any(feature in text for text in texts)
 
 
 @pytest.mark.once

@@ -1,5 +1,6 @@
 """The suite can fail: generated programs alone expose each fault planted in the reducers."""
 
+import functools
 import sys
 from pathlib import Path
 
@@ -29,15 +30,19 @@ def pool():
         yield workers
 
 
+@functools.cache
+def trial_of(pool, seed):
+    return Trial(pool, corpus.program(seed), HERE, timeout=10)
+
+
 @pytest.mark.parametrize("plant", PLANTS)
 def test_a_planted_fault_is_caught(pool, plant):
-    details = set()
     for seed in range(200):
-        trial = Trial(pool, corpus.program(seed), HERE, timeout=10)
+        trial = trial_of(pool, seed)
         (planted,) = trial.results(SUBJECTS[plant], [HERE])
-        details.add(planted.detail)
+        assert planted.outcome != "refused at save", f"the plant does not fit: {planted.detail}"
         if planted.outcome == "wrong":
             (sound,) = trial.results(SUBJECTS[None], [HERE])
             assert sound.outcome == "ok", sound.detail
             return
-    pytest.fail(f"not caught, or the plant no longer fits the reducers: {details}")
+    pytest.fail("not caught, or the plant no longer changes what the reducers do")
