@@ -1,0 +1,1 @@
+"""Checkpoints that restore into live objects, and the folder that keeps them."""

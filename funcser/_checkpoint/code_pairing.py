@@ -1,0 +1,339 @@
+"""Pair functions and classes: the live one keeps its code, and takes the saved one's state."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from types import CellType, FunctionType
+from typing import TYPE_CHECKING, Any
+
+from .._hashing.code import facts_of
+from .._rebuild.checkpoints import StateOnly
+from .._rebuild.identity import identity_of
+from . import arrays, definitions, graph, shapes, variables
+from .definitions import label
+from .paths import Path
+from .shapes import Contents, Kind
+
+if TYPE_CHECKING:
+    from .pairing import Pairing
+    from .states import Load
+
+CODE = frozenset((Kind.FUNCTION, Kind.ROUTINE, Kind.CLASS))
+ABSENT = object()
+_PLAIN_DATA = (Kind.LIST, Kind.DICT, Kind.SET, Kind.ARRAY, Kind.BYTES)
+_STATEFUL = shapes.MUTABLE | {Kind.ARRAY, Kind.BYTES, Kind.PLAN}
+
+
+def is_received(cls: type) -> bool:
+    identity = identity_of(cls)
+    return identity is not None and identity.home is None
+
+
+class CodePairing:
+    def __init__(self, pairing: Pairing) -> None:
+        self.pairing, self.matching, self.kinds = pairing, pairing.matching, pairing.kinds
+        self.changes = pairing.changes
+        self._done: set[object] = set()
+        # What was met within a saver's object, and the globals that wait for a verdict.
+        self._constants: list[tuple[Any, Any, str]] = []
+        self._assigned: set[tuple[int, str]] = set()
+
+    def _is_first(self, *key: object) -> bool:
+        is_first = key not in self._done
+        self._done.add(key)
+        return is_first
+
+    def place(self, saved: Any, live: Any, path: Path) -> Any:
+        """What a place is to hold, that held one piece of code and now holds another."""
+        matching, kind = self.matching, self.kinds(saved)
+        if saved is live:
+            self.pairing.adopt(saved, path)
+            return saved
+        if Kind.CLASS in (kind, self.kinds(live)):
+            if kind is self.kinds(live) and saved.__name__ == live.__name__:
+                self._classes(saved, live, path)
+            return self.pairing.adopt(saved, path)
+        if getattr(saved, "__self__", None) is not None and not _is_modules(saved):
+            return self.pairing.adopt(saved, path)  # A method such as `history.append`.
+        old, new = (definitions.functions_in(each).get("") for each in (saved, live))
+        if old is None or new is None:
+            self.changes.code_changed[str(path)] = None
+        elif id(saved) in matching.live or (id(live) in matching.claimed and new.__closure__):
+            # Two closures where the live program has made one, or one where it has made two.
+            if matching.live.get(id(saved)) is live or label(old) == label(new):
+                return self.pairing.adopt(saved, path)
+            self.changes.code_changed[str(path)] = None
+        else:
+            self.functions(old, new, path)
+            if matching.keeps_live_code and old is not saved and label(old) == label(new):
+                matching.assign(saved, live)
+        return matching.keep(live) if matching.keeps_live_code else self.pairing.adopt(saved, path)
+
+    def functions(
+        self, saved: FunctionType, live: FunctionType, path: Path, only_changed: bool = False
+    ) -> None:
+        matching = self.matching
+        if saved is live or not self._is_first(id(saved), id(live)):
+            return
+        is_same = definitions.same_code(saved, live)
+        if not is_same:
+            self.changes.code_changed[_name_for(saved, live, path)] = None
+        matching.namespaces.meet(saved, live)
+        matching.claimed.add(id(live))
+        if not matching.keeps_live_code:
+            self.pairing.adopt(saved, path)
+        elif is_same or saved.__name__ == live.__name__:
+            matching.assign(saved, live)
+            if saved.__qualname__ == live.__qualname__:
+                matching.codes.setdefault(id(saved.__code__), live.__code__)
+        if not variables.is_imported(saved):
+            self.pairing.later(self._variables, saved, live, path, only_changed)
+
+    def _variables(
+        self, saved: FunctionType, live: FunctionType, path: Path, only_changed: bool
+    ) -> None:
+        changed = frozenset().union(*variables.names_changed(saved.__code__))
+        cells = variables.cells_of(live)
+        for name, cell in variables.cells_of(saved).items():
+            if name in cells and name != "__class__" and (name in changed or not only_changed):
+                self._cell(cell, cells[name], path.variable("closure", name))
+        if shapes.is_users(live):
+            self._globals(saved, live.__globals__, path, only_changed)
+        defaults = variables.defaults_of(live)
+        for name, value in variables.defaults_of(saved).items():
+            if name in defaults and (name in changed or not only_changed):
+                self._default(value, defaults[name], path.variable("default", name))
+        for name, value in vars(saved).items():
+            if name == "__wrapped__" or not (only_changed or name.startswith("__")):
+                self._set(vars(live), name, value, path.attribute(name))
+
+    def _cell(self, saved: CellType, live: CellType, path: Path) -> None:
+        if id(saved) in self.matching.live or id(live) in self.matching.claimed:
+            return
+        self.matching.assign(saved, live)
+        self.matching.claimed.add(id(live))
+        now = None if shapes.is_empty(live) else live.cell_contents
+        items = (
+            [] if shapes.is_empty(saved) else [self.pairing.place(saved.cell_contents, now, path)]
+        )
+        self.changes.fills.append((live, Kind.CELL, Contents([], items, {})))
+
+    def _default(self, saved: Any, live: Any, path: Path) -> None:
+        if self._has_state(saved) or self.kinds(saved) in CODE:
+            self.pairing.place(saved, live, path)
+        else:
+            self._note_constant(saved, live, str(path))
+
+    def _has_state(self, saved: Any) -> bool:
+        return self.kinds(saved) in _STATEFUL or id(saved) in self.matching.states
+
+    def _set(self, space: dict[str, Any], name: str, saved: Any, path: Path) -> None:
+        value = self.pairing.place(saved, space.get(name), path)
+        setter = functools.partial(_set_item, space, name)
+        self.changes.settings.append((setter, space.get(name, ABSENT), value))
+
+    def _globals(
+        self, saved: FunctionType, space: dict[str, Any], path: Path, only_changed: bool = False
+    ) -> None:
+        assigned, mutated = variables.names_changed(saved.__code__)
+        for name, value in variables.globals_of(saved).items():
+            place, kind = path.variable("global", name), self.kinds(value)
+            is_constant = name.isupper() and kind in _PLAIN_DATA and name not in mutated
+            is_state = self._has_state(value) and kind is not Kind.MODULE and not is_constant
+            if name in assigned or name in mutated or (is_state and not only_changed):
+                is_held = name in space or name in assigned
+                if is_held and kind is not Kind.MODULE and self._is_first(id(space), name):
+                    self._assigned.add((id(space), name))
+                    self._set(space, name, value, place)
+            elif name in space and self._is_first(id(space), name, "constant"):
+                self._fixed_global(value, space, name, place)
+
+    def _fixed_global(self, saved: Any, space: dict[str, Any], name: str, path: Path) -> None:
+        live, kind = space[name], self.kinds(saved)
+        if kind in CODE and self.kinds(live) in CODE:
+            self.place(saved, live, path)
+        elif type(saved) is object and type(live) is object:
+            self.matching.assign(saved, live)  # A sentinel.
+        elif kind is not Kind.MODULE:
+            self._constants.append((saved, space, name))
+
+    def finish(self) -> None:
+        """Only now is it known which globals some function assigns, and which are roots."""
+        for saved, space, name in self._constants:
+            if (id(space), name) not in self._assigned and id(saved) not in self.matching.live:
+                module = space.get("__name__")
+                shown = name if module == "__main__" else f"{module}.{name}"
+                self._note_constant(saved, space[name], shown)
+        for module, qualname, is_by_value, digests in self.matching.digests:
+            self._compare_digests(module, qualname, is_by_value, digests)
+
+    def _note_constant(self, saved: Any, live: Any, name: str) -> None:
+        if self._differs(saved, live):
+            self.changes.code_changed[name] = None
+
+    def _differs(self, saved: Any, live: Any) -> bool:
+        """Whether two constants plainly differ. What cannot be compared is taken to be the same."""
+        pending, seen = [(saved, live)], set()
+        for old, new in pending:
+            kind = self.kinds(old)
+            if kind is not self.kinds(new) or (kind is Kind.ATOM and repr(old) != repr(new)):
+                return True
+            if kind is Kind.ARRAY and (arrays.misfit(old, new) or not arrays.equal(old, new)):
+                return True
+            if kind in (Kind.LIST, Kind.TUPLE, Kind.DICT, Kind.FROZEN) and id(old) not in seen:
+                seen.add(id(old))
+                left, right = shapes.read(old, kind), shapes.read(new, kind)
+                if len(left.items) != len(right.items):
+                    return True
+                pending += zip(left.items, right.items, strict=True)
+                pending += zip(left.attributes.values(), right.attributes.values(), strict=False)
+        return False
+
+    def _compare_digests(
+        self, module: str, qualname: str, is_by_value: bool, digests: dict[str, str]
+    ) -> None:
+        live = self.matching.namespaces.find(module, qualname)
+        if isinstance(live, type):
+            functions = {f".{k}": v for k, v in definitions.methods_of(live).items()}
+        else:
+            functions = {"": found} if (found := definitions.functions_in(live).get("")) else {}
+            if not functions or "__wrapped__" in vars(functions[""]):
+                return
+        now = {suffix: definitions.digest(each) for suffix, each in functions.items()}
+        for suffix in {**digests, **now}:
+            if digests.get(suffix) != now.get(suffix):
+                name = label(live) + suffix
+                self.changes.code_changed[name] = None
+                if not (is_by_value or self.matching.keeps_live_code):
+                    why = f"only its name was saved: save with Policy(by_value={module!r})"
+                    self.changes.problems.append((Path(f"the old code of {name}"), why))
+
+    def instance(self, saved: Any, live: Any, path: Path, is_filled: bool) -> None:
+        """Pair the classes of two objects that go together."""
+        old, new = type(saved), type(live)
+        if old.__name__ == new.__name__:
+            self._classes(old, new, path)
+        elif shapes.is_users(old):
+            self.changes.code_changed[label(old)] = None
+        is_outdated = old is not new and id(old) not in self.matching.live
+        if is_filled and is_outdated and shapes.is_users(old) and not self.matching.keeps_live_code:
+            self.changes.classes.append((live, old))
+
+    def _classes(self, saved: type, live: type, path: Path) -> None:
+        matching = self.matching
+        if not shapes.is_users(saved) or not self._is_first(id(saved)):
+            return
+        if saved is live or matching.keeps_live_code or definitions.same_class(saved, live):
+            matching.assign(saved, live)
+        old, new = matching.methods.get(id(saved)), definitions.methods_of(live)
+        if old is None:
+            old = definitions.methods_of(saved)
+        for name in {**old, **new}:
+            if name in old and name in new:
+                self.functions(old[name], new[name], path.attribute(name))
+            else:
+                self.changes.code_changed[f"{label(live)}.{name}"] = None
+        bases = {base.__name__: base for base in live.__mro__[1:]}
+        for base in saved.__bases__:
+            if base.__name__ in bases:
+                self._classes(base, bases[base.__name__], path)
+
+    def within(self, saved: Any, load: Load, route: list[tuple[str, Any]]) -> None:
+        """Code that a saver's object holds. The saver decides what is state, but cannot see cells."""
+        live, path = graph.follow(load.live, route, self.kinds), load.path
+        for form, key in route:
+            path = Path(key, path, form)
+        if self.kinds(saved) is not Kind.FUNCTION:
+            if type(saved) is not StateOnly and type(saved).__name__ == type(live).__name__:
+                self.instance(saved, live, path, is_filled=self.kinds(live) is Kind.INSTANCE)
+        elif self.kinds(live) is Kind.FUNCTION:
+            self.functions(saved, live, path, only_changed=True)
+            holder, (form, key) = graph.follow(load.live, route[:-1], self.kinds), route[-1]
+            if not self.matching.keeps_live_code and self.kinds(holder) in shapes.MUTABLE:
+                put = object.__setattr__ if form == graph.ATTRIBUTE else operator.setitem
+                self.changes.settings.append((functools.partial(put, holder, key), live, saved))
+
+    def live_key(self, key: Any) -> Any:
+        """The key under which a live dict would have what the saved one has under `key`."""
+        if self.kinds(key) is Kind.MEMBER:
+            cls = self.matching.namespaces.counterpart(type(key))
+            return getattr(cls, "__members__", {}).get(key._name_, key)
+        return self.matching.live.get(id(key), key)
+
+    def orphan(self, saved: Any, path: Path) -> None:
+        """A definition that no live place holds. The live program may still have one by its name."""
+        matching = self.matching
+        is_class = isinstance(saved, type)
+        if not (
+            id(saved) in matching.methods or is_received(saved)
+            if is_class
+            else not variables.is_imported(saved)
+        ):
+            matching.keep(saved)
+        elif is_class:
+            self._orphan_class(saved, path)
+        else:
+            live = matching.namespaces.counterpart(saved)
+            if live is not None and id(live) not in matching.claimed:
+                self.functions(saved, live, path)
+            if id(saved) not in matching.live:
+                self._orphan_function(saved, path)
+
+    def _orphan_class(self, saved: type, path: Path) -> None:
+        live = self.matching.namespaces.counterpart(saved)
+        if live is not None or not is_received(saved):
+            self._classes(saved, saved if live is None else live, path)
+        if id(saved) not in self.matching.live and is_received(saved):
+            for name, method in definitions.methods_of(saved).items():
+                for edge in graph.edges(method, Kind.FUNCTION):
+                    self.pairing.adopt(edge[2], graph.step(path.attribute(name), edge))
+            for base in saved.__bases__:
+                self.pairing.adopt(base, path)
+
+    def _orphan_function(self, saved: FunctionType, path: Path) -> None:
+        matching = self.matching
+        space = matching.namespaces.named(saved.__globals__.get("__name__"))
+        if matching.keeps_live_code and self._belongs_in(saved, space):
+            matching.homes[id(saved)] = matching.keep(space)
+            self._globals(saved, space, path)
+            code = matching.codes.get(id(saved.__code__)) or matching.namespaces.inner_code(saved)
+            if code is not None and set(code.co_freevars) <= set(saved.__code__.co_freevars):
+                matching.codes[id(saved.__code__)] = code
+                if facts_of(code).digest != facts_of(saved.__code__, saved).digest:
+                    self.changes.code_changed[label(saved)] = None
+        for edge in graph.edges(saved, Kind.FUNCTION):
+            is_global = id(saved) in matching.homes and "global" in edge[0]
+            if not is_global and self.kinds(edge[2]) is not Kind.MODULE:
+                self.pairing.adopt(edge[2], graph.step(path, edge))
+
+    def _belongs_in(self, saved: FunctionType, space: dict[str, Any]) -> bool:
+        """Whether the live module has every global of this function, in the same role."""
+        for name, value in variables.globals_of(saved).items():
+            live = space.get(name, ABSENT)
+            if live is ABSENT or self.matching.live.get(id(value), live) is not live:
+                return False
+            is_alike = type(value) is StateOnly or self.kinds(value) is self.kinds(live)
+            is_assigned = name in variables.names_changed(saved.__code__)[0]
+            if not (is_alike or is_assigned) or (
+                self.kinds(live) is Kind.MODULE and value is not live
+            ):
+                return False
+        return bool(space)
+
+
+def _is_modules(routine: Any) -> bool:
+    return type(routine.__self__).__name__ == "module"
+
+
+def _name_for(saved: FunctionType, live: FunctionType, path: Path) -> str:
+    """A definition's own name if that tells which it is, or else its place."""
+    is_named = saved.__qualname__ == live.__qualname__ and live.__name__ != "<lambda>"
+    return label(live) if is_named else str(path)
+
+
+def _set_item(space: dict[str, Any], name: str, value: object) -> None:
+    if value is ABSENT:
+        space.pop(name, None)
+    else:
+        space[name] = value

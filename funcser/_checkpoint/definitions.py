@@ -1,0 +1,126 @@
+"""Find the live definition that a saved one stands for, and tell whether its code differs."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from types import CodeType, FunctionType
+from typing import Any
+
+from .._code.records import describe_code
+from .._errors import SerializeError
+from .._hashing import code_digest, fingerprint
+from .._strategies.locating import MAIN_MODULES, namespace_of
+from .shapes import is_users
+from .variables import is_imported
+
+_WRAPPERS = (staticmethod, classmethod, functools._lru_cache_wrapper)
+
+
+def label(definition: Any) -> str:
+    name = getattr(definition, "__qualname__", None) or getattr(definition, "__name__", "?")
+    module = getattr(definition, "__module__", None)
+    return str(name) if module in (None, *MAIN_MODULES) else f"{module}.{name}"
+
+
+def digest(function: FunctionType) -> str:
+    """Of the code alone, whatever its comments and layout, on any Python."""
+    return code_digest(function)
+
+
+def same_class(saved: type, live: type) -> bool:
+    """Whether the two agree in their code and in all that it uses."""
+    try:
+        return fingerprint(saved) == fingerprint(live)
+    except SerializeError:
+        return False
+
+
+def same_code(saved: FunctionType, live: FunctionType) -> bool:
+    return saved.__code__ is live.__code__ or digest(saved) == digest(live)
+
+
+def functions_in(value: Any) -> dict[str, FunctionType]:
+    """The functions behind an attribute of a class or module, by a suffix for its name."""
+    parts = {"": value}
+    if isinstance(value, property):
+        parts = {"": value.fget, ".setter": value.fset, ".deleter": value.fdel}
+    elif issubclass(type(value), _WRAPPERS):
+        parts = {"": value.__wrapped__}
+    elif issubclass(type(value), functools.cached_property | functools.partialmethod):
+        parts = {"": value.func}
+    return {suffix: part for suffix, part in parts.items() if type(part) is FunctionType}
+
+
+def methods_of(cls: type) -> dict[str, FunctionType]:
+    """Those that the user wrote in this class, without what a library generated."""
+    return {
+        f"{name}{suffix}": function
+        for name, value in vars(cls).items()
+        for suffix, function in functions_in(value).items()
+        if not _is_generated(name, function)
+    }
+
+
+def _is_generated(name: str, function: FunctionType) -> bool:
+    if name in ("__annotate__", "__annotate_func__"):
+        return True
+    while type(vars(function).get("__wrapped__")) is FunctionType:
+        function = vars(function)["__wrapped__"]
+    qualname = describe_code(function.__code__, function).qualname
+    file = function.__code__.co_filename
+    return (
+        "__create_fn__" in qualname
+        or file.startswith("<attrs generated")
+        or str(function.__globals__.get("__name__")).startswith("namedtuple_")
+        or (is_imported(function) and not is_users(function))
+        or (file == "<string>" and "_type_" in "".join(function.__code__.co_freevars))
+    )
+
+
+class Namespaces:
+    """Which live globals go with the name of a saved module."""
+
+    def __init__(self) -> None:
+        self._met: dict[str, dict[str, Any]] = {}
+
+    def meet(self, saved: FunctionType, live: FunctionType) -> None:
+        if saved.__qualname__ == live.__qualname__ and is_users(live):
+            self._met.setdefault(str(saved.__globals__.get("__name__")), live.__globals__)
+
+    def named(self, module: object) -> dict[str, Any]:
+        name = "__main__" if module in MAIN_MODULES else str(module)
+        return self._met.get(str(module)) or namespace_of(sys.modules.get(name))
+
+    def find(self, module: object, qualname: str) -> Any:
+        """What the live module holds under that name, or None."""
+        first, *rest = qualname.split(".")
+        found = self.named(module).get(first)
+        for part in rest:
+            found = vars(found).get(part) if isinstance(found, type) else None
+        return found
+
+    def counterpart(self, saved: Any) -> Any:
+        """The live class or function of the same name, or None."""
+        found = self.find(saved.__module__, saved.__qualname__)
+        if isinstance(saved, type):
+            return found if isinstance(found, type) else None
+        found = functions_in(found).get("")
+        # A decorator's wrapper and the function within it go by one name.
+        while type(found) is FunctionType and found.__code__.co_name != saved.__code__.co_name:
+            found = vars(found).get("__wrapped__")
+        return found if type(found) is FunctionType else None
+
+    def inner_code(self, saved: FunctionType) -> CodeType | None:
+        """The code with which the live program would make this closure, if its name tells."""
+        outer, _, rest = describe_code(saved.__code__, saved).qualname.partition(".<locals>.")
+        maker = functions_in(self.find(saved.__globals__.get("__name__"), outer)).get("")
+        if maker is None or not rest or "<lambda>" in rest:
+            return None
+        code = maker.__code__
+        for name in rest.replace(".<locals>", "").split("."):
+            found = [c for c in code.co_consts if type(c) is CodeType and c.co_name == name]
+            if len(found) != 1:
+                return None
+            code = found[0]
+        return code

@@ -1,0 +1,288 @@
+"""Join saved objects that have no live counterpart to the live program.
+
+Whatever they refer to that has one is swapped for it. A mutable object is patched; an immutable
+one is made again, and so then is each immutable one that holds it.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import io
+import pickle
+from types import FunctionType
+from typing import Any
+
+from .._errors import DeserializeError
+from .._pickler.saving import Pickler
+from .._rebuild.checkpoints import StateOnly
+from .._rebuild.steps import set_attributes
+from . import arrays, definitions, graph, plans, shapes, variables
+from .code_pairing import is_received
+from .matching import Matching
+from .shapes import Contents, Kind
+
+_REMADE = shapes.IMMUTABLE | {Kind.FUNCTION, Kind.OPAQUE, Kind.ROUTINE, Kind.PLAN}
+_FUNCTION_TRAITS = ("__name__", "__qualname__", "__module__", "__doc__")
+
+
+class Graft:
+    """Calling it gives what stands for a saved object. `patches` must then be written."""
+
+    def __init__(self, matching: Matching) -> None:
+        self._matching, self._kinds = matching, matching.kinds
+        self.done: dict[int, tuple[Any, Any]] = {}
+        self.patches: list[tuple[Any, Kind, Contents]] = []
+        self.bindings: list[tuple[Any, Any, Any]] = []  # A plan, and the arrays that it is to use.
+        self._unpatched: list[tuple[Any, Any]] = []
+        self._started: set[int] = set()
+
+    def __call__(self, saved: Any) -> Any:
+        if self._kinds(saved) is Kind.ATOM:
+            return saved
+        stack = [(saved, False)]
+        while stack:
+            obj, is_ready = stack.pop()
+            if is_ready:
+                self.done[id(obj)] = obj, self._result(obj)
+            elif id(obj) not in self._matching.live and id(obj) not in self._started:
+                self._started.add(id(obj))
+                stack += [(obj, True), *((each, False) for each in self._needs(obj))]
+        return self._known(saved)
+
+    def _known(self, obj: Any) -> Any:
+        if id(obj) in self._matching.live:
+            return self._matching.live[id(obj)]
+        return self.done[id(obj)][1] if id(obj) in self.done else obj
+
+    def contents(self, contents: Contents) -> Contents:
+        keys, items = (
+            group if shapes.all_atoms(group) else list(map(self, group))
+            for group in (contents.keys, contents.items)
+        )
+        return Contents(keys, items, {k: self(v) for k, v in contents.attributes.items()})
+
+    def finish(self) -> None:
+        while self._unpatched:
+            self.patch(*self._unpatched.pop())
+
+    def patch(self, saved: Any, target: Any) -> None:
+        kind = self._kinds(saved)
+        if kind is Kind.FUNCTION:
+            self._patch_function(target)
+        elif kind is Kind.CLASS:
+            for part in (*definitions.methods_of(saved).values(), *saved.__bases__):
+                self._unpatched.append((part, part)) if type(part) is FunctionType else self(part)
+        elif kind is Kind.ARRAY:
+            for index, each in enumerate(saved.flat):
+                saved.flat[index : index + 1] = _boxed(saved, self(each))
+        else:
+            old = shapes.read(saved, kind)
+            new = self.contents(old)
+            # A key may hash otherwise, now that it has the live class.
+            if target is not saved or not new.is_same(old) or not shapes.all_atoms(new.keys):
+                self.patches.append((target, kind, _with_new_fields(type(target), new)))
+
+    def _needs(self, obj: Any) -> list[Any]:
+        """What must be settled before `obj` can be."""
+        kind = self._kinds(obj)
+        if kind in shapes.IMMUTABLE:
+            return self._planned(obj, kind).others()
+        if kind is Kind.FUNCTION or kind not in _REMADE:
+            return []
+        return [each for each in self._reach(obj) if each is not obj]
+
+    def _reach(self, obj: Any) -> list[Any]:
+        """What an opaque object holds, through any containers of its own."""
+        found, seen = [obj], {id(obj)}
+        for each in found:
+            kind = self._kinds(each)
+            if each is obj or (
+                type(each) in (dict, list, tuple, set) and id(each) not in self._matching.live
+            ):
+                parts = [edge[2] for edge in graph.edges(each, kind) if id(edge[2]) not in seen]
+                seen.update(map(id, parts))
+                found += parts
+        return found
+
+    def _planned(self, obj: Any, kind: Kind) -> Contents:
+        twin = self._matching.twins.get(id(obj))
+        return shapes.read(obj, kind) if twin is None else twin[1]
+
+    def _result(self, obj: Any) -> Any:
+        kind = self._kinds(obj)
+        if type(obj) is StateOnly or id(obj) in self._matching.made:
+            return self._matching.made.get(id(obj), obj)
+        if kind in shapes.MUTABLE:
+            target = self._with_live_class(obj)
+            self._unpatched.append((obj, target))
+            return target
+        if kind in shapes.IMMUTABLE:
+            return self._immutable(obj, kind)
+        if kind is Kind.FUNCTION:
+            return self._function(obj)
+        if kind is Kind.MEMBER:
+            return self._member(obj)
+        if kind is Kind.ARRAY:
+            return self._array(obj)
+        if kind is Kind.PLAN:
+            return self._plan(obj)
+        if kind is Kind.CLASS and is_received(obj):
+            self._unpatched.append((obj, obj))
+        return self._opaque(obj) if kind in _REMADE else obj
+
+    def _with_live_class(self, obj: Any) -> Any:
+        cls = self(type(obj))
+        if cls is type(obj):
+            return obj
+        try:
+            shapes.assign_class(obj, cls)
+        except TypeError:  # Its slots have been edited.
+            return shapes.native_base(cls).__new__(cls)
+        if dataclasses.is_dataclass(cls):
+            set_attributes(obj, _with_new_fields(cls, shapes.read(obj, Kind.INSTANCE)).attributes)
+        return obj
+
+    def _immutable(self, obj: Any, kind: Kind) -> Any:
+        cls, contents = self(type(obj)), self.contents(self._planned(obj, kind))
+        if kind is Kind.METHOD:
+            contents.attributes["__func__"] = _method_of(contents.attributes, obj)
+        twin = self._matching.twins.get(id(obj), (obj,))[0]
+        for candidate in (twin, obj):
+            if type(candidate) is cls and _holds(shapes.read(candidate, kind), contents):
+                return candidate
+        if getattr(cls, "_fields", None) != getattr(type(obj), "_fields", None):
+            raise DeserializeError(f"the fields of {definitions.label(cls)} have changed")
+        return shapes.make(cls, kind, _with_new_fields(cls, contents))
+
+    def _member(self, obj: Any) -> Any:
+        cls = self(type(obj))
+        if cls is type(obj):
+            return obj
+        try:
+            return cls[obj._name_] if obj._name_ in type(obj).__members__ else cls(obj._value_)
+        except (KeyError, ValueError):
+            raise DeserializeError(f"{obj!r} was saved, and the live enum lacks it") from None
+
+    def _array(self, obj: Any) -> Any:
+        if getattr(obj.dtype, "kind", "") == "O" and obj.flags.writeable:
+            self._unpatched.append((obj, obj))
+        for saved, live in self._matching.bases_of(obj):
+            view = arrays.view_of(live, saved, obj)
+            if view is not None:
+                return view
+        return obj
+
+    def _plan(self, plan: Any) -> Any:
+        self.bind(plan, plan)
+        return plan
+
+    def bind(self, saved: Any, plan: Any) -> None:
+        ends = tuple(map(self, plans.ends(saved)))
+        if not shapes.same_objects(ends, plans.ends(plan)):
+            if not plans.can_bind(plan, *ends):
+                raise DeserializeError(
+                    "a saved pyFFTW plan cannot run on the live arrays: make them with "
+                    "pyfftw.empty_aligned, in the same order of axes"
+                )
+            self.bindings.append((plan, *ends))
+
+    def _function(self, saved: FunctionType) -> FunctionType:
+        matching, old = self._matching, variables.cells_of(saved)
+        space = matching.homes.get(id(saved), saved.__globals__)
+        code = saved.__code__
+        if id(saved) in matching.homes:
+            live_code = matching.codes.get(id(code), code)
+            code = live_code if set(live_code.co_freevars) <= old.keys() else code
+        cells = [self(old[name]) for name in code.co_freevars]
+        made = saved
+        if space is not saved.__globals__ or not shapes.same_objects(cells, old.values()):
+            made = FunctionType(code, space, None, saved.__defaults__, tuple(cells))
+            made.__kwdefaults__, made.__dict__ = saved.__kwdefaults__, saved.__dict__
+            for name in _FUNCTION_TRAITS:
+                setattr(made, name, getattr(saved, name))
+            _copy_annotations(saved, made)
+        if not variables.is_imported(saved):
+            self._unpatched.append((saved, made))
+        return made
+
+    def _patch_function(self, function: FunctionType) -> None:
+        """These are the loaded copy's own, so they may change before the restore is sure."""
+        for cell in function.__closure__ or ():
+            self(cell)
+        function.__defaults__ = self(function.__defaults__)
+        for table in (function.__kwdefaults__ or {}, vars(function)):
+            table.update({name: self(value) for name, value in table.items()})
+        if not (variables.is_imported(function) or self._matching.is_home(function.__globals__)):
+            found = variables.globals_of(function)
+            function.__globals__.update({name: self(value) for name, value in found.items()})
+
+    def _opaque(self, obj: Any) -> Any:
+        """Only pickling can take it apart, with a reference in place of each part."""
+        parts = {id(each): each for each in self._reach(obj)[1:]}
+        parts[id(type(obj))] = type(obj)
+        changed = {key: new for key, old in parts.items() if (new := self(old)) is not old}
+        if not changed:
+            return obj
+        outer = {k: v for k, v in parts.items() if type(v) not in (dict, list, tuple, set)}
+        return _repickled(obj, outer | changed)
+
+
+def _repickled(obj: Any, references: dict[int, Any]) -> Any:
+    class Writer(Pickler):
+        def persistent_id(self, part: Any) -> int | None:
+            return id(part) if id(part) in references else None
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, key: int) -> Any:
+            return references[key]
+
+    file = io.BytesIO()
+    Writer(file).dump(obj)
+    file.seek(0)
+    return Reader(file).load()
+
+
+def _boxed(array: Any, value: object) -> Any:
+    box = array.flat[:1].copy()
+    box[0] = value
+    return box
+
+
+def _holds(left: Contents, right: Contents) -> bool:
+    """Like `is_same`, but equal atoms will do."""
+    if list(left.attributes) != list(right.attributes):
+        return False
+    for ours, theirs in zip(left.groups(), right.groups(), strict=True):
+        if len(ours) != len(theirs):
+            return False
+        for a, b in zip(ours, theirs, strict=True):
+            if a is not b and not (shapes.all_atoms((a, b)) and a == b and repr(a) == repr(b)):
+                return False
+    return True
+
+
+def _method_of(parts: dict[str, Any], saved: Any) -> Any:
+    """A method of a class that has been replaced is found again by its name."""
+    owner, function = parts["__self__"], parts["__func__"]
+    name = getattr(function, "__name__", "")
+    if function is saved.__func__ and getattr(type(saved.__self__), name, None) is function:
+        return getattr(type(owner), name, function)
+    return function
+
+
+def _copy_annotations(saved: Any, made: Any) -> None:
+    if getattr(saved, "__annotate__", None) is not None:
+        made.__annotate__ = saved.__annotate__
+    else:
+        made.__annotations__ = saved.__annotations__
+
+
+def _with_new_fields(cls: type, contents: Contents) -> Contents:
+    """Add the defaults of the fields that a dataclass has gained."""
+    for field in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
+        if field.name not in contents.attributes:
+            if field.default_factory is not dataclasses.MISSING:
+                contents.attributes[field.name] = field.default_factory()
+            elif field.default is not dataclasses.MISSING:
+                contents.attributes[field.name] = field.default
+    return contents

@@ -1,0 +1,98 @@
+"""What a restore knows: the loaded copy, and which live object each part of it stands for."""
+
+from __future__ import annotations
+
+import copy
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+from .._rebuild.checkpoints import Roots
+from .arrays import Span
+from .definitions import Namespaces
+from .paths import Path
+from .savers import Savers
+from .shapes import Contents, Kind, Kinds
+from .states import Load
+
+
+class Matching:
+    """Lasts for as long as a root may still be attached. Its tables go by a saved object's id."""
+
+    def __init__(self, saved: Roots, keeps_live_code: bool) -> None:
+        self.keeps_live_code = keeps_live_code
+        self.kinds, self.savers, self.namespaces = Kinds(), Savers(), Namespaces()
+        self.states = {id(note[0]): note[1:] for note in saved.notes["states"]}
+        self.methods = {id(cls): methods for cls, methods in saved.notes["methods"]}
+        self.digests = saved.notes["digests"]
+        # What takes each one's place. A live object that is here stands for itself.
+        self.live: dict[int, Any] = {}
+        # The ids of the live objects that some saved object has claimed.
+        self.claimed: set[int] = set()
+        # The live twin of an immutable object, and what the saved one is to hold.
+        self.twins: dict[int, tuple[Any, Contents]] = {}
+        # What a saver's object holds. Only if it turns up elsewhere is it filled in place.
+        self.aliases: dict[int, Any] = {}
+        # For a saved function that has no live one: the code and the globals that it gets.
+        self.codes: dict[int, CodeType] = {}
+        self.homes: dict[int, dict[str, Any]] = {}
+        # What grafting has made in its place, for a root that is attached later to share.
+        self.made: dict[int, Any] = {}
+        self.filled_arrays: list[tuple[Any, Any]] = []
+        self._spans: list[tuple[Span, tuple[Any, Any]]] | None = None
+        self._widest = 0
+        # An id means nothing once its object is gone.
+        self.kept: list[Any] = [saved]
+
+    def fork(self) -> Matching:
+        """A copy to go on with, which is dropped if what is attached does not fit."""
+        made = copy.copy(self)
+        for name in ("live", "claimed", "twins", "aliases", "codes", "homes", "filled_arrays"):
+            setattr(made, name, copy.copy(getattr(self, name)))
+        made.savers, made._spans = Savers(), None
+        return made
+
+    def assign(self, saved: object, live: object) -> None:
+        self.live[id(saved)] = live
+        self.kept.append(saved)
+        self.keep(live)
+
+    def is_home(self, space: dict[str, Any]) -> bool:
+        return id(space) in self.live
+
+    def bases_of(self, view: Any) -> list[tuple[Any, Any]]:
+        """The filled arrays, saved and live, within whose saved memory `view` lies."""
+        span = Span.of(view)
+        if span is None:
+            return []
+        if self._spans is None:
+            spans = [(found, pair) for pair in self.filled_arrays if (found := Span.of(pair[0]))]
+            self._spans = sorted(spans, key=lambda each: each[0].start)
+            self._widest = max((each.end - each.start for each, _ in spans), default=0)
+        low = bisect_left(self._spans, span.end - self._widest, key=lambda each: each[0].start)
+        high = bisect_right(self._spans, span.start, key=lambda each: each[0].start)
+        return [pair for found, pair in self._spans[low:high] if found.holds(span)]
+
+    def keep(self, live: Any) -> Any:
+        self.live.setdefault(id(live), live)
+        return live
+
+
+class Changes:
+    """What one restore will do, and its report. Saved values in it are yet to be grafted."""
+
+    def __init__(self) -> None:
+        self.fills: list[tuple[Any, Kind, Contents]] = []
+        self.arrays: list[tuple[Any, Any, Path]] = []  # saved, live
+        self.buffers: list[tuple[Any, Any]] = []  # saved, live
+        self.plans: list[tuple[Any, Any]] = []  # saved, live
+        self.loads: list[Load] = []
+        self.classes: list[tuple[Any, type]] = []
+        # A way to set one variable or item, its value now, and the saved one.
+        self.settings: list[tuple[Callable[[Any], object], Any, Any]] = []
+        self.problems: list[tuple[Path, str]] = []
+        self.matched: list[Path] = []
+        self.unused: list[Path] = []
+        self.missing: list[Path] = []
+        self.code_changed: dict[str, None] = {}

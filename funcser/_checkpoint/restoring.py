@@ -1,0 +1,215 @@
+"""Restore roots in place: decide and check everything first, and only then change anything."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from .._errors import DeserializeError
+from .._rebuild.checkpoints import Roots
+from . import arrays, plans, savers, shapes, states
+from .grafting import Graft
+from .matching import Changes, Matching
+from .pairing import Pairing
+from .paths import MismatchError, Path, mismatch
+from .shapes import Kind
+
+Undo = list[Callable[[], object]]
+
+
+class Restoration:
+    """One loaded checkpoint. Its roots may meet the live ones all at once, or in turn."""
+
+    def __init__(self, saved: Roots, keeps_live_code: bool) -> None:
+        self.waiting = dict(saved)
+        self._matching = Matching(saved, keeps_live_code)
+        # All that may refer to a saved object that was grafted, should a live one come for it.
+        self._holders: list[Any] = []
+        self._grafted: set[int] = set()
+        self._group_settings: dict[int, list[dict[str, Any]]] = {}
+
+    def restore(self, roots: dict[str, Any]) -> tuple[dict[str, Any], Changes]:
+        """Give these live roots their saved state. Returns what each name is to hold."""
+        matching = self._matching.fork()
+        pairing = Pairing(matching)
+        values = {k: pairing.root(self.waiting[k], live, Path(k)) for k, live in roots.items()}
+        pairing.finish()
+        pairing.code.finish()
+        changes = pairing.changes
+        _settle_arrays(matching, changes)
+        if changes.problems:
+            raise mismatch(changes.problems)
+        commit = _Commit(matching, changes)
+        values = {name: commit.graft(value) for name, value in values.items()}
+        if any(matching.live.get(key, self) is not self for key in self._grafted):
+            for holder in self._holders:
+                commit.graft.patch(holder, holder)
+        commit.run()
+        self._undo_new_schedulers(changes.loads)
+        self._matching = matching
+        for name in roots:
+            del self.waiting[name]
+        self._remember(commit.graft, changes)
+        return values, changes
+
+    def _remember(self, graft: Graft, changes: Changes) -> None:
+        matching = self._matching
+        self._grafted = {key for key in (*self._grafted, *graft.done) if key not in matching.live}
+        self._holders += [live for live, _, _ in changes.fills]
+        for saved, made in graft.done.values():
+            kind = matching.kinds(made)
+            if kind in shapes.MUTABLE or kind is Kind.FUNCTION:
+                self._holders.append(made)
+            if made is not saved:
+                matching.made[id(saved)] = made
+                matching.kept.append(saved)
+
+    def _undo_new_schedulers(self, loads: list[states.Load]) -> None:
+        """Making a scheduler resets the rates of an optimizer that was restored before it."""
+        for load in loads:
+            if settings := states.group_settings(load):
+                self._group_settings[id(load.live)] = settings
+        for load in loads:
+            optimizer = getattr(load.live, "optimizer", None)
+            if load.saver.turn == savers.SCHEDULERS and id(optimizer) in self._group_settings:
+                settings = self._group_settings[id(optimizer)]
+                for group, saved in zip(optimizer.param_groups, settings, strict=False):  # type: ignore[union-attr]
+                    group.update(saved)
+
+
+def _settle_arrays(matching: Matching, changes: Changes) -> None:
+    """Give up filling a live array that shares memory otherwise than the saved one did."""
+    pairs = sorted(changes.arrays, key=lambda each: -arrays.size_of(each[1]))
+    dropped: set[int] = set()
+    for side in (0, 1):
+        for group in arrays.overlapping([pair[side] for pair in pairs]):
+            shifts = {i: arrays.displacement(*pairs[i][:2]) for i in group}
+            for rank, i in enumerate(group if len(set(shifts.values())) > 1 else ()):
+                others = [j for j in group[:rank] if j not in dropped and shifts[j] != shifts[i]]
+                if any(_clash(pairs[j], pairs[i], side) for j in others):
+                    dropped.add(i)
+    for saved, _, path in (pairs[i] for i in dropped):
+        if path.parent is None:
+            changes.problems.append((path, "it shares memory with an array that was saved apart"))
+        matching.live.pop(id(saved), None)
+    changes.arrays = [pair for i, pair in enumerate(pairs) if i not in dropped]
+    matching.filled_arrays += [pair[:2] for pair in changes.arrays]
+
+
+def _clash(larger: tuple[Any, Any, Path], smaller: tuple[Any, Any, Path], side: int) -> bool:
+    if not arrays.share_memory(larger[side], smaller[side]):
+        return False
+    # Roots that shared memory, and no longer do, can each be filled.
+    return side == 1 or smaller[2].parent is not None
+
+
+class _Commit:
+    """Turns the changes into steps, and takes them."""
+
+    def __init__(self, matching: Matching, changes: Changes) -> None:
+        self._matching, self._changes = matching, changes
+        self.graft = graft = Graft(matching)
+        kept = [(saved, live) for saved, live in changes.plans if self._keeps_plan(saved, live)]
+        for saved, live in kept:
+            graft.bind(saved, live)
+        self._fills = [(live, kind, graft.contents(held)) for live, kind, held in changes.fills]
+        self._settings = [(put, old, graft(new)) for put, old, new in changes.settings]
+        copies: dict[int, Any] = {}
+        self._loads = [
+            (load, states.copied(load.state, graft, copies))
+            for load in states.in_order(changes.loads)
+        ]
+        self._shared = {id(v): matching.live[k] for k, v in copies.items() if k in matching.live}
+        for _, cls in changes.classes:
+            graft(cls)
+        for saved, _, _ in changes.arrays:
+            if getattr(saved.dtype, "kind", "") == "O":
+                graft.patch(saved, saved)
+
+    def _keeps_plan(self, saved: Any, live: Any) -> bool:
+        if plans.computes_alike(saved, live):
+            return True
+        self._matching.live.pop(id(saved), None)
+        return False
+
+    def run(self) -> None:
+        self.graft.finish()
+        # Copies of arrays cost memory, so they are kept only if something may yet fail.
+        is_risky = any(
+            load.may_fail and load.saver.turn != savers.GENERATORS for load, _ in self._loads
+        )
+        undo: Undo = []
+        try:
+            for load, _ in self._loads:
+                if load.saver.turn == savers.GENERATORS:
+                    _rehearse(load)
+                elif is_risky:
+                    undo.append(functools.partial(load.apply, load.backup()))
+            undo.reverse()
+            self._write_objects(undo)
+            self._write_arrays(undo if is_risky else None)
+            for load, state in self._loads:
+                self._load(load, state)
+        except BaseException:
+            for step in reversed(undo):
+                step()
+            raise
+
+    def _write_objects(self, undo: Undo) -> None:
+        for live, cls in self._changes.classes:
+            old = type(live)
+            try:
+                shapes.assign_class(live, cls)
+            except TypeError as error:
+                raise MismatchError(f"cannot give an object its saved class: {error}") from None
+            undo.append(functools.partial(shapes.assign_class, live, old))
+        for put, old, new in self._settings:
+            undo.append(functools.partial(put, old))
+            put(new)
+        # A key is hashed by its attributes, so those come first.
+        writes = sorted(self._fills + self.graft.patches, key=lambda each: bool(each[2].keys))
+        undo += [
+            functools.partial(shapes.write, target, kind, shapes.read(target, kind))
+            for target, kind, _ in reversed(writes)
+        ]
+        for target, kind, contents in writes:
+            shapes.write(target, kind, contents)
+        for saved, live in self._changes.buffers:
+            undo.append(functools.partial(live.__setitem__, slice(None), live[:]))
+            live[:] = saved
+        for plan, *ends in self.graft.bindings:
+            undo.append(functools.partial(plan.update_arrays, *plans.ends(plan)))
+            plan.update_arrays(*ends)
+
+    def _write_arrays(self, undo: Undo | None) -> None:
+        for saved, live, _ in self._changes.arrays:
+            if arrays.is_writable(live):
+                if undo is not None:
+                    undo.append(functools.partial(arrays.fill, live, arrays.clone(live)))
+                arrays.fill(live, saved)
+
+    def _load(self, load: states.Load, state: Any) -> None:
+        try:
+            load.apply(state)
+        except Exception as error:
+            raise _refused(load, error) from error
+        # If it kept a container that the rest of the program shares, let it be the live one.
+        for name, value in list(getattr(load.live, "__dict__", {}).items()):
+            if id(value) in self._shared:
+                vars(load.live)[name] = self._shared[id(value)]
+
+
+def _rehearse(load: states.Load) -> None:
+    """A generator's state is small, so the surest check is to load it and go back."""
+    before = load.backup()
+    try:
+        load.apply(load.state)
+    except Exception as error:
+        raise _refused(load, error) from error
+    finally:
+        load.apply(before)
+
+
+def _refused(load: states.Load, error: Exception) -> DeserializeError:
+    return mismatch([(load.path, f"loading its state raised {type(error).__name__}: {error}")])

@@ -1,0 +1,164 @@
+"""Look over the roots before a save, for objects that have savers and for the user's code."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .._errors import SerializeError
+from . import arrays, graph, shapes, states
+from .definitions import digest, methods_of
+from .paths import Path
+from .savers import GENERATORS, Saver, Savers
+from .shapes import Kind
+
+Route = list[tuple[str, Any]]
+
+# How much an object may hold beyond its state, and still be stored whole.
+_SPARE_BYTES, _SPARE_BYTES_PER_ARRAY, _SPARE_SHARE = 64 << 10, 1 << 10, 0.1
+_BYTES_PER_OBJECT = 8
+# A dataset behind a loader is not worth searching to its end.
+_MOST_SEARCHED = 50_000
+
+
+class Stateful:
+    """An object that has a saver."""
+
+    def __init__(self, obj: Any, saver: Saver, path: Path) -> None:
+        self.obj, self.saver, self.path = obj, saver, path
+        try:
+            self.state = saver.save(obj)
+        except Exception as error:
+            cause = f"asking for its state raised {type(error).__name__}: {error}"
+            raise SerializeError(cause, path=str(path)) from error
+        self.is_whole = True
+        # What it holds that the rest of the checkpoint holds too, and the user's code in it.
+        self.shared: list[tuple[Route, Any]] = []
+        self.code: list[tuple[Route, Any]] = []
+
+    def note(self) -> tuple[Any, ...]:
+        routes = self.shared + self.code if self.is_whole else self.shared
+        return self.obj, self.saver.name, self.state, routes
+
+
+class Survey:
+    def __init__(self, roots: dict[str, Any], is_by_value: Callable[[Any], bool]) -> None:
+        self.stateful: list[Stateful] = []
+        self.classes: list[type] = []  # Those that are saved by value, whatever else is.
+        self._kinds, self._savers, self._is_by_value = shapes.Kinds(), Savers(), is_by_value
+        self._seen: dict[int, Any] = {}
+        self._definitions: dict[int, Any] = {}
+        self._search([(value, Path(name)) for name, value in roots.items()])
+        for each in self.stateful:
+            if each.saver.turn != GENERATORS:
+                self._search_within(each)
+
+    def _search(self, pending: list[tuple[Any, Path]]) -> None:
+        for obj, path in pending:
+            kind = self._kinds(obj)
+            if kind is Kind.ATOM or id(obj) in self._seen:
+                continue
+            self._seen[id(obj)] = obj
+            if saver := self._savers(obj):
+                self.stateful.append(Stateful(obj, saver, path))
+            elif kind in (Kind.CLASS, Kind.FUNCTION):
+                pending += self._parts_of_definition(obj, kind, path)
+            else:
+                pending += [(edge[2], graph.step(path, edge)) for edge in graph.edges(obj, kind)]
+                if id(type(obj)) not in self._seen:
+                    pending.append((type(obj), path))
+
+    def _parts_of_definition(self, obj: Any, kind: Kind, path: Path) -> list[tuple[Any, Path]]:
+        self._note_definition(obj)
+        if not self._is_by_value(obj):
+            return []
+        if kind is Kind.FUNCTION:
+            # Importing `random` is not asking for its state to be kept.
+            edges = [e for e in graph.edges(obj, kind) if self._kinds(e[2]) is not Kind.MODULE]
+            return [(edge[2], graph.step(path, edge)) for edge in edges]
+        self.classes.append(obj)
+        parts = [(each, path.attribute(name)) for name, each in methods_of(obj).items()]
+        return parts + [(base, path) for base in obj.__bases__]
+
+    def _note_definition(self, obj: Any) -> None:
+        if shapes.is_users(obj):
+            self._definitions[id(obj)] = obj
+
+    def _search_within(self, owner: Stateful) -> None:
+        held = [each for each in states.leaves(owner.state) if arrays.is_array(each)]
+        addresses = {span.first for each in held if (span := arrays.Span.of(each))}
+        spare = _SPARE_BYTES + len(held) * _SPARE_BYTES_PER_ARRAY
+        spare += int(sum(map(arrays.size_of, held)) * _SPARE_SHARE)
+        pending: list[tuple[Any, Any]] = [(owner.obj, ())]
+        seen = {}
+        for obj, trail in pending:
+            if id(obj) in seen:
+                continue
+            seen[id(obj)], kind = obj, self._kinds(obj)
+            is_shared = obj is not owner.obj and id(obj) in self._seen
+            is_code = self._note_code(obj, kind)
+            if trail and (is_shared or is_code) and kind not in (Kind.CLASS, Kind.MODULE):
+                (owner.code if is_code and not is_shared else owner.shared).append(
+                    (_route(trail), obj)
+                )
+            if is_shared or (kind is Kind.FUNCTION and not self._is_by_value(obj)):
+                continue
+            spare -= _weight(obj, kind, addresses)
+            if len(pending) < _MOST_SEARCHED:
+                pending += [(edge[2], _extended(trail, edge)) for edge in graph.edges(obj, kind)]
+        owner.is_whole = spare >= 0 and len(pending) < _MOST_SEARCHED
+
+    def _note_code(self, obj: Any, kind: Kind) -> bool:
+        definition = obj if kind in (Kind.FUNCTION, Kind.CLASS) else type(obj)
+        self._note_definition(definition)
+        return id(definition) in self._definitions
+
+    def digests(self) -> list[tuple[str, str, bool, dict[str, str]]]:
+        """Module, name, whether it is saved by value, and its functions' digests by suffix."""
+        found, pending = [], list(self._definitions.values())
+        for each in pending:
+            is_class = isinstance(each, type)
+            functions = (
+                {f".{k}": v for k, v in methods_of(each).items()} if is_class else {"": each}
+            )
+            if "<" not in each.__qualname__:
+                digests = {suffix: digest(function) for suffix, function in functions.items()}
+                found.append((each.__module__, each.__qualname__, self._is_by_value(each), digests))
+            used = [e[2] for f in functions.values() for e in graph.edges(f, Kind.FUNCTION)]
+            for other in (*used, *(each.__bases__ if is_class else ())):
+                is_new = id(other) not in self._definitions
+                if is_new and self._kinds(other) in (Kind.CLASS, Kind.FUNCTION):
+                    self._note_definition(other)
+                    pending += [other] if id(other) in self._definitions else []
+        return found
+
+
+def _extended(trail: Any, edge: graph.Edge) -> Any:
+    """A trail is a linked list of steps; None once it passes through one that has no name."""
+    is_named = edge[0] in (graph.ATTRIBUTE, graph.ITEM) and shapes.all_atoms((edge[1],))
+    return (trail, edge[:2]) if is_named and trail is not None else None
+
+
+def _route(trail: Any) -> Route:
+    route = []
+    while trail:
+        trail, last = trail
+        route.append(last)
+    return route[::-1]
+
+
+def _weight(obj: Any, kind: Kind, stored: set[int]) -> int:
+    """About how many bytes storing it adds, without what it refers to."""
+    if kind is Kind.ARRAY:
+        span = arrays.Span.of(obj)
+        return 0 if span is None or span.first in stored else arrays.size_of(obj)
+    if kind in (Kind.OPAQUE, Kind.BYTES):
+        return sys.getsizeof(obj, 0)
+    if kind not in shapes.READABLE:
+        return _BYTES_PER_OBJECT
+    groups = shapes.read(obj, kind).groups()
+    size = _BYTES_PER_OBJECT * sum(map(len, groups))
+    if size > _SPARE_BYTES:
+        return size
+    return size + sum(len(v) for group in groups for v in group if type(v) in (str, bytes))
