@@ -19,13 +19,14 @@ _ABSENT = object()
 _VALUES = {
     "array": "array _array_reconstructor",
     "builtins": "bool bytearray bytes complex dict float frozendict frozenset int list object "
-    "range set slice str tuple Ellipsis NotImplemented",
+    "range set slice str tuple Ellipsis NotImplemented dict.items dict.keys dict.values",
     "collections": "Counter OrderedDict defaultdict deque",
     "datetime": "date datetime time timedelta timezone",
     "decimal": "Decimal",
     "fractions": "Fraction",
     "ipaddress": "IPv4Address IPv4Interface IPv4Network IPv6Address IPv6Interface IPv6Network",
     "pathlib": "Path PosixPath PurePath PurePosixPath PureWindowsPath WindowsPath",
+    "re": "_compile",
     "time": "struct_time",
     "types": "SimpleNamespace",
     "uuid": "UUID SafeUUID SafeUUID.safe SafeUUID.unsafe SafeUUID.unknown",
@@ -73,7 +74,7 @@ class Allowed:
         found = _at_hand(home, qualname)
         if found is not _ABSENT and self._is_listed(found):
             return found
-        if self._covers(home) and not any(part[:2] == "__" for part in qualname.split(".")):
+        if self._covers(home) and not any(part[-2:] == "__" for part in qualname.split(".")):
             found = self._member(home, qualname)
             if found is not _ABSENT:
                 return found

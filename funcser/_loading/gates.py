@@ -131,6 +131,7 @@ _RULES: dict[tuple[str, str], Rule] = {
     ("copyreg", "__newobj_ex__"): _constructing,
     ("copyreg", "_reconstructor"): _constructing_as_base,
     (WIRE, "check_keys"): _harmless,
+    (WIRE, "checkpoint"): _harmless,
     (WIRE, "drop_attributes"): _changing,
     (WIRE, "empty_container"): _constructing,
     (WIRE, "exception"): _constructing,
@@ -146,5 +147,6 @@ _RULES: dict[tuple[str, str], Rule] = {
     (WIRE, "new_as_base"): _constructing_as_base,
     (WIRE, "registered"): _registered,
     (WIRE, "set_attributes"): _changing,
+    (WIRE, "state_only"): _harmless,
     (WIRE, "weak_reference"): _weak_reference,
 }

@@ -95,6 +95,8 @@ class Guard(Engine):
             self.empty_arrays.pop(id(target), None)
 
     def check_container(self, target: Any, *methods: str) -> None:
+        if type(target) in (list, dict, set) and id(target) not in self._outside:
+            return
         self._check_own(target, *methods)
         if isinstance(target, _BUFFERS) or arrays.is_array(target):
             raise NotAllowedError(f"changing the items of {_describe(target)}")

@@ -7,6 +7,7 @@ import pytest
 from loading_subjects import Call
 
 import funcser
+from funcser._code.received import Fields
 
 LOST = """
 import dataclasses, enum
@@ -100,6 +101,16 @@ def test_a_changed_dataclass_and_a_lost_registry_name_become_placeholders(site):
     with pytest.warns(UserWarning, match="lost the field 'x'"):
         record, named = funcser.loads(data, placeholders=True)
     assert (record.state, named.name) == ({"x": 3}, "registry:loading absent")
+
+
+def test_code_that_this_python_cannot_run_becomes_a_placeholder():
+    record = Fields("3.99.0", b"none", "task", "task", (), b"", None, "typed at a prompt").encode()
+    data = pickle.dumps([Call(funcser._wire.function, (record, {})), "kept"])
+    with pytest.warns(UserWarning, match="function task.*3.99.0"):
+        task, kept = funcser.loads(data, placeholders=True)
+    assert (task.name, kept) == ("function task", "kept")
+    with pytest.raises(funcser.DeserializeError, match="task.*3.99.0"):
+        funcser.loads(funcser.dumps(task))
 
 
 def test_placeholders_hide_neither_other_errors_nor_refusals():

@@ -115,11 +115,18 @@ value = [pathlib.Path, pathlib.PurePosixPath("a/b"), enum.EnumMeta, re.error, re
 """
 
 
+@pytest.mark.once
 def test_names_that_moved_between_pythons_resolve(pythons, site):
     for python in pythons:
         data = python.run(MOVED + "import pickle; result = pickle.dumps(value)", None)
         for loaded, own in zip(funcser.loads(data), site.run(MOVED), strict=True):
             assert loaded == own or own.__name__ in ("match", "normpath")
+
+
+def test_a_path_pickled_by_python_3_13_loads():
+    data = b"cpathlib._local\nPurePosixPath\n(Va\ntR."
+    for policy in POLICIES:
+        assert funcser.loads(data, policy=policy) == pathlib.PurePosixPath("a")
 
 
 PEER_FUNCTION = """

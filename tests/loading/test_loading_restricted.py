@@ -10,6 +10,7 @@ import math
 import os
 import pathlib
 import pickle
+import re
 import sys
 import threading
 import types
@@ -29,7 +30,7 @@ DATA = [
     datetime.datetime(2020, 1, 2, tzinfo=datetime.timezone.utc),
     *(datetime.date(2020, 1, 2), datetime.time(3), datetime.timedelta(4)),
     *(collections.OrderedDict(a=1), collections.deque([1], 3), collections.Counter("aab")),
-    *(collections.defaultdict(list, a=[1]), types.SimpleNamespace(a=1)),
+    *(collections.defaultdict(list, a=[1]), types.SimpleNamespace(a=1), re.compile("a+")),
     *(pathlib.Path("a/b"), pathlib.PureWindowsPath("c:/d"), ipaddress.ip_network("192.0.2.0/24")),
 ]
 
@@ -73,6 +74,13 @@ def test_sealed_arrays_load(tmp_path):
     funcser.save(value, tmp_path / "file")
     for mmap in (False, True):
         assert repr(funcser.restore(tmp_path / "file", NO_CODE, mmap=mmap)) == repr(value)
+
+
+def test_a_checkpoint_of_arrays_restores(tmp_path):
+    np = pytest.importorskip("numpy")
+    path, live = funcser.Checkpoint(field=np.arange(3)).save(tmp_path / "run"), np.zeros(3, int)
+    funcser.Checkpoint(field=live).restore(path, policy=NO_CODE)
+    assert live.tolist() == [0, 1, 2]
 
 
 @pytest.mark.once
