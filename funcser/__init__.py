@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from ._envelope.sealing import serialize as serialize
     from ._hashing import fingerprint as fingerprint
     from ._loading.placeholders import Placeholder as Placeholder
+    from ._namespaces import restore_namespace as restore_namespace
+    from ._namespaces import save_namespace as save_namespace
     from ._pickler.loading import Unpickler as Unpickler
     from ._pickler.loading import load as load
     from ._pickler.loading import loads as loads
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from ._registry import list_registry_pickle_by_value as list_registry_pickle_by_value
     from ._registry import register as register
     from ._registry import register_pickle_by_value as register_pickle_by_value
+    from ._registry import register_recipe as register_recipe
     from ._registry import unregister as unregister
     from ._registry import unregister_pickle_by_value as unregister_pickle_by_value
     from ._report import Report as Report
@@ -61,6 +64,9 @@ _HOMES = {
     "record_source": "_code.recording",
     "deepcopy": "_copying.api",
     "Policy": "_policy",
+    "register_recipe": "_registry",
+    "restore_namespace": "_namespaces",
+    "save_namespace": "_namespaces",
     "Placeholder": "_loading.placeholders",
     "fingerprint": "_hashing",
     "explain": "_report",

@@ -1,11 +1,11 @@
-"""The two process-wide registries: objects saved by name, and modules saved by value."""
+"""The process-wide registries: objects by name, modules by value, and rebuild recipes."""
 
 from __future__ import annotations
 
 import sys
 from _thread import RLock
 from collections.abc import Callable, Iterable
-from types import ModuleType
+from types import CodeType, FunctionType, ModuleType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
+_CONTAINERS = (tuple, list, dict, set, frozenset, bytearray)
+_SCALARS = (bool, int, float, str, bytes)
 _lock = RLock()
 
 
@@ -26,6 +28,7 @@ class Registration:
 objects: dict[str, object] = {}
 registrations: dict[int, Registration] = {}
 registered_containers: set[int] = set()
+recipes: dict[int, tuple[type, Callable[[Any], Any]]] = {}
 by_value_modules: set[str] = set()
 
 
@@ -59,7 +62,7 @@ def register(name: str, obj: Any = None, *, pin: bool = True, aliases: Iterable[
             _release(each)
             objects[each] = obj
         # Equal numbers and strings may be one object, so their identity names nothing.
-        if type(obj) not in (bool, int, float, str, bytes) and not (type(obj) is tuple and not obj):
+        if type(obj) not in _SCALARS and not (type(obj) is tuple and not obj):
             registrations[id(obj)] = Registration(name, obj, pin)
             if is_unseen_by_hooks(obj):
                 registered_containers.add(id(obj))
@@ -67,7 +70,7 @@ def register(name: str, obj: Any = None, *, pin: bool = True, aliases: Iterable[
 
 
 def is_unseen_by_hooks(obj: object) -> bool:
-    return any(type(obj) is kind for kind in (tuple, list, dict, set, frozenset, bytearray))
+    return any(type(obj) is kind for kind in _CONTAINERS)
 
 
 def unregister(name: str) -> None:
@@ -84,6 +87,30 @@ def _release(name: str) -> None:
         if key in registrations and registrations[key].name == name:
             del registrations[key]
             registered_containers.discard(key)
+
+
+def register_recipe(cls: type, recipe: Callable[[Any], Any] | None = None) -> Any:
+    """Say how instances of `cls` and its subclasses are made again, rather than stored.
+
+    `recipe(obj)` returns a `Plan`, or a tuple such as `__reduce__` would. Without `recipe`,
+    returns a decorator. The reader needs no registration.
+    """
+    if not isinstance(cls, type):
+        raise TypeError(f"a recipe is for a class, not for {cls!r}")
+    if cls in (object, *_CONTAINERS, *_SCALARS) or issubclass(
+        cls, (type, ModuleType, CodeType, FunctionType)
+    ):
+        raise TypeError(f"{cls.__name__} takes no recipe: use register(), or a Policy's rules")
+    if recipe is None:
+        return lambda function: register_recipe(cls, function)
+    if not callable(recipe):
+        raise TypeError(f"a recipe is a function of the object, not {recipe!r}")
+    recipes[id(cls)] = cls, recipe
+    return recipe
+
+
+def recipe_for(cls: type) -> Callable[[Any], Any] | None:
+    return next((recipes[id(base)][1] for base in cls.__mro__ if id(base) in recipes), None)
 
 
 def register_pickle_by_value(module: ModuleType) -> None:

@@ -28,6 +28,7 @@ _FAMILIES = {
     "delegates": ("delegated",),
     "enums": ("member",),
     "arrays": (
+        "aligned_memory",
         "array",
         "array_scalar",
         "array_view",
@@ -37,6 +38,10 @@ _FAMILIES = {
         "object_view",
         "scattered",
     ),
+    "fftw": ("fftw_plan",),
+    "generated": ("fx_module", "fx_state", "numba_object"),
+    "logs": ("log_file", "log_handler"),
+    "scripts": ("script_namespace",),
     "tensors": ("storage", "tensor"),
     "dataclasses": ("field", "layout"),
     "hints": ("type_variable", "type_alias", "recursive_alias", "forward_reference"),

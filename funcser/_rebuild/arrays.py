@@ -6,6 +6,7 @@ or reaches outside its memory, and only a subclass of ndarray has any of its cod
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -13,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from .._wire import wire
-from .bounds import are_integers, check_shape, check_window, plain_memory, require
+from .bounds import are_integers, check_shape, check_window, malformed, plain_memory, require
 from .steps import set_attributes
 
 Shape = tuple[int, ...]
+ALIGNMENT = 64
 
 
 @wire
@@ -73,16 +75,15 @@ def _array_class(cls: Any) -> Any:
 
 
 @wire
-def array(memory: Any, spec: Any, shape: Shape) -> Any:
-    """All of `memory` in C order, writeable if that is."""
+def array(memory: Any, spec: Any, shape: Shape, is_fortran: bool = False) -> Any:
+    """All of `memory`, writeable if that is."""
     kind = _named_dtype(spec) if type(spec) is str else _raw_dtype(spec)
-    if type(memory) is not bytearray:
-        memory = plain_memory(memory)
-    flat = np.frombuffer(memory, kind)
-    if shape == flat.shape:
+    flat = np.frombuffer(memory if type(memory) is bytearray else plain_memory(memory), kind)
+    if not are_integers(shape) or prod(shape) != len(flat):
+        raise malformed("its shape does not fit its memory")
+    if len(shape) == 1:
         return flat
-    check_shape(shape)
-    return flat.reshape(shape)
+    return flat.reshape(shape, order="F") if is_fortran is True else flat.reshape(shape)
 
 
 @wire
@@ -90,7 +91,8 @@ def array_view(
     memory: Any, spec: Any, shape: Shape, strides: Shape, offset: int, writeable: bool, cls: Any
 ) -> Any:
     """A window on `memory`, which others may share. Strides and offset are in bytes."""
-    kind, view = _raw_dtype(spec), plain_memory(memory)
+    kind = _named_dtype(spec) if type(spec) is str else _raw_dtype(spec)
+    view = plain_memory(memory)
     check_window(shape, strides, offset, kind.itemsize, view.nbytes)
     # ndarray(buffer=view) would let go of the view, and frombuffer does not.
     holder = np.frombuffer(view, np.uint8) if view.nbytes else np.zeros(0, np.uint8)
@@ -98,6 +100,19 @@ def array_view(
     if writeable is not True:
         np.ndarray.setflags(made, write=False)
     return made
+
+
+@wire
+def aligned_memory(memory: Any, phase: int) -> Any:
+    """`memory`, or a writeable copy, at an address that is `phase` past a multiple of 64."""
+    require(type(phase) is int and 0 <= phase < ALIGNMENT, "its alignment is out of range")
+    given = np.frombuffer(plain_memory(memory), np.uint8)
+    if given.flags.writeable and given.ctypes.data % ALIGNMENT == phase:
+        return memory
+    room = np.empty(given.size + ALIGNMENT, np.uint8)
+    start = (phase - room.ctypes.data) % ALIGNMENT
+    room[start : start + given.size] = given
+    return memoryview(room[start : start + given.size].data)
 
 
 @wire
@@ -113,14 +128,16 @@ def scattered(size: int, pieces: list[tuple[Any, int, Shape, Shape, int]]) -> An
 
 
 @wire
-def array_scalar(spec: Any, data: bytes | str) -> Any:
-    """`spec` is None for a `str_` or `bytes_`, whose trailing nulls an array would drop."""
-    require(type(data) is bytes or type(data) is str, "a scalar's value is not bytes")
+def array_scalar(spec: Any, value: bytes | str | float) -> Any:
+    """From a number or from its bytes. `spec` is None for a `str_` or a `bytes_`."""
     if spec is None:
-        return np.str_(data) if type(data) is str else np.bytes_(data)
+        require(type(value) is bytes or type(value) is str, "a scalar is not text")
+        return np.str_(value) if type(value) is str else np.bytes_(value)
     kind = _named_dtype(spec) if type(spec) is str else _raw_dtype(spec)
-    require(type(data) is bytes and len(data) == kind.itemsize, "a scalar has the wrong size")
-    return np.frombuffer(bytearray(data), kind)[0]  # type: ignore[arg-type]
+    if type(value) in (float, int, bool) and kind.kind in "fiub":
+        return kind.type(value)
+    require(type(value) is bytes and len(value) == kind.itemsize, "a scalar has the wrong size")
+    return np.frombuffer(bytearray(value), kind)[0]  # type: ignore[arg-type]
 
 
 @wire
@@ -148,16 +165,23 @@ def fill_array(target: Any, state: tuple[list[Any], bool, dict[str, Any] | None]
             plain[name] = column
     else:
         require(len(items) == prod(plain.shape), "it has the wrong number of items")
-        flat = np.empty(len(items), plain.dtype)
-        # Given the whole list, numpy would look inside the items that are sequences.
-        for position, item in enumerate(items):
-            flat[position] = item
-        plain[...] = flat.reshape(plain.shape)
+        plain[...] = _flat(items, plain.dtype).reshape(plain.shape)
     if writeable is not True:
         np.ndarray.setflags(target, write=False)
     if attributes is not None:
         require(type(target) is not np.ndarray, "a plain array has no attributes")
         set_attributes(target, attributes)
+
+
+def _flat(items: list[Any], kind: Any) -> Any:
+    # np.array would look inside the items that are sequences.
+    if kind.kind == "O":
+        with suppress(ValueError):  # Before numpy 1.23.
+            return np.fromiter(items, kind, len(items))
+    flat = np.empty(len(items), kind)
+    for position, item in enumerate(items):
+        flat[position] = item
+    return flat
 
 
 @wire

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import copyreg
+import sys
 from collections import deque
 from types import FunctionType, MemberDescriptorType
 
 from .._errors import SerializeError
 from .._rebuild.instances import empty_container, fill_items, native_owner
 from .._rebuild.steps import set_attributes
+from .._registry import recipe_for, recipes
 from .._strategies.imports import refuse_module
 from .._strategies.locating import home_of
+from .._strategies.protocol import Plan
 from .lazy import families
 
 TYPE_CHECKING = False
@@ -19,10 +22,10 @@ if TYPE_CHECKING:
 
     from .session import Handler, Reduction, Session
 
-# The top-level module of a class or of one of its bases, and the reducers that know it.
+# The module or package of a class or of one of its bases, and the reducers that know it.
 FAMILIES = {
     "_contextvars": "resources",
-    "_io": "resources",
+    "_io": "files",
     "_struct": "resources",
     "_thread": "resources",
     "_weakrefset": "weak",
@@ -31,8 +34,14 @@ FAMILIES = {
     "enum": "enums",
     "functools": "callables",
     "itertools": "resources",
+    "jinja2": "generated",
+    "logging": "files",
+    "numba": "generated",
     "numpy": "numpy",
+    "pyfftw": "fftw",
+    "random": "resources",
     "torch": "torch",
+    "torch.fx.graph_module": "generated",
     "typing": "hints",
     "typing_extensions": "hints",
     "weakref": "weak",
@@ -49,9 +58,13 @@ _HEAP_TYPE = 1 << 9
 
 
 def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
+    if recipes and (recipe := recipe_for(cls)) is not None:
+        return lambda session, obj: follow_recipe(recipe, obj)
     is_simple = is_by_value and type(cls) is type and cls.__mro__[1] is object
     if is_simple and _SPECIAL.isdisjoint(vars(cls)) and cls not in session.dispatch_table:
         return _plain_reduce
+    if str(cls.__module__).startswith("funcser.") and "_funcser_reduce" in vars(cls):
+        return lambda session, obj: obj._funcser_reduce(session)
     builtins = families.builtins
     entry = session.dispatch_table.get(cls) if is_hashable(cls) else None
     if entry is not None and entry is not copyreg.dispatch_table.get(cls):
@@ -69,8 +82,10 @@ def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
 
 def _family_handler(session: Session, cls: type) -> Handler | None:
     for base in cls.__mro__[:-1]:
-        top = str(base.__module__).partition(".")[0]
-        family = "weak" if top == "builtins" and base.__name__ in _WEAK_NAMES else FAMILIES.get(top)
+        home = str(base.__module__)
+        family = FAMILIES.get(home) or FAMILIES.get(home.partition(".")[0])
+        if home == "builtins" and base.__name__ in _WEAK_NAMES:
+            family = "weak"
         if family is not None:
             handler: Handler | None = getattr(families, family).handler_for(session, cls)
             if handler is not None:
@@ -130,6 +145,15 @@ def _overrides_filling(cls: Any) -> bool:
     return any(type(getattr(cls, name, None)) is FunctionType for name in names)
 
 
+def follow_recipe(recipe: Any, obj: object) -> Reduction:
+    answer = recipe(obj)
+    if isinstance(answer, Plan):
+        return answer.rebuild, answer.args
+    if not isinstance(answer, tuple):
+        raise SerializeError(f"its recipe gave {answer!r}, not a Plan or a reduce tuple.")
+    return answer
+
+
 def _leave_to_pickle(session: Session, obj: object) -> Reduction:
     return NotImplemented
 
@@ -153,6 +177,8 @@ def _stateless_reduce(session: Session, obj: object) -> Reduction:
 
 def _custom_reduce(session: Session, obj: Any) -> Reduction:
     value = obj.__reduce_ex__(session.protocol)
+    if type(value) is tuple and _names_shipped_module(session, obj, value):
+        return _as_stored(obj)
     if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
         return value
     home = home_of(obj, value)
@@ -161,12 +187,28 @@ def _custom_reduce(session: Session, obj: Any) -> Reduction:
         session.imports.add(home)
         return value
     if all(_is_plain_base(base) for base in type(obj).__mro__[:-1]):
-        return object.__new__, (type(obj),), stored_attributes(obj), None, None, set_attributes
+        return _as_stored(obj)
     if type(obj).__name__ == "sentinel" and type(obj).__module__ == "builtins":
         return type(obj), (value,)
     if refusal:
         raise SerializeError(f"it pickles itself as the name {value!r}, but {refusal.reason}.")
     return value
+
+
+def _names_shipped_module(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
+    """Whether a class's own reduce value says to import from the package that is being shipped."""
+    home = str(type(obj).__module__)
+    if not session.engine.context.by_value_covers(home) or type(value[1]) is not tuple:
+        return False
+    names = [each.partition(":")[0] for each in value[1] if type(each) is str and ":" in each]
+    top = home.partition(".")[0]
+    return any(name in sys.modules and name.partition(".")[0] == top for name in names) and all(
+        map(_is_plain_base, type(obj).__mro__[:-1])
+    )
+
+
+def _as_stored(obj: object) -> Reduction:
+    return object.__new__, (type(obj),), stored_attributes(obj), None, None, set_attributes
 
 
 def _container_reduce(session: Session, obj: Any) -> Reduction:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copyreg
 import gc
-from functools import partial
+from functools import lru_cache, partial
+from math import prod
 from pickle import PickleBuffer
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +14,11 @@ import numpy as np
 from .._rebuild.arrays import array, array_scalar, array_view, dtype, object_view
 from .._rebuild.steps import set_attributes
 from .instances import stored_attributes
-from .numpy_dtypes import NUMERIC, spec_of
+from .numpy_dtypes import NUMERIC, simple_name, spec_of
 from .numpy_objects import items_reduce, shared_items
 from .sharing import Member, Region, sharing_of
 from .steps import Step
-from .windows import CPU, Window, borrow, carried
+from .windows import CPU, Span, Window, borrow, carried
 
 if TYPE_CHECKING:
     from .session import Handler, Reduction, Session
@@ -59,16 +60,32 @@ def _has_own_hooks(cls: type) -> bool:
 
 
 def _array_reduce(session: Session, obj: Any) -> Reduction:
+    """The usual array, whole and of plain items, as quickly as numpy's own code would."""
     sharing = session.sharing or sharing_of(session)
-    name, shape, flags = NUMERIC.get(id(obj.dtype)), obj.shape, obj.flags
-    # An axis of one item may have any stride, which only the general way keeps.
-    is_simple = name and flags.c_contiguous and 1 not in shape and 0 not in shape
-    if not is_simple or sharing.regions or session.protocol < 5:
+    kind, shape, flags = obj.dtype, obj.shape, obj.flags
+    name, is_fortran = NUMERIC.get(id(kind)) or simple_name(kind), not flags.c_contiguous
+    if (
+        not name
+        or sharing.regions
+        or session.protocol < 5
+        or (is_fortran and not flags.f_contiguous)
+        or 0 in shape
+        # An axis of one item may have any stride, and still count as contiguous.
+        or (1 in shape and obj.strides != _c_strides(shape, kind.itemsize))
+    ):
         return _general_reduce(session, obj, None, None)
-    sharing.seen[id(obj)] = obj, _member
+    sharing.seen[id(obj)] = obj, _span, _member
     if not flags.owndata:
         sharing.has_views = True
-    return array, (PickleBuffer(obj), name, shape)
+    items = obj.view(np.int64) if kind.kind in "mM" else obj  # Dates export no buffer.
+    if is_fortran:
+        return array, (PickleBuffer(items.T), name, shape, True)
+    return array, (PickleBuffer(items), name, shape)
+
+
+@lru_cache(maxsize=256)
+def _c_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
+    return tuple(itemsize * prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def _subclass_reduce(session: Session, obj: Any) -> Reduction:
@@ -103,22 +120,30 @@ def _general_reduce(
     return array_view, (memory, spec, plain.shape, strides, offset, member.writeable, cls), *state
 
 
+def keep_alignment(session: Session, obj: Any) -> None:
+    if obj.nbytes:
+        sharing_of(session).aligned.append(_member(obj))
+
+
 def _member(plain: Any) -> Member:
-    address, is_read_only = _address(plain)
+    # Unlike `flags.writeable`, this does not warn about the result of `broadcast_arrays`.
+    address, is_read_only = plain.__array_interface__["data"]
     window = Window(CPU, address, plain.shape, plain.strides, plain.itemsize)
     return Member(window, plain, False, not is_read_only, plain.dtype.hasobject)
 
 
-def _address(plain: Any) -> tuple[int, bool]:
-    # Unlike `flags.writeable`, this does not warn about the result of `broadcast_arrays`.
-    return plain.__array_interface__["data"]  # type: ignore[no-any-return]
+def _span(plain: Any) -> Span:
+    if not plain.flags.forc:
+        return _member(plain).window.span()
+    address = plain.ctypes.data
+    return CPU, address, address + plain.nbytes
 
 
 def _region_of(session: Session, member: Member) -> Region | None:
     if not member.owner.nbytes:
         return None
     sharing = sharing_of(session)
-    sharing.seen[id(member.owner)] = member.owner, _member
+    sharing.seen[id(member.owner)] = member.owner, _span, _member
     sharing.has_views = sharing.has_views or not member.owner.flags.owndata
     return sharing.regions.get(member.window)
 
@@ -157,6 +182,8 @@ def _dtype_reduce(session: Session, kind: Any) -> Reduction:
 
 def _scalar_reduce(session: Session, obj: Any) -> Reduction:
     kind = obj.dtype
+    if id(kind) in NUMERIC and kind.char in "?bBhHiIlLqQd":
+        return array_scalar, (NUMERIC[id(kind)], obj.item())
     if kind.hasobject or not kind.itemsize:
         return NotImplemented
     return array_scalar, (NUMERIC.get(id(kind)) or kind, obj.tobytes())
@@ -174,7 +201,7 @@ def _vectorize_reduce(session: Session, obj: Any) -> Reduction:
 
 
 def _ufunc_reduce(session: Session, obj: Any) -> Reduction:
-    """What `frompyfunc` made has no name to import, and shows its function only to the collector."""
+    """What `frompyfunc` made has no name, and shows its function only to the collector."""
     held = gc.get_referents(obj) if obj.__name__.endswith(" (vectorized)") else []
     if not held or not callable(held[0]):
         return NotImplemented

@@ -10,7 +10,7 @@ from .._code.records import infos
 from .._rebuild.functions import code as rebuild_code
 from .._rebuild.names import module as import_module
 from .._rebuild.steps import last
-from .._registry import registrations
+from .._registry import recipe_for, recipes, registrations
 from .._strategies.by_value import ValuePlan, is_native
 from .._strategies.engine import Choice, Engine, describe, engine_of, is_definition
 from .._strategies.imports import ImportPlan, is_plainly_importable, plain_module_name
@@ -128,7 +128,7 @@ class Session:
         is_by_value = self.is_by_value(kind)
         handler: Handler = families.instances.handler_for(self, kind, is_by_value)
         self._handlers[id(kind)] = handler, kind
-        if is_by_value and id(kind) not in self.prepared:
+        if is_by_value and id(kind) not in self.prepared and not _may_avoid_its_class(kind):
             return self.introduce(obj)
         return handler(self, obj)
 
@@ -343,3 +343,10 @@ class Session:
         steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]
         steps += [Step(*each) for each in pending if len(each) == 2]
         return last, (None, *steps)
+
+
+def _may_avoid_its_class(cls: type) -> bool:
+    """Whether its instances are reduced by code that need not mention, or save, the class."""
+    hooks = cls.__reduce__, cls.__reduce_ex__
+    has_recipe = bool(recipes) and recipe_for(cls) is not None
+    return has_recipe or type(hooks[0]) is FunctionType or type(hooks[1]) is FunctionType

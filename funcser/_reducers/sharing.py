@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._rebuild.steps import last
 from .steps import Step
-from .windows import CPU, Window, borrow, carried
+from .windows import CPU, Span, Window, borrow, carried
 
 if TYPE_CHECKING:
     from .session import Session
@@ -40,6 +40,7 @@ class Region:
         self.low: int = low - low % max(_alignment(member.window) for member in members)
         # What stands for it in the stream, by the reducer that asked.
         self.forms: dict[str, Any] = {}
+        self.keeps_alignment = False
 
     def is_sparse(self) -> bool:
         return self.high - self.low > 2 * sum(member.window.size() for member in self.members)
@@ -56,6 +57,11 @@ class Region:
                 raw = borrow(self.low, self.high, self.members)
                 writeable = any(member.writeable for member in self.members)
                 self.forms["memory"] = Step(last, (carried(raw, protocol, writeable),))
+            if self.keeps_alignment:
+                from .._rebuild.arrays import ALIGNMENT, aligned_memory
+
+                arguments = self.forms["memory"], self.low % ALIGNMENT
+                self.forms["memory"] = Step(aligned_memory, arguments)
         return self.forms["memory"]  # type: ignore[no-any-return]
 
     def _scattered(self, protocol: int) -> Step:
@@ -70,23 +76,30 @@ class Region:
 
 
 class Sharing:
-    """`seen` keeps each array alive, so that no other can be given its address."""
+    """`seen` keeps each array alive, so that no other can be given its address.
+
+    With it are two ways to describe it, as few ever need the slower, full one.
+    """
 
     def __init__(self) -> None:
-        self.seen: dict[int, tuple[Any, Callable[[Any], Member]]] = {}
+        self.seen: dict[int, tuple[Any, Callable[[Any], Span], Callable[[Any], Member]]] = {}
         # Whether any of them may be using memory that is not its own.
         self.has_views = False
         self.regions: dict[Window, Region] = {}
+        # Those that compiled code relies on being aligned as they are.
+        self.aligned: list[Member] = []
 
     def needs_rewrite(self) -> bool:
         """Call it when an attempt ends. It is true at most once."""
         if self.regions:
             return False
         if self.has_views and len(self.seen) > 1:
-            members = [describe(each) for each, describe in self.seen.values()]
-            for group in _overlapping(members):
-                for region in _regions(group):
+            seen = list(self.seen.values())
+            for numbers in _overlapping([span(each) for each, span, _ in seen]):
+                for region in _regions([seen[n][2](seen[n][0]) for n in numbers]):
                     self.regions.update({member.window: region for member in region.members})
+        for member in self.aligned:
+            self.regions.setdefault(member.window, Region([member])).keeps_alignment = True
         return bool(self.regions)
 
     def hand_on(self, new_session: Callable[..., Session]) -> Callable[..., Session]:
@@ -115,14 +128,14 @@ def _alignment(window: Window) -> int:
     return bits & -bits
 
 
-def _overlapping(members: list[Member]) -> Iterator[list[Member]]:
-    spans = sorted((m.window.device, *m.window.bounds(), n) for n, m in enumerate(members))
+def _overlapping(unsorted: list[Span]) -> Iterator[list[int]]:
+    spans = sorted((*span, number) for number, span in enumerate(unsorted))
     group: list[int] = []
     place, end = CPU, 0
     for device, low, high, number in [*spans, ("", 0, 0, 0)]:
         if device != place or low >= end:
             if len(group) > 1:
-                yield [members[each] for each in sorted(group)]
+                yield sorted(group)
             group, place, end = [], device, high
         group.append(number)
         end = max(end, high)

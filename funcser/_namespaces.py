@@ -1,0 +1,107 @@
+"""Save all that can be saved of a script's or a notebook's globals, and bring it back."""
+
+from __future__ import annotations
+
+import re
+import sys
+from types import ModuleType
+from typing import Any
+
+from ._envelope import files
+from ._errors import DeserializeError, SerializeError
+from ._pickler.blame import refusal_for
+from ._pickler.writing import write_stream
+from ._policy import Policy, checked
+from ._rebuild.scripts import destination, script_namespace
+from ._rebuild.steps import last
+from ._reducers.session import Session
+from ._reducers.steps import Step
+
+# The interpreter's own names, and IPython's history.
+_NOT_THE_USERS = re.compile(r"__\w*__|_+|_i+|_i?\d+")
+
+
+class _Whole:
+    """Some names of a namespace, which stays the globals of the functions among them."""
+
+    def __init__(self, space: dict[str, Any], names: list[str]) -> None:
+        self.space, self.names = space, names
+
+    def _funcser_reduce(self, session: Session) -> Any:
+        token = Step(script_namespace, (self.space.get("__name__", "__main__"),))
+        session.namespaces[id(self.space)] = self.space, token, None
+        slots = {name: self.space[name] for name in self.names}
+        return session.assemble(self, last, (token,), dict.update, slots)
+
+
+def save_namespace(
+    path: Any,
+    namespace: dict[str, Any] | ModuleType | None = None,
+    policy: Policy | None = None,
+    *,
+    key: bytes | str | None = None,
+) -> dict[str, SerializeError]:
+    """Save a namespace, by default the caller's globals. Returns what was left out, and why."""
+    space = _dict_of(namespace, sys._getframe(1).f_globals)
+    names, left_out = _users_names(space), {}
+    try:
+        files.save(_Whole(space, names), path, policy, key=key)
+    except SerializeError:
+        for name in names:
+            try:
+                write_stream(space[name], checked(policy), 5, bool)
+            except Exception as error:
+                left_out[name] = refusal_for(error, space[name], checked(policy))
+        if not left_out:
+            raise
+        kept = [name for name in names if name not in left_out]
+        files.save(_Whole(space, kept), path, policy, key=key)
+    return left_out
+
+
+def restore_namespace(
+    path: Any,
+    namespace: dict[str, Any] | ModuleType | None = None,
+    policy: Policy | None = None,
+    *,
+    key: bytes | str | None = None,
+) -> dict[str, Any]:
+    """Load what `save_namespace` wrote into a namespace, by default the caller's globals.
+
+    Returns that namespace. If the load fails, it is left as it was.
+    """
+    space = _dict_of(namespace, sys._getframe(1).f_globals)
+    before = dict(space)
+    mark = destination.set(space)
+    try:
+        if files.restore(path, policy, key=key) is not space:
+            raise DeserializeError(f"save_namespace did not write {path}: use funcser.restore")
+    except BaseException:
+        for name in space.keys() - before.keys():
+            del space[name]
+        space.update(before)
+        raise
+    finally:
+        destination.reset(mark)
+    return space
+
+
+def _dict_of(namespace: object, default: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(namespace, ModuleType):
+        return vars(namespace)
+    if namespace is not None and not isinstance(namespace, dict):
+        raise TypeError(f"a namespace is a dict or a module, not {type(namespace).__name__}")
+    return default if namespace is None else namespace
+
+
+def _users_names(space: dict[str, Any]) -> list[str]:
+    shell = getattr(space.get("get_ipython"), "__self__", None)
+    hidden = getattr(shell, "user_ns_hidden", {})
+    return [
+        name
+        for name, value in list(space.items())
+        if isinstance(name, str)
+        and not _NOT_THE_USERS.fullmatch(name)
+        and not (name in hidden and hidden[name] is value)
+        and not (isinstance(value, ModuleType) and vars(value) is space)
+    ]

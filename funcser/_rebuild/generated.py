@@ -1,0 +1,45 @@
+"""Have a library generate its code again."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._wire import wire
+from .names import module
+
+
+@wire
+def numba_object(cls: Any, state: dict[str, Any]) -> Any:
+    if "uuid" in state:
+        state = {**state, "uuid": str(module("uuid").uuid4())}
+    return cls._rebuild(**state)
+
+
+@wire
+def fx_module(cls: Any, name: str) -> Any:
+    made = cls.__new__(cls)
+    fx = module("torch.fx")
+    fx.GraphModule.__init__(made, {}, fx.Graph(), name)
+    return made
+
+
+@wire
+def fx_state(target: Any, state: tuple[dict[str, Any], list[Any], Any, Any]) -> None:
+    """Takes the attributes, the nodes, the code generator and the tracer's class."""
+    attributes, nodes, generator, tracer = state
+    fx = module("torch.fx")
+    vars(target).update(attributes)
+    graph = fx.Graph(tracer_cls=tracer)
+    made: dict[str, Any] = {}
+
+    def linked(arguments: Any) -> Any:
+        return fx.node.map_aggregate(
+            arguments, lambda each: made[min(each)] if type(each) is frozenset else each
+        )
+
+    for name, operation, callee, arguments, keywords, kind in nodes:
+        made[name] = graph.create_node(
+            operation, callee, linked(arguments), linked(keywords), name, kind
+        )
+    graph.set_codegen(generator)
+    target.graph = graph
