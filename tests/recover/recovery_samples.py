@@ -14,7 +14,8 @@ def f():
     "short circuits": """
 def f():
     return [
-        (a and b or c, (a or b) and c, a if b else c or a, not a and c)
+        (a and b or c, (a or b) and c, a if b else c or a, not a and c,
+         not (a and not b), (a if b else c or a) and 5)
         for a in (0, 1) for b in (0, 2) for c in ("", "c")
     ]
 """,

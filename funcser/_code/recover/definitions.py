@@ -100,7 +100,8 @@ class _Scope:
     def _definition(self, tree: Any) -> Any:
         if not isinstance(tree, ast.Assign):
             return None
-        value, decorators = tree.value, []
+        value: Any = tree.value
+        decorators = []
         while _may_decorate(value):
             decorators.append(value.func)
             value = value.args[0]

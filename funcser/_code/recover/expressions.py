@@ -117,7 +117,7 @@ class Reducer:
         """Read the `a` of `a and b or c`, which jumps straight to `c`."""
         for arm, other, holds in _arms(node):
             keep = arm.next
-            if _is_only(arm, "EXPR") and _is_only(keep, "KEEP") and self._same(keep.next, other):
+            if _is_only(arm, "EXPR") and keep.op == "KEEP" and self._same(keep.next, other):
                 test = node.arg if holds == keep.arg else opposite(node.arg)
                 return node.become("EXPR", boolean(not keep.arg, test, arm.arg), keep)
         return False

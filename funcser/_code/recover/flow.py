@@ -232,8 +232,12 @@ def _absorb_negation(step: Step) -> None:
     _absorb_negation(following)
     if following.op == "BRANCH":
         _set_branch(step, True, following.jump, following.next)
-    elif following.op == "NOT" and following.next.op == "NOT":
+    elif _is_truth_test(step) and following.next.op == "NOT" and not _is_truth_test(following.next):
         step.next = following.next.next
+
+
+def _is_truth_test(step: Step) -> bool:
+    return bool(step.next.op == "NOT" and step.next.offset == step.offset)
 
 
 def _drop_unused_result(step: Step) -> None:
