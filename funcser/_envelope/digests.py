@@ -28,4 +28,4 @@ class Digests:
 
     def signature(self) -> bytes:
         """Empty without a key."""
-        return b"" if self._signature is None else self._signature.digest()  # type: ignore[no-any-return]
+        return b"" if self._signature is None else self._signature.digest()

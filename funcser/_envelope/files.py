@@ -93,7 +93,8 @@ def restore(
     map_location: where tensors go: a device, or a mapping or function from the saved one.
     placeholders: stand in for what this process cannot import, instead of failing.
     """
-    policy, secret = checked(policy), checked_key(key)
+    checked(policy)
+    secret = checked_key(key)
     if not verify and (secret is not None or not mmap):
         raise ValueError("verify=False needs mmap=True and no key: a signature covers every byte")
     with reading(path) as file:

@@ -25,6 +25,7 @@ class Manifest:
     imports: the modules that a reader needs.
     distributions: for their top-level modules, the writer's "name version".
     not_portable: what only the writer's Python can load; the first hundred.
+    recovered: functions whose source was worked out from bytecode; the first hundred.
     size: of the whole payload, as stored.
     signed: whether it has a signature. Only a load with the key shows that it is genuine.
     """
@@ -38,6 +39,7 @@ class Manifest:
     imports: tuple[str, ...]
     distributions: dict[str, str]
     not_portable: tuple[str, ...]
+    recovered: tuple[str, ...]
     size: int
     stream_size: int
     buffer_sizes: tuple[int, ...]

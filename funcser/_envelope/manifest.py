@@ -21,6 +21,7 @@ _TYPES = {
     "imports": tuple,
     "distributions": dict,
     "not_portable": tuple,
+    "recovered": tuple,
 }
 _MOST_NAMED = 100
 _KEPT, _LARGEST_KEPT = 256, 4096
@@ -32,6 +33,9 @@ _decoded: dict[bytes, dict[str, Any]] = {}
 
 def encode(session: Session) -> bytes:
     key = (frozenset(session.imports), *session.strategies(), None, *session.not_portable())
+    for sent in session.sent.values():
+        if sent[2].recovered:
+            return _pack(session)
     data = _encoded.get(key)
     if data is None:
         data = _pack(session)
@@ -47,8 +51,10 @@ def _pack(session: Session) -> bytes:
 
         distributions = distributions_of(imports)
     not_portable = session.not_portable()[:_MOST_NAMED]
-    values = (PYTHON, __version__, session.strategies(), imports, distributions, not_portable)
-    fields = {name: value for name, value in zip(_TYPES, values, strict=True) if value}
+    recovered = [f"function {i.qualname}" for i, sent in session.sent.items() if sent[2].recovered]
+    values = (PYTHON, __version__, session.strategies(), imports, distributions)
+    names = (not_portable, list(dict.fromkeys(recovered))[:_MOST_NAMED])
+    fields = {name: value for name, value in zip(_TYPES, values + names, strict=True) if value}
     data: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
     if len(data) > MOST_MANIFEST_BYTES:
         raise SerializeError(f"the names of its {len(imports)} imports overflow the manifest.")

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from struct import Struct
+
 from xxhash import xxh3_64_digest
 
 from .._pickler.loading import read_stream
-from .._policy import DEFAULT, checked
 from . import manifest
-from .layout import BLOCK_SIZE, CHECKSUM_SIZE, HEADER_SIZE, checked_key, unpack_header
+from .layout import BLOCK_SIZE, CHECKSUM_SIZE, HEADER_SIZE, checked_key, pack_header
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from .._policy import Policy
+
+# The magic, version and flags as one field, then the sizes.
+_unpack_start = Struct("<12sIQQ").unpack_from
+_PLAIN = _unpack_start(pack_header(0, b"", b"", 0))[0]
 
 
 def deserialize(
@@ -30,20 +35,19 @@ def deserialize(
     map_location: where tensors go: a device, or a mapping or function from the saved one.
     placeholders: stand in for what this process cannot import, instead of failing.
     """
-    policy = DEFAULT if policy is None else checked(policy)
     options = (
         load_options(map_location, placeholders)
         if placeholders or map_location is not None
         else None
     )
-    if type(data) is bytes and key is None and len(data) < BLOCK_SIZE:
-        # The usual small payload. Anything else, damage included, is the full reader's.
-        flags, manifest_size, stream_size, count, _ = unpack_header(data[:HEADER_SIZE])
-        start = HEADER_SIZE + manifest_size
-        end = start + stream_size
-        if not (flags or count) and xxh3_64_digest(data[:-CHECKSUM_SIZE]) == data[end:]:
-            fields = manifest.decode(data[HEADER_SIZE:start])
-            return run(data[start:end], None, fields, policy, options)
+    if type(data) is bytes and key is None and HEADER_SIZE < len(data) < BLOCK_SIZE:
+        # The usual small payload, under one checksum. Anything else is the full reader's.
+        start, manifest_size, stream_size, count = _unpack_start(data)
+        stream_at = HEADER_SIZE + manifest_size
+        end = stream_at + stream_size
+        if start == _PLAIN and not count and xxh3_64_digest(data[:-CHECKSUM_SIZE]) == data[end:]:
+            fields = manifest.decode(data[HEADER_SIZE:stream_at])
+            return run(data[stream_at:end], None, fields, policy, options)
     from .reader import MemoryFile, Reader
 
     reader = Reader(MemoryFile(data), checked_key(key))
@@ -58,7 +62,7 @@ def run(
     stream: bytes,
     buffers: list[Any] | None,
     fields: dict[str, Any],
-    policy: Policy,
+    policy: Policy | None,
     options: dict[str, Any] | None,
 ) -> Any:
     return read_stream(

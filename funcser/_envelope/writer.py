@@ -62,7 +62,8 @@ class Writer:
 def _blocks(chunks: Iterable[Any]) -> Iterator[bytes]:
     # Each block is a copy, so the checksum is of what was written even if another thread
     # is changing the array. It stays in the processor's cache, and costs little.
-    pieces, room = [], BLOCK_SIZE
+    pieces: list[memoryview] = []
+    room = BLOCK_SIZE
     for chunk in chunks:
         rest = memoryview(chunk)
         while len(rest) >= room:

@@ -43,7 +43,8 @@ def _structure(fields: Any, itemsize: int, aligned: bool, record: bool) -> Any:
     names, specs, offsets, titles = zip(*fields, strict=True) if fields else ((),) * 4
     require(are_integers((itemsize, *offsets)), "its fields' offsets are not integers")
     layout: Any = {"names": names, "formats": [dtype(spec) for spec in specs], "titles": titles}
-    made = np.dtype({**layout, "offsets": offsets, "itemsize": itemsize}, align=aligned is True)
+    layout.update(offsets=offsets, itemsize=itemsize)
+    made = np.dtype(layout, align=aligned is True)
     return np.dtype((np.record, made)) if record is True else made
 
 

@@ -6,14 +6,20 @@ from typing import Any
 
 from .._errors import DeserializeError
 
+_INT = frozenset([int])
+
 
 def require(condition: object, problem: str) -> None:
     if not condition:
-        raise DeserializeError(f"a saved array is malformed: {problem}")
+        raise malformed(problem)
+
+
+def malformed(problem: str) -> DeserializeError:
+    return DeserializeError(f"a saved array is malformed: {problem}")
 
 
 def are_integers(values: object) -> bool:
-    return type(values) is tuple and all(type(value) is int for value in values)
+    return type(values) is tuple and _INT.issuperset(map(type, values))
 
 
 def reach(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> tuple[int, int]:
@@ -45,9 +51,7 @@ def plain_memory(memory: Any) -> memoryview:
     try:
         view = memoryview(memory)
     except (TypeError, ValueError):
-        view = None
-    require(view is not None, f"its memory is a {type(memory).__name__}")
-    assert view is not None
+        raise malformed(f"its memory is a {type(memory).__name__}") from None
     require("O" not in view.format, "its memory holds Python objects")
     require(view.c_contiguous, "its memory is not contiguous")
     return view

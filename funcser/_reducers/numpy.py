@@ -32,7 +32,7 @@ _MAP_ATTRIBUTES = ("_mmap", "filename", "offset", "mode")
 def handler_for(session: Session, cls: type) -> Handler | None:
     if cls is np.ufunc:
         return _ufunc_reduce
-    if type(cls).__hash__ and cls in session.dispatch_table:
+    if type(cls).__hash__ is not None and cls in session.dispatch_table:
         return None
     if issubclass(cls, np.vectorize):
         return None if _has_own_hooks(cls) else _vectorize_reduce

@@ -23,6 +23,14 @@ def spec_of(kind: Any) -> Any:
     return spec if kind.metadata is None else {"dtype": spec, "metadata": dict(kind.metadata)}
 
 
+def simple_name(kind: Any) -> str | None:
+    """The type string, if it says all there is to say and the items are plain bytes."""
+    if kind.kind in "OV" or not kind.itemsize:
+        return None
+    spec = spec_of(kind)
+    return spec if type(spec) is str else None
+
+
 def _structure(kind: Any) -> dict[str, Any]:
     fields = []
     for name in kind.names:

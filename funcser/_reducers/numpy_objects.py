@@ -14,10 +14,7 @@ from .windows import Window
 
 def items_reduce(plain: Any, cls: type | None, attributes: dict[str, Any] | None) -> Any:
     kind = plain.dtype
-    if kind.names:
-        items = [plain[name].copy() for name in kind.names]
-    else:
-        items = plain.ravel().tolist()
+    items = [plain[name].copy() for name in kind.names] if kind.names else plain.ravel().tolist()
     is_fortran = plain.flags.f_contiguous and not plain.flags.c_contiguous
     arguments = spec_of(kind), plain.shape, is_fortran, cls
     state = items, plain.flags.writeable, attributes
@@ -51,7 +48,7 @@ def _gather(region: Region) -> tuple[Any, int]:
     return base, low
 
 
-def _place(base: Any, low: int, window: Window, kind: Any) -> tuple[Any, ...] | None:
+def _place(base: Any, low: int, window: Window, kind: Any) -> tuple[Any, Any, Any, int] | None:
     start, within = divmod(window.address - low, base.itemsize)
     path = _field_path(base.dtype, within, kind)
     if path is None or any(stride % base.itemsize for stride in window.strides):

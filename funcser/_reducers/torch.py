@@ -11,13 +11,13 @@ from .._rebuild.tensors import CONJUGATE, NEGATIVE, PARAMETER, REQUIRES_GRAD, st
 from .instances import stored_attributes
 from .sharing import Member, Region, sharing_of
 from .steps import Step
-from .windows import CPU, Window, borrow, carried
+from .windows import CPU, Span, Window, borrow, carried
 
 if TYPE_CHECKING:
     from .session import Handler, Reduction, Session
 
 _HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__torch_dispatch__")
-_OWN_CLASSES = {torch.Tensor: None, torch.nn.Parameter: PARAMETER}
+_OWN_CLASSES: dict[type, Any] = {torch.Tensor: None, torch.nn.Parameter: PARAMETER}
 # The rest have no memory that can be addressed.
 _DEVICES = (CPU, "cuda", "mps", "xpu", "meta")
 
@@ -69,6 +69,10 @@ def _member(plain: Any) -> Member:
     return Member(window, plain, is_tensor=True)
 
 
+def _span(plain: Any) -> Span:
+    return _member(plain).window.span()
+
+
 def _placed(session: Session, plain: Any) -> tuple[Step | None, tuple[int, ...], int]:
     """Its storage in the stream, and its strides and offset there."""
     if plain.is_meta:
@@ -76,7 +80,7 @@ def _placed(session: Session, plain: Any) -> tuple[Step | None, tuple[int, ...],
     if not plain.numel():
         return Step(storage, (b"", str(plain.device), False)), plain.stride(), 0
     member, sharing = _member(plain), sharing_of(session)
-    sharing.seen[id(plain)] = plain, _member
+    sharing.seen[id(plain)] = plain, _span, _member
     sharing.has_views = True
     region = sharing.regions.get(member.window)
     if region is None or (member.window.address - region.low) % member.window.itemsize:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from .._rebuild.bounds import reach
 
 CPU = "cpu"
+# A device, the lowest address, and the one past the highest.
+Span = tuple[str, int, int]
 
 
 class Window(NamedTuple):
@@ -24,6 +26,9 @@ class Window(NamedTuple):
     def bounds(self) -> tuple[int, int]:
         low, high = reach(self.shape, self.strides, self.itemsize)
         return self.address + low, self.address + high
+
+    def span(self) -> Span:
+        return self.device, *self.bounds()
 
     def distinct_shape(self) -> tuple[int, ...]:
         """The shape without the repeats that broadcasting makes."""

@@ -391,3 +391,12 @@ def test_buffers_that_end_as_cyclic_garbage_are_collected():
     del base, value, garbage
     gc.collect()
     assert watch() is None
+
+
+def test_a_restricted_load_takes_arrays_and_their_views():
+    base = np.arange(250_000.0).reshape(500, 500)
+    originals = [*dense_arrays(), base[7], base[:, 9], np.array([None, "a"])]
+    loaded = funcser.deserialize(funcser.serialize(originals), funcser.Policy(allow_code=False))
+    for each, original in zip(loaded, originals, strict=True):
+        assert_same(each, original)
+    assert np.shares_memory(loaded[-2], loaded[-3])

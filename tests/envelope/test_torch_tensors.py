@@ -44,7 +44,10 @@ def test_dtype_strides_and_flags_are_kept(trip):
     for original in originals:
         loaded = trip(original)
         assert (type(loaded), loaded.dtype) == (type(original), original.dtype)
-        assert (loaded.stride(), loaded.requires_grad) == (original.stride(), original.requires_grad)
+        assert (loaded.stride(), loaded.requires_grad) == (
+            original.stride(),
+            original.requires_grad,
+        )
         assert loaded.tolist() == original.tolist()
         assert loaded.is_leaf
         assert loaded.data_ptr() % 64 == 0
@@ -69,7 +72,10 @@ def test_views_share_one_storage(trip, order):
     loaded[0] += 0.3
     for each, original in zip(loaded, originals, strict=True):
         assert torch.equal(each, original)
-        assert (each.stride(), each.storage_offset()) == (original.stride(), original.storage_offset())
+        assert (each.stride(), each.storage_offset()) == (
+            original.stride(),
+            original.storage_offset(),
+        )
     assert len({each.untyped_storage().data_ptr() for each in loaded}) == 1
 
 
