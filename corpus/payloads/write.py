@@ -1,109 +1,53 @@
 """Store what this funcser writes on each Python, so that every later one is tested on it.
 
 An archive holds the curated cases, plain and sealed, and `index.json`: for each payload its
-probe and the result that the original gave.
+probe, the result that the original gave, and the code that loads it. The payload of a tensor
+is written only by a Python that has torch.
 """
 
 import argparse
-import itertools
 import json
 import sys
 import zipfile
 from pathlib import Path
-from typing import NamedTuple
+
+from ways import ARRAYS, WAYS
 
 import funcser
 from funcser import corpus
-from funcser._compat import environments
+from funcser._compat import discovery, environments
 from funcser._compat.pool import Pool
 
 HERE = Path(__file__).parent
-KEY = "the key of the stored payloads"
-REGISTER = "import funcser\nfuncser.register('stored.fee', lambda: 7)\n"
-REGISTERED = corpus.Case(
-    "registered",
-    b"import funcser\nvalue = funcser.register('stored.fee', lambda: 7)\nPROBE = 'result = v()'\n",
-)
-RENAMED = corpus.Case(
-    "saved_again_after_a_rename",
-    b"""import funcser, math
-policy = funcser.Policy(rename={"math:floor": math.ceil})
-value = funcser.loads(funcser.dumps(lambda x: math.floor(x)), policy=policy)
-PROBE = "result = v(1.5)"
-""",
-)
-# Other packages' private layouts change, which would fail the test through no fault of ours.
-ARRAYS = ("core/closure_over_numpy_array", "kinds/large_array_and_its_views")
-FUNCTION = "core/inner_function_calls_itself"
-SOURCE, BYTECODE = 'order=["import", "source"]', 'order=["import", "bytecode"]'
+IMPORT = "import funcser\n"
 
 
-class Way(NamedTuple):
-    """A way to save. One with a `case` is used for that case alone."""
-
-    name: str
-    kind: str = "plain"
-    policy: str = ""
-    options: str = ""
-    case: str = ""
-    portable: bool = True
-    needs: tuple[str, ...] = ()
-    oldest_writer: tuple[int, int] = (3, 10)
-
-    @property
-    def code(self):
-        save = "dumps" if self.kind == "plain" else "serialize"
-        arguments = f"value, policy=funcser.Policy({self.policy}), {self.options}"
-        return f"import funcser\nsave = lambda value: funcser.{save}({arguments})"
-
-
-WAYS = [
-    Way("default"),
-    Way("default", "sealed"),
-    Way("source", policy=SOURCE, case=FUNCTION),
-    Way("bytecode", policy=BYTECODE, case=FUNCTION, portable=False),
-    Way("bytecode", "sealed", policy=BYTECODE, case=FUNCTION, portable=False),
-    Way(
-        "delegate",
-        policy='order=["import", "cloudpickle"]',
-        case=FUNCTION,
-        portable=False,
-        needs=("cloudpickle",),
-    ),
-    Way("signed", "sealed", options=f"key={KEY!r}", case=FUNCTION),
-    Way(
-        "compressed",
-        "sealed",
-        options="compress=True",
-        case=ARRAYS[1],
-        needs=("zstandard",),
-        oldest_writer=(3, 14),
-    ),
-]
+def plans(python):
+    """Each (case, way) that `python` can write."""
+    curated = [case for case in corpus.cases() if not case.needs or case.name in ARRAYS]
+    named = {case.name: case for case in [*curated, *corpus.cases(HERE / "cases")]}
+    present = discovery.examine(python.executable, ["numpy", "torch"]).modules
+    for way in WAYS:
+        for case in [named[way.case]] if way.case else curated:
+            is_recent = python.version >= max(case.min_python, way.oldest_writer)
+            if is_recent and present.keys() >= set(case.needs):
+                yield case, way
 
 
 def entries(python, pool):
-    cases = [case for case in corpus.cases() if not case.needs or case.name in ARRAYS]
-    for case, way in itertools.product([*cases, REGISTERED, RENAMED], WAYS):
-        if (
-            way.case not in ("", case.name)
-            or max(case.min_python, way.oldest_writer) > python.version
-        ):
-            continue
+    for case, way in plans(python):
         before, saved = (
-            pool.ask(python, job, way.code, case.source, False, limit=60)
+            pool.ask(python, job, IMPORT + way.save, case.source, False, limit=120)
             for job in ("observe", "save")
         )
         if problem := before.error or before.crash or saved.error or saved.crash:
             sys.exit(f"{case.name} on Python {python}: {problem}")
         entry = {
-            "file": f"{case.name}.{way.name}.{way.kind}",
-            "kind": way.kind,
-            "key": KEY if way.name == "signed" else None,
+            "file": f"{case.name}.{way.name}",
             "min_python": case.min_python,
             "needs": [*case.needs, *way.needs],
             "portable": way.portable,
-            "setup": REGISTER if case is REGISTERED else "",
+            "load": IMPORT + way.load,
             "probe": before.answer["probe"],
             "expected": before.answer["lines"],
         }
@@ -137,7 +81,7 @@ def main():
             f"{folder} already has {', '.join(taken)}. A released format's payloads must never "
             "change: add a Python with --python, or pass --overwrite if it is not released."
         )
-    with Pool([way.code for way in WAYS]) as pool:
+    with Pool([IMPORT + way.save for way in WAYS]) as pool:
         found = {python: list(entries(python, pool)) for python in paths}
     for python, path in paths.items():
         store(path, found[python])

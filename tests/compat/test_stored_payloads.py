@@ -12,6 +12,7 @@ import pytest
 
 from funcser import _wire
 from funcser._compat.discovery import VERSIONS, label
+from funcser._envelope.inspection import verified_stream
 
 FOLDER = Path(__file__).parents[2] / "corpus/payloads"
 ARCHIVES = sorted(FOLDER.glob("format-*/*.zip"))
@@ -20,11 +21,9 @@ import json, sys, zipfile, funcser
 from funcser._compat import jobs
 archive, results = zipfile.ZipFile(sys.argv[1]), {}
 for entry in json.load(sys.stdin):
-    exec(entry["setup"], {})
-    unseal = lambda data: funcser.deserialize(data, key=entry["key"])
-    load = funcser.loads if entry["kind"] == "plain" else unseal
+    exec(entry["load"], tools := {"__name__": "__main__"})
     try:
-        *_, answer = jobs.load({"load": load}, archive.read(entry["file"]), entry["probe"])
+        *_, answer = jobs.load(tools, archive.read(entry["file"]), entry["probe"])
         results[entry["file"]] = answer["lines"]
     except funcser.DeserializeError as error:
         results[entry["file"]] = "refused" if not entry["portable"] else str(error)
@@ -45,12 +44,13 @@ def test_stored_payloads_behave_as_their_originals_did(path, kind, this_python, 
     entries = [
         entry
         for entry in index_of(path)
-        if entry["kind"] == kind
+        if entry["file"].endswith(kind)
         and tuple(entry["min_python"]) <= this_python.version
         and all(map(importlib.util.find_spec, entry["needs"]))
     ]
     (tmp_path / "read.py").write_text(READ)
-    said = this_python.script(tmp_path / "read.py", path, input=json.dumps(entries).encode())
+    request = json.dumps(entries).encode()
+    said = this_python.script(tmp_path / "read.py", path, input=request, cwd=tmp_path)
     is_writer = path.stem == label(this_python.version)
     assert len(entries) > 70
     actual = json.loads(said)
@@ -85,7 +85,10 @@ def test_every_wire_name_is_in_some_stored_payload():
     for path in ARCHIVES:
         with zipfile.ZipFile(path) as archive:
             for name in archive.namelist():
-                used.update(globals_in(archive.read(name)) if name.endswith(".plain") else ())
+                if name.endswith(".plain"):
+                    used.update(globals_in(archive.read(name)))
+                elif name.endswith(".sealed") and "/" not in name:
+                    used.update(globals_in(verified_stream(archive.read(name))))
     called = {name for module, name in used if module.startswith("funcser")}
     assert sorted(called ^ set(_wire.HOMES)) == []
 

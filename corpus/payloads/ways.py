@@ -1,0 +1,83 @@
+"""The ways in which payloads are stored: code that binds `save`, and code that binds `load`."""
+
+from typing import NamedTuple
+
+FUNCTION = "core/inner_function_calls_itself"
+# Other packages' private layouts change, which would fail the test through no fault of ours.
+ARRAYS = (
+    "kinds/large_array_and_its_views",
+    "kinds/array_scalars_records_and_objects",
+    "core/closure_over_numpy_array",
+)
+PLAIN_SAVE, PLAIN_LOAD = "save = funcser.dumps", "load = funcser.loads"
+SEALED_SAVE, SEALED_LOAD = "save = funcser.serialize", "load = funcser.deserialize"
+
+SAVE_CHECKPOINT = """
+def save(roots):
+    with open(funcser.Checkpoint(**roots).save("stored"), "rb") as file:
+        return file.read()
+"""
+LOAD_CHECKPOINT = """
+class Reader:
+    position = 0
+    def state_dict(self):
+        return {"position": self.position}
+    def load_state_dict(self, state):
+        self.position = state["position"]
+def load(data):
+    with open("stored", "wb") as file:
+        file.write(data)
+    roots = {"losses": [], "reader": Reader()}
+    funcser.Checkpoint(**roots).restore("stored")
+    return roots
+"""
+
+
+class Way(NamedTuple):
+    """One with no `case` is for all curated cases. Others than `portable` load on one Python."""
+
+    name: str
+    save: str
+    load: str
+    case: str = ""
+    portable: bool = True
+    needs: tuple[str, ...] = ()
+    oldest_writer: tuple[int, int] = (3, 10)
+
+
+def using(code, options):
+    """`save = funcser.dumps` and its like, with keyword arguments."""
+    name, function = code.split(" = ")
+    return f"{name} = lambda given: {function}(given, {options})"
+
+
+def strategy(name, save=PLAIN_SAVE):
+    return using(save, f"policy=funcser.Policy(order=['import', {name!r}])")
+
+
+WAYS = [
+    Way("plain", PLAIN_SAVE, PLAIN_LOAD),
+    Way("sealed", SEALED_SAVE, SEALED_LOAD),
+    Way("source.plain", strategy("source"), PLAIN_LOAD, FUNCTION),
+    Way("bytecode.plain", strategy("bytecode"), PLAIN_LOAD, FUNCTION, portable=False),
+    Way("bytecode.sealed", strategy("bytecode", SEALED_SAVE), SEALED_LOAD, FUNCTION, False),
+    Way("delegate.plain", strategy("cloudpickle"), PLAIN_LOAD, FUNCTION, False, ("cloudpickle",)),
+    Way("signed.sealed", using(SEALED_SAVE, "key='k'"), using(SEALED_LOAD, "key='k'"), FUNCTION),
+    Way(
+        "compressed.sealed",
+        using(SEALED_SAVE, "compress=True"),
+        SEALED_LOAD,
+        ARRAYS[0],
+        needs=("zstandard",),
+        oldest_writer=(3, 14),
+    ),
+    Way(
+        "plain",
+        PLAIN_SAVE,
+        f"funcser.register('stored.fee', lambda: 7)\n{PLAIN_LOAD}",
+        "registered",
+    ),
+    Way("plain", PLAIN_SAVE, PLAIN_LOAD, "saved_again_after_a_rename"),
+    Way("sealed", SEALED_SAVE, SEALED_LOAD, "tensor_and_its_view"),
+    Way("sealed", SAVE_CHECKPOINT, LOAD_CHECKPOINT, "roots_of_a_checkpoint"),
+]
