@@ -32,10 +32,11 @@ def deepcopy(
     has_options = share is not _NOTHING or copy is not _NOTHING
     if memo is None:
         if not has_options:
-            if type(obj) in ATOMS:
+            flat: Any = obj
+            if type(flat) in ATOMS:
                 return obj
-            if type(obj) is list and are_atoms(map(type, obj)):
-                return obj.copy()  # type: ignore[return-value]
+            if type(flat) is list and are_atoms(map(type, flat)):
+                return flat.copy()  # type: ignore[return-value]
         copier = StandardCopier(obj, {}, [])
     else:
         if type(memo) is HookMemo:
@@ -61,13 +62,12 @@ def deepcopy(
     finally:
         if copier.tables is not None:
             release(copier)
-            # Tasks refer to the copier, and a cycle would keep the copy alive.
-            copier.tables = copier.last_actions = None
+            copier.close()
 
 
 def _apply(copier: Copier, options: Options) -> None:
     copier.options = options
     if options.types:
-        copier.handlers = {}
+        copier.exact, copier.handlers = {}, {}
     copier.kept += options.objects
     copier.memo.update((id(each), each) for each in options.objects)

@@ -83,7 +83,7 @@ def _owner(array: Any) -> Any:
     """The object at the end of the chain of bases."""
     while True:
         if type(array) is memoryview:
-            base = array.obj
+            base: Any = array.obj
         else:
             # `as_strided` puts a plain object with these two attributes into the chain.
             base = getattr(array, "base", None) if hasattr(array, "__array_interface__") else None

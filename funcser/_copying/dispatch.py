@@ -9,7 +9,7 @@ import io
 import sys
 import types
 import weakref
-from collections import deque
+from collections import OrderedDict, deque
 from importlib import import_module
 from typing import Any
 
@@ -18,7 +18,15 @@ from .._reducers import callables, resources
 from .._reducers.instances import _container_reduce, _ordinary_handler
 from . import containers, functions, weak
 from .engine import Copier, Handler, Job, Task, run_job, share
-from .instances import SESSION, by_reducer, copy_container_subclass, copy_instance, copy_namedtuple, unless_hooked
+from .instances import (
+    SESSION,
+    by_reducer,
+    copy_container_subclass,
+    copy_instance,
+    copy_namedtuple,
+    copy_ordered_dict,
+    unless_hooked,
+)
 from .modules import copy_module
 
 # The top-level module of a base class, and the handlers that know it.
@@ -64,6 +72,8 @@ _EXACT: dict[Any, Handler] = {
     bytearray: containers.copy_bytearray,
     memoryview: _copy_memoryview,
     types.FunctionType: functions.copy_function,
+    property: functions.copy_property,
+    OrderedDict: copy_ordered_dict,
     types.CellType: functions.copy_cell,
     types.MethodType: functions.copy_method,
     types.BuiltinFunctionType: functions.copy_builtin,
@@ -80,7 +90,7 @@ _watches: dict[int, Any] = {}
 
 
 class StandardCopier(Copier):
-    handlers = HANDLERS
+    exact, handlers = _EXACT, HANDLERS
 
     def classify(self, cls: type) -> Handler:
         key = id(cls)

@@ -7,6 +7,7 @@ that yields each of them, and finds its copy in the memo when it is resumed.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any
@@ -21,7 +22,7 @@ Handler = Callable[["Copier", Any], Task | None]
 ATOMS = frozenset((type(None), bool, int, float, complex, str, bytes, CodeType, range))
 are_atoms = ATOMS.issuperset
 
-_UNCHECKED_DEPTH = 250_000
+_SHALLOW, _UNCHECKED_DEPTH = 2_000, 250_000
 _MOST_REENTRIES = 100
 
 
@@ -45,7 +46,8 @@ class Copier:
     unmade: dict[int, list[Any]] | None = None
     last_actions: list[Callable[[], object]] | None = None
     stack: list[Task]
-    # By the id of the class.
+    # Built-in classes have their handlers here, and the others theirs by id.
+    exact: dict[type, Handler]
     handlers: dict[int, Handler]
 
     def __init__(self, root: object, memo: dict[Any, Any], kept: list[Any]) -> None:
@@ -70,22 +72,23 @@ class Copier:
         self.last_actions.append(action)
 
     def run(self, start: object) -> Any:
-        memo, handlers, keep = self.memo, self.handlers, self.kept.append
+        memo, exact, kept = self.memo, self.exact, self.kept
         stack: list[Task] = []
-        self.stack = stack
+        self.stack, limit = stack, _SHALLOW
         task: Task = iter((start,))
         try:
             while True:
                 for obj in task:
                     if id(obj) not in memo:
-                        keep(obj)  # Its id must not pass to another object.
-                        handler = handlers.get(id(type(obj))) or self.classify(type(obj))
+                        kept.append(obj)  # Its id must not pass to another object.
+                        cls = type(obj)
+                        handler = exact.get(cls) or self.handlers.get(id(cls)) or self.classify(cls)
                         inner = handler(self, obj)
                         if inner is not None:
                             stack.append(task)
                             task = inner
-                            if len(stack) > _UNCHECKED_DEPTH:
-                                self.check_depth("tasks", len(stack), obj)
+                            if len(stack) > limit:
+                                limit = self._go_deeper(obj)
                             break
                 else:
                     if not stack:
@@ -94,6 +97,21 @@ class Copier:
         except Exception as error:
             self.trail = Trail.extend(self.trail, error, [*stack, task])
             raise
+
+    def _go_deeper(self, obj: object) -> int:
+        # The collector would walk all the suspended tasks again and again, and free none.
+        if gc.isenabled():
+            self.table("paused")[gc] = True
+            gc.disable()
+        if len(self.stack) > _UNCHECKED_DEPTH:
+            self.check_depth("tasks", len(self.stack), obj)
+        return _UNCHECKED_DEPTH
+
+    def close(self) -> None:
+        if self.table("paused"):
+            gc.enable()
+        # Tasks refer to the copier, and a cycle would keep the copy alive.
+        self.tables = self.last_actions = None
 
     def check_depth(self, measure: str, depth: int, obj: object) -> None:
         guards = self.table("guards")

@@ -93,8 +93,10 @@ def _path(chain: list[Any]) -> str:
     visit = named = Visit(chain[0], _root_label(chain[0]), None)
     for position, child in enumerate(chain[1:]):
         # The middle of a long path is not shown.
-        is_shown = min(position, len(chain) - position) <= 4 * _LONGEST_SEARCH
-        steps = _steps(named.obj, child) if is_shown else ["..."]
+        if min(position, len(chain) - position) > 4 * _LONGEST_SEARCH:
+            visit = named = Visit(child, "..." if visit.label else "", visit)
+            continue
+        steps = _steps(named.obj, child)
         if steps:
             for step in steps:
                 visit = named = Visit(child, step, named)
@@ -157,5 +159,7 @@ def _function_contents(function: FunctionType) -> dict[str, Any]:
             contents[f"^{name}"] = cell.cell_contents
     contents[".__defaults__"] = function.__defaults__ or ()
     contents[".__kwdefaults__"] = function.__kwdefaults__ or {}
-    contents.update({name: space[name] for name in globals_read(nested_codes(code)) if name in space})
+    contents.update(
+        {name: space[name] for name in globals_read(nested_codes(code)) if name in space}
+    )
     return contents

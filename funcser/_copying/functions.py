@@ -25,35 +25,33 @@ _LABELS = ("__qualname__", "__module__", "__doc__")
 _LABELS += ("__type_params__",) if sys.version_info >= (3, 12) else ()  # type: ignore[assignment]
 
 
-def home_of(copier: Copier, obj: Any) -> str | None:
-    """The shared module that holds `obj` under its own name."""
+def is_importable(copier: Copier, obj: Any) -> bool:
+    """Whether a shared module, other than the script, holds `obj` under its own name."""
     home = getattr(obj, "__module__", None)
-    if type(home) is not str or home not in sys.modules:
-        return None
+    if type(home) is not str or home in MAIN_MODULES or home not in sys.modules:
+        return False
     space = namespace_of(sys.modules[home])
     if copier.options.covers(space):
-        return None
+        return False
     if space.get(getattr(obj, "__name__", "")) is obj:
-        return home
+        return True
     qualname = getattr(obj, "__qualname__", "<")
     if "<" in qualname:
-        return None
+        return False
     found = resolve(home, qualname)
-    return home if found is obj or (type(found) is MethodType and found.__func__ is obj) else None
-
-
-def is_importable(copier: Copier, obj: Any) -> bool:
-    return home_of(copier, obj) not in (None, *MAIN_MODULES)
+    return found is obj or (type(found) is MethodType and found.__func__ is obj)
 
 
 def is_shared_function(copier: Copier, function: FunctionType) -> bool:
-    home = home_of(copier, function)
-    if home not in MAIN_MODULES:
-        return home is not None
+    """Whether it can be imported, or has no state of its own that a copy would separate."""
+    if is_importable(copier, function):
+        return True
+    if function is copier.root or vars(function):
+        return False
+    if function.__closure__ and set(function.__code__.co_freevars).difference(_CLASS_CELLS):
+        return False
     defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
-    has_cells = any(name not in _CLASS_CELLS for name in function.__code__.co_freevars)
-    has_state = has_cells or vars(function) or not are_atoms(map(type, defaults))
-    return not has_state and is_live(copier, function.__globals__)
+    return are_atoms(map(type, defaults)) and is_live(copier, function.__globals__)
 
 
 def copy_function(copier: Copier, obj: Any) -> Task:
@@ -115,7 +113,8 @@ def _fill_cell(copier: Copier, cell: CellType) -> Task:
 def _keep_sentinels(copier: Copier, function: FunctionType) -> None:
     """In `def f(x=missing): return x is missing`, the global stays, so the default must."""
     for value in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
-        cls, space = type(value), function.__globals__
+        cls: Any = type(value)
+        space = function.__globals__
         if cls in ATOMS or cls.__new__ is not object.__new__ or stored_attributes(value):
             continue
         if any(space.get(name) is value for name in _names(copier, function.__code__)[0]):
@@ -263,6 +262,14 @@ def _rebind(copier: Copier, obj: Any, descriptor: Any) -> Task:
     yield owner
     made = copier.memo.get(id(owner), owner)
     copier.memo.setdefault(id(obj), obj if made is owner else descriptor.__get__(made))
+
+
+def copy_property(copier: Copier, obj: property) -> Task:
+    parts = [obj.fget, obj.fset, obj.fdel]
+    yield from parts
+    made = [copier.memo.get(id(part), part) for part in parts]
+    if made != parts:
+        copier.memo.setdefault(id(obj), property(made[0], made[1], made[2], obj.__doc__))
 
 
 def copy_cached(copier: Copier, obj: Any) -> Task:

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import contextvars
 import copy
-import gc
 import sys
 import threading
+from gc import get_referents
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
 from typing import Any
 from weakref import ref
 
-from .engine import ATOMS, Copier, Task
+from .engine import ATOMS, Copier, Task, are_atoms
 
 _STANDARD = copy.deepcopy.__code__
 _ARGUMENT, _MEMO = _STANDARD.co_varnames[:2]
@@ -39,17 +39,17 @@ def call_hook(copier: Copier, obj: Any, hook: Any) -> Task | None:
 
 def _holds_only_data(obj: object) -> bool:
     """Whether copy.deepcopy surely treats the parts of `obj` as we would."""
-    level, cls = gc.get_referents(obj), type(obj)
-    for _ in range(_DEEPEST_LOOK):
+    level, cls, depth = get_referents(obj), type(obj), _DEEPEST_LOOK
+    while depth:
         inner = []
         for part in level:
             if type(part) not in ATOMS and part is not cls:
                 if type(part) not in _PLAIN or len(part) > _LONGEST_LOOK:
                     return False
-                inner.append(part)
-        if not inner:
+                inner += get_referents(part)
+        if are_atoms(map(type, inner)):
             return True
-        level = gc.get_referents(*inner)
+        level, depth = inner, depth - 1
     return False
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copyreg
 import sys
+from collections import OrderedDict
 from collections.abc import Callable
 from copyreg import dispatch_table
 from functools import partial
@@ -27,7 +28,7 @@ def copy_instance(copier: Copier, obj: Any) -> Task | None:
     hook = getattr(obj, "__deepcopy__", None)
     if hook is not None:
         return call_hook(copier, obj, hook)
-    cls = type(obj)
+    cls: Any = type(obj)
     reducer = dispatch_table.get(cls)
     value: Any = obj.__reduce_ex__(PROTOCOL) if reducer is None else reducer(obj)
     if type(value) is not tuple or len(value) != 5 or value[0] is not _NEW_OBJECT:
@@ -67,11 +68,24 @@ def _fill_attributes(memo: dict[Any, Any], obj: Any, target: Any, state: dict[An
 
 
 def copy_namedtuple(copier: Copier, obj: Any) -> Task | None:
-    cls = type(obj)
+    cls: Any = type(obj)
     is_stock = cls.__reduce_ex__ is object.__reduce_ex__ and cls.__reduce__ is object.__reduce__
     if not is_stock or cls in dispatch_table or hasattr(obj, "__deepcopy__"):
         return copy_instance(copier, obj)
     return build_tuple(copier.memo, obj)
+
+
+def copy_ordered_dict(copier: Copier, obj: Any) -> Task | None:
+    """A torch module has a dozen of these, nearly all empty."""
+    if obj.__dict__ or OrderedDict in dispatch_table:
+        return copy_instance(copier, obj)
+    made: Any = OrderedDict()
+    copier.memo[id(obj)] = made
+    return _fill_ordered_dict(copier, obj, made) if obj else None
+
+
+def _fill_ordered_dict(copier: Copier, obj: Any, made: Any) -> Task:
+    yield from copy_state(copier, obj, made)
 
 
 def _is_sentinel(copier: Copier, obj: object) -> bool:
@@ -188,7 +202,8 @@ def _complete(
 
 def _fill(copier: Copier, obj: Any, made: Any, state: Any, setter: Any = None) -> Task:
     unfinished = None
-    if type(obj).__hash__ is not object.__hash__:
+    cls: Any = type(obj)
+    if cls.__hash__ is not object.__hash__:
         unfinished = copier.table("unfinished")
         unfinished[id(obj)] = obj, state
     if setter is None and not hasattr(made, "__setstate__"):

@@ -69,7 +69,7 @@ class Namespace:
 
     def __init__(self, copier: Copier, space: dict[str, Any], cls: type = ModuleType) -> None:
         self.original = space
-        self.module = new_module({}) if cls is ModuleType else ModuleType.__new__(cls)  # type: ignore[arg-type]
+        self.module = new_module({}) if cls is ModuleType else ModuleType.__new__(cls)
         self.made = namespace_of(self.module)
         self.made.clear()
         self.pending = {}

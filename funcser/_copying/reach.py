@@ -17,8 +17,8 @@ def reached(copier: Copier) -> dict[int, Any]:
     seen = copier.table("reached")
     if seen:
         return seen
-    array = getattr(sys.modules.get("numpy"), "ndarray", ())
-    level = [copier.root]
+    array: Any = getattr(sys.modules.get("numpy"), "ndarray", ())
+    level: list[Any] = [copier.root]
     while level:
         followed, hidden = [], []
         for obj in level:
@@ -29,7 +29,7 @@ def reached(copier: Copier) -> dict[int, Any]:
             if kind is list or kind is tuple or not _is_boundary(copier, obj):
                 followed.append(obj)
                 if issubclass(kind, array) and obj.dtype.hasobject:
-                    hidden.append(array.tolist(obj))  # type: ignore[union-attr]
+                    hidden.append(array.tolist(obj))
         level = gc.get_referents(*followed) + hidden
     return seen
 

@@ -15,6 +15,7 @@ from .instances import copy_attributes
 from .reach import is_held
 
 COLLECTIONS = (weakref.WeakValueDictionary, weakref.WeakKeyDictionary, weakref.WeakSet)
+_PLAIN_HASHES: tuple[Any, ...] = (object.__hash__, str.__hash__, int.__hash__)
 
 
 def _follow(copier: Copier, target: Any) -> Any:
@@ -102,7 +103,7 @@ def copy_collection(copier: Copier, obj: Any) -> Task:
     insert = partial(base.add if base is weakref.WeakSet else base.__setitem__, made)
     for entry in entries:
         # In a cycle, a key cannot be hashed by its attributes yet.
-        is_hashable = type(entry[0]).__hash__ in (object.__hash__, str.__hash__, int.__hash__)
+        is_hashable = type(entry[0]).__hash__ in _PLAIN_HASHES
         if is_hashable and not any(map(copier.is_unmade, entry)):
             insert(*entry)
         else:
