@@ -54,6 +54,8 @@ if TYPE_CHECKING:
     from ._strategies.protocol import Plan as Plan
     from ._strategies.protocol import Refusal as Refusal
     from ._strategies.protocol import Strategy as Strategy
+    from .integrations._executor import ProcessPoolExecutor as ProcessPoolExecutor
+    from .integrations._portable import portable as portable
 
 # A worker that only loads should not pay for importing the rest.
 _HOMES = {
@@ -95,6 +97,8 @@ _HOMES = {
     "Refusal": "_strategies.protocol",
     "Strategy": "_strategies.protocol",
     "Unpickler": "_pickler.loading",
+    "portable": "integrations._portable",
+    "ProcessPoolExecutor": "integrations._executor",
 }
 
 __all__ = ["CorruptError", "DeserializeError", "SerializeError", *_HOMES]

@@ -16,6 +16,7 @@ from ._rebuild.scripts import destination, script_namespace
 from ._rebuild.steps import last
 from ._reducers.session import Session
 from ._reducers.steps import Step
+from ._strategies.locating import namespace_of
 
 # The interpreter's own names, and IPython's history.
 _NOT_THE_USERS = re.compile(r"__\w*__|_+|_i+|_i?\d+")
@@ -88,7 +89,7 @@ def restore_namespace(
 
 def _dict_of(namespace: object, default: dict[str, Any]) -> dict[str, Any]:
     if isinstance(namespace, ModuleType):
-        return vars(namespace)
+        return namespace_of(namespace)
     if namespace is not None and not isinstance(namespace, dict):
         raise TypeError(f"a namespace is a dict or a module, not {type(namespace).__name__}")
     return default if namespace is None else namespace

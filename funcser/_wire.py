@@ -26,6 +26,7 @@ _FAMILIES = {
     "renames": ("renamed_module",),
     "checkpoints": ("checkpoint", "state_only"),
     "delegates": ("delegated",),
+    "wrappers": ("portable", "carried"),
     "enums": ("member",),
     "arrays": (
         "aligned_memory",
@@ -45,7 +46,7 @@ _FAMILIES = {
     "tensors": ("storage", "tensor"),
     "dataclasses": ("field", "layout"),
     "hints": ("type_variable", "type_alias", "recursive_alias", "forward_reference"),
-    "instances": ("exception", "empty_container", "fill_items"),
+    "instances": ("exception", "empty_container", "fill_items", "native_instance"),
     "stdlib": (
         "cached",
         "context_variable",

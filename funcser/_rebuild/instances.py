@@ -29,6 +29,15 @@ def exception(cls: type, arguments: tuple[Any, ...]) -> BaseException:
 
 
 @wire
+def native_instance(cls: type, arguments: tuple[Any, ...]) -> Any:
+    """What `cls(*arguments)` would give if no Python subclass had its own constructor."""
+    made = native_owner(cls, "__new__").__new__(cls, *arguments)
+    if (owner := native_owner(cls, "__init__")) is not object:
+        owner.__init__(made, *arguments)
+    return made
+
+
+@wire
 def empty_container(cls: type, arguments: tuple[Any, ...]) -> Any:
     made = native_owner(cls, "__new__").__new__(cls)
     native_owner(cls, "__init__").__init__(made, *arguments)

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import copyreg
-import sys
 from collections import deque
 from types import FunctionType, MemberDescriptorType
 
 from .._errors import SerializeError
 from .._rebuild.instances import empty_container, fill_items, native_owner
-from .._rebuild.steps import set_attributes
 from .._registry import recipe_for, recipes
-from .._strategies.imports import refuse_module
-from .._strategies.locating import home_of
 from .._strategies.protocol import Plan
 from .lazy import families
 
@@ -32,6 +28,7 @@ FAMILIES = {
     "annotationlib": "hints",
     "dataclasses": "dataclasses",
     "enum": "enums",
+    "funcser.integrations._portable": "wrappers",
     "functools": "callables",
     "itertools": "resources",
     "jinja2": "generated",
@@ -104,8 +101,9 @@ def _ordinary_handler(session: Session, cls: Any, is_by_value: bool) -> Handler:
         if is_keyed or (_is_native_container(cls) and _overrides_filling(cls)):
             return _container_reduce
     if is_custom or cls.__reduce__ is not object.__reduce__:
-        return _custom_reduce
-    is_plain = not has_hooks and all(_is_plain_base(base) for base in cls.__mro__[:-1])
+        handler: Handler = families.custom.custom_reduce
+        return handler
+    is_plain = not has_hooks and all(is_plain_base(base) for base in cls.__mro__[:-1])
     if is_by_value:
         return _plain_reduce if is_plain and "__slots__" not in defined else _leave_to_pickle
     handler = _leave_to_pickle
@@ -116,7 +114,7 @@ def _ordinary_handler(session: Session, cls: Any, is_by_value: bool) -> Handler:
     return handler
 
 
-def _is_plain_base(base: type) -> bool:
+def is_plain_base(base: type) -> bool:
     """Whether it is a class of Python code that adds no hidden storage."""
     own = vars(base)
     made_in_python = "__dict__" in own or "__slots__" in own or "__module__" in own
@@ -130,7 +128,7 @@ def _is_plain_base(base: type) -> bool:
 
 
 def _is_native_container(cls: type) -> bool:
-    return next(b for b in cls.__mro__ if not _is_plain_base(b)).__name__ in (
+    return next(b for b in cls.__mro__ if not is_plain_base(b)).__name__ in (
         "list",
         "dict",
         "deque",
@@ -173,42 +171,6 @@ def _slotted_reduce(session: Session, obj: object) -> Reduction:
 
 def _stateless_reduce(session: Session, obj: object) -> Reduction:
     return families.singletons.owner_reduce(session, obj) or NotImplemented
-
-
-def _custom_reduce(session: Session, obj: Any) -> Reduction:
-    value = obj.__reduce_ex__(session.protocol)
-    if type(value) is tuple and _names_shipped_module(session, obj, value):
-        return _as_stored(obj)
-    if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
-        return value
-    home = home_of(obj, value)
-    refusal = home and refuse_module(home, session.engine.context)
-    if home and not refusal:
-        session.imports.add(home)
-        return value
-    if all(_is_plain_base(base) for base in type(obj).__mro__[:-1]):
-        return _as_stored(obj)
-    if type(obj).__name__ == "sentinel" and type(obj).__module__ == "builtins":
-        return type(obj), (value,)
-    if refusal:
-        raise SerializeError(f"it pickles itself as the name {value!r}, but {refusal.reason}.")
-    return value
-
-
-def _names_shipped_module(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
-    """Whether a class's own reduce value says to import from the package that is being shipped."""
-    home = str(type(obj).__module__)
-    if not session.engine.context.by_value_covers(home) or type(value[1]) is not tuple:
-        return False
-    names = [each.partition(":")[0] for each in value[1] if type(each) is str and ":" in each]
-    top = home.partition(".")[0]
-    return any(name in sys.modules and name.partition(".")[0] == top for name in names) and all(
-        map(_is_plain_base, type(obj).__mro__[:-1])
-    )
-
-
-def _as_stored(obj: object) -> Reduction:
-    return object.__new__, (type(obj),), stored_attributes(obj), None, None, set_attributes
 
 
 def _container_reduce(session: Session, obj: Any) -> Reduction:

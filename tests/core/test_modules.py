@@ -45,6 +45,19 @@ def test_registering_a_package_ships_it_under_any_policy(package, other_python):
     assert funcser.loads(funcser.dumps(shop.price)) is shop.price
 
 
+def test_an_object_that_pickles_as_a_name_in_its_shipped_package(package, other_python):
+    text = """
+        import pkgutil
+        class Unit:
+            size = 3
+            def __reduce__(self):
+                return pkgutil.resolve_name, ("units:METRE",)
+        METRE = Unit()
+    """
+    units = package("units", {"units.py": text})
+    assert other_python.run("result = v.size", units.METRE, funcser.Policy(by_value="units")) == 3
+
+
 def test_local_leaves_installed_packages_to_be_imported():
     value = [pytest.raises, types.SimpleNamespace, pytest]
     assert funcser.loads(funcser.dumps(value, policy=funcser.Policy(by_value="local"))) == value

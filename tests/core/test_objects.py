@@ -91,6 +91,32 @@ def test_container_subclasses_get_their_items_untouched(ship, script):
     assert ship(probe, value) == ({"a!": 1}, {"b": 1}, 2, [1], 3)
 
 
+def test_a_subclass_of_a_compiled_type_may_have_its_own_constructor(ship, script):
+    space = script("""
+        import datetime
+        class Zone(datetime.tzinfo):
+            def __init__(self, hours):
+                self.offset = datetime.timedelta(hours=hours)
+            def utcoffset(self, moment):
+                return self.offset
+        class Holiday(datetime.date):
+            def __new__(cls, name, year):
+                made = super().__new__(cls, year, 1, 1)
+                made.name = name
+                return made
+    """)
+    probe = "result = v[0].utcoffset(None).seconds, v[1].name, v[1].year"
+    assert ship(probe, [space["Zone"](2), space["Holiday"]("new", 2020)]) == (7200, "new", 2020)
+
+
+def test_a_thread_local_is_saved_only_while_it_is_empty(ship):
+    local = threading.local()
+    assert ship("v.x = 1; result = vars(v)", local) == {"x": 1}
+    local.x = 2
+    with pytest.raises(funcser.SerializeError, match="threads"):
+        funcser.dumps(local)
+
+
 def test_exceptions_keep_their_fields_and_chains(ship, script):
     space = script("""
         class Gone(FileNotFoundError):

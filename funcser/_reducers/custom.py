@@ -1,0 +1,84 @@
+"""Instances with a `__reduce__` of their own, which is followed unless it surely cannot load."""
+
+from __future__ import annotations
+
+import sys
+from types import FunctionType
+
+from .._errors import SerializeError
+from .._rebuild.instances import native_instance
+from .._rebuild.steps import set_attributes
+from .._strategies.imports import refuse_module
+from .._strategies.locating import home_of
+from .instances import is_plain_base, stored_attributes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .session import Reduction, Session
+
+
+def custom_reduce(session: Session, obj: Any) -> Reduction:
+    value = obj.__reduce_ex__(session.protocol)
+    if type(value) is tuple and _names_shipped_module(session, obj, value):
+        return _as_stored(obj)
+    if type(value) is tuple and value[0] is type(obj) and _cannot_construct(session, obj, value):
+        return _past_constructor(obj, value)
+    if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
+        return value
+    home = home_of(obj, value)
+    refusal = home and refuse_module(home, session.engine.context)
+    if home and not refusal:
+        session.imports.add(home)
+        return value
+    if all(is_plain_base(base) for base in type(obj).__mro__[:-1]):
+        return _as_stored(obj)
+    if type(obj).__name__ == "sentinel" and type(obj).__module__ == "builtins":
+        return type(obj), (value,)
+    if refusal:
+        raise SerializeError(f"it pickles itself as the name {value!r}, but {refusal.reason}.")
+    return value
+
+
+def _names_shipped_module(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
+    """Whether a class's own reduce value says to import from the package that is being shipped."""
+    home = str(type(obj).__module__)
+    if not session.engine.context.by_value_covers(home) or type(value[1]) is not tuple:
+        return False
+    names = [each.partition(":")[0] for each in value[1] if type(each) is str and ":" in each]
+    top = home.partition(".")[0]
+    return any(name in sys.modules and name.partition(".")[0] == top for name in names) and all(
+        map(is_plain_base, type(obj).__mro__[:-1])
+    )
+
+
+def _as_stored(obj: object) -> Reduction:
+    return object.__new__, (type(obj),), stored_attributes(obj), None, None, set_attributes
+
+
+def _cannot_construct(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
+    """Whether a compiled base, such as tzinfo, gave arguments that its subclass does not take."""
+    cls: Any = type(obj)
+    if FunctionType not in (type(cls.__init__), type(cls.__new__)) or len(value) > 3:
+        return False
+    if FunctionType in (type(cls.__reduce__), type(cls.__reduce_ex__)):
+        return False
+    known, key = session.table("constructors"), (id(cls), len(value[1]))
+    if key not in known:
+        import inspect
+
+        try:
+            for constructor in (cls.__new__, cls.__init__):
+                if type(constructor) is FunctionType:
+                    inspect.signature(constructor).bind(None, *value[1])
+        except TypeError:
+            known[key] = True
+    return bool(known.setdefault(key, False))
+
+
+def _past_constructor(obj: object, value: tuple[Any, ...]) -> Reduction:
+    arguments = type(obj), value[1]
+    if len(value) == 3 and value[2] is not None:
+        return native_instance, arguments, value[2]
+    return native_instance, arguments, stored_attributes(obj) or None, None, None, set_attributes
