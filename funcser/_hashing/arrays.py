@@ -31,10 +31,9 @@ def shape(describer: Describer, obj: Any) -> Shape | None:
         return Shape("scalar", (obj.dtype, _contents(numpy, numpy.asarray(obj))))
     if issubclass(cls, numpy.ndarray) and _pickles_as_array(numpy, cls):
         contents = _contents(numpy, numpy.asarray(obj))
+        state = own_dict(obj) or {}
         if issubclass(cls, numpy.memmap):
             cls, state = numpy.ndarray, {}
-        else:
-            state = own_dict(obj) or {}
         return Shape("array", (cls, obj.dtype, obj.shape, contents, pairs(state)), mutable=True)
     return None
 

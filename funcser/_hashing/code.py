@@ -102,8 +102,8 @@ def _joined(node: Any) -> Any:
     """Each Python's parser cuts the literal text of an f-string in other places."""
     values: list[Any] = []
     for value in node.values:
-        if type(value) is _ast.Constant and values and type(values[-1]) is _ast.Constant:
-            values[-1].value += value.value
+        if values and type(value) is type(values[-1]) is _ast.Constant:
+            values[-1] = _ast.Constant(f"{values[-1].value!s}{value.value!s}")
         elif type(value) is not _ast.Constant or value.value:
             values.append(value)
     if all(type(value) is _ast.Constant for value in values):

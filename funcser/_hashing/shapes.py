@@ -152,7 +152,7 @@ class Describer:
             return _global(obj, value)
         make, arguments, state, items, entries, setter = (*value, None, None, None, None)[:6]
         if make is lookup:
-            return named(*arguments)
+            return named(*value[1])
         if type(state) is dict and (not mutable or state is own_dict(obj)):
             state = pairs(without_place(state) if "__wrapped__" in state else state)
         parts = [make, arguments, state, setter]

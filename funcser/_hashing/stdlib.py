@@ -67,7 +67,7 @@ def _set(obj: Any) -> Shape | None:
 
 
 def _descriptor(describer: Describer, obj: Any) -> Shape | None:
-    cls = type(obj)
+    cls: Any = type(obj)
     if cls.__reduce__ is not object.__reduce__:
         return None
     state = stored_attributes(obj)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from traceback import walk_tb
 from typing import Any
 
 from .._errors import SerializeError
@@ -12,50 +13,104 @@ from .._strategies.engine import describe
 from .depth import EndlessError
 from .walk import Visit, walk
 
-_BY_NAME = "Save it by name with funcser.register(name, obj), or make it inside the function."
 _STARTED = "Save the function that makes it, or a list of its items."
+_RUNNING = "Keep the text from traceback.format_exc() instead."
+_REOPEN = "Keep the path instead, and open the file where it is used."
+# By the top-level module and name of a class or one of its bases: what it does, and a remedy.
 _KNOWN = {
-    "generator": ("is part-way through running", _STARTED),
-    "coroutine": ("is part-way through running", "Save the async function instead."),
-    "async_generator": ("is part-way through running", _STARTED),
-    "frame": ("is part of a running call", "Keep the text from traceback.format_exc() instead."),
-    "traceback": ("holds running calls", "Keep the text from traceback.format_exc() instead."),
-    "socket": ("holds an open socket", _BY_NAME),
-    "SSLSocket": ("holds an open socket", _BY_NAME),
-    "Connection": ("holds an open connection", _BY_NAME),
-    "Cursor": ("holds an open database handle", _BY_NAME),
-    "BufferedReader": ("holds an open file", "Keep the path, and open the file where it is used."),
-    "BufferedWriter": ("holds an open file", "Keep the path, and open the file where it is used."),
-    "_local": ("holds other values in each thread", _BY_NAME),
+    "builtins.generator": ("is part-way through running", _STARTED),
+    "builtins.async_generator": ("is part-way through running", _STARTED),
+    "builtins.coroutine": ("is part-way through running", "Save the async function instead."),
+    "builtins.frame": ("is part of a running call", _RUNNING),
+    "builtins.traceback": ("holds running calls", _RUNNING),
+    "builtins.PyCapsule": ("holds an address in this process", ""),
+    "socket.socket": ("holds an open socket", ""),
+    "ssl.SSLContext": ("holds keys and settings inside OpenSSL", ""),
+    "sqlite3.Connection": ("holds an open database handle", ""),
+    "sqlite3.Cursor": ("holds an open database handle", ""),
+    "io._IOBase": ("holds an open file", _REOPEN),
+    "mmap.mmap": ("holds a mapped file", _REOPEN),
+    "thread._local": ("holds other values in each thread", ""),
+    "thread._ThreadHandle": ("belongs to a thread of this process", ""),
+    "queue.SimpleQueue": ("connects threads of this process", ""),
+    "asyncio.Future": ("belongs to an event loop", "Save its result instead."),
+    "select.epoll": ("holds an open file descriptor", ""),
+    "ctypes._Pointer": ("holds an address in this process", ""),
+    "hashlib.HASH": ("holds a digest in progress", "Save its hexdigest() instead."),
 }
+_HOOKS = (
+    *("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs__", "__getnewargs_ex__"),
+    *("__getattr__", "__getattribute__", "__iter__", "items"),
+)
 
 
 def as_refusal(visit: Visit) -> SerializeError:
     """The error of a visit, as our own, with its path."""
     error, obj = visit.error, visit.obj
+    assert error is not None
     if isinstance(error, SerializeError):
         error.path = visit.path
-        error.remedy = error.remedy or _BY_NAME
+        error.reasons = error.reasons or visit.refusals
+        error.remedy = error.remedy or _by_name(visit)
         return error
-    detail = f"{type(error).__name__}: {error}"
-    what, remedy = _KNOWN.get(type(obj).__name__, ("cannot be pickled", _BY_NAME))
+    what, remedy = _diagnosis(obj, error)
     refusal = SerializeError(
-        f"{describe(obj)} {what} ({detail}).",
+        f"{describe(obj)} {what} ({_summary(error)}).",
         path=visit.path,
         reasons=visit.refusals,
-        remedy=remedy,
+        remedy=remedy or _by_name(visit),
     )
     refusal.__cause__ = error
     return refusal
 
 
+def _diagnosis(obj: object, error: Exception) -> tuple[str, str]:
+    for base in type(obj).__mro__:
+        top = str(base.__module__).partition(".")[0].lstrip("_")
+        if known := _KNOWN.get(f"{top}.{base.__name__}"):
+            return known
+    for frame, _ in walk_tb(error.__traceback__):
+        if frame.f_code.co_name in _HOOKS:
+            return f"failed in its {frame.f_code.co_name}", ""
+    return "cannot be pickled", ""
+
+
+def _summary(error: BaseException) -> str:
+    try:
+        return f"{type(error).__name__}: {error}"
+    except Exception:
+        return type(error).__name__
+
+
+def _by_name(visit: Visit) -> str:
+    named = visit
+    while not named.label and named.parent is not None:
+        named = named.parent
+    found = re.fullmatch(r"(?:\.|(?:closure|global|default) '|\[')(\w+)'?\]?", named.label)
+    name = found[1] if found and named is visit and found[1].isidentifier() else "obj"
+    if named.label.startswith(("closure", "global", "default")):
+        other = "make it inside the function"
+    elif named.label.startswith("."):
+        other = "leave it out in its owner's __getstate__"
+    else:
+        other = "make it again after loading"
+    return f'Save it by name with funcser.register("{name}", {name}), or {other}.'
+
+
 def refusal_for(error: Exception, root: object, policy: Policy) -> SerializeError:
     """For the sealed API, which raises only our errors."""
-    for visit in () if isinstance(error, EndlessError) else walk(root, policy):
-        if visit.error is not None:
+    for visit in walk(root, policy):
+        # The walk gives up on a long chain sooner than the writer, which may have got past it.
+        is_doubtful = isinstance(visit.error, EndlessError) and not isinstance(error, EndlessError)
+        if visit.error is not None and not is_doubtful:
             return as_refusal(visit)
+    return unplaced(error, root)
+
+
+def unplaced(error: Exception, root: object) -> SerializeError:
+    """An error that the walk did not meet again, such as one from another thread's changes."""
     if not isinstance(error, SerializeError):
-        cause, error = error, SerializeError(f"{type(error).__name__}: {error}")
+        cause, error = error, SerializeError(_summary(error))
         error.__cause__ = cause
     error.path = error.path or type(root).__name__
     return error
@@ -63,23 +118,31 @@ def refusal_for(error: Exception, root: object, policy: Policy) -> SerializeErro
 
 def attach_path(error: Any, root: object, policy: Policy, protocol: int, **hooks: Any) -> None:
     """For the pickle-compatible layer, where an error keeps its type."""
-    if isinstance(error, EndlessError):
-        error.path = type(root).__name__
+    visit = None
+    with suppress(Exception):  # A hook that fails now must not hide the first error.
+        failed = (each for each in walk(root, policy, protocol, **hooks) if each.error is not None)
+        visit = next((each for each in failed if _is_same(each.error, error)), None)
+    if visit is None:
+        if isinstance(error, SerializeError):
+            unplaced(error, root)
         return
-    for visit in walk(root, policy, protocol, **hooks):
-        if type(visit.error) is type(error) and _words(visit.error) == _words(error):
-            refusal = as_refusal(visit)
-            # An error may refuse new attributes, and ImportError has a `path` of its own.
-            with suppress(AttributeError):
-                if isinstance(error, SerializeError):
-                    error.remedy = refusal.remedy
-                else:
-                    error.__notes__ = [*getattr(error, "__notes__", ()), str(refusal)]
-                if not isinstance(error, ImportError):
-                    error.path = refusal.path
-            return
+    refusal = as_refusal(visit)
+    # An error may refuse new attributes, and ImportError has a `path` of its own.
+    with suppress(AttributeError):
+        if isinstance(error, SerializeError):
+            error.remedy, error.reasons = refusal.remedy, refusal.reasons
+        else:
+            error.__notes__ = [*getattr(error, "__notes__", ()), str(refusal)]
+        if not isinstance(error, ImportError):
+            error.path = refusal.path
+
+
+def _is_same(found: Any, error: Any) -> bool:
+    if type(found) is not type(error):
+        return False
+    return isinstance(error, EndlessError) or _words(found) == _words(error)
 
 
 def _words(error: Any) -> str:
     # Pickle's messages show objects' addresses, and a reducer may make its objects anew.
-    return re.sub(r"0x[0-9a-fA-F]+", "", str(getattr(error, "cause", error)))
+    return re.sub(r"0x[0-9a-fA-F]+", "", str(getattr(error, "cause", None) or _summary(error)))

@@ -3,70 +3,94 @@
 from __future__ import annotations
 
 import builtins
+import gc
 import pickle
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
 from .._policy import Policy
-from .._reducers.instances import stored_attributes
-from .._reducers.session import Session
-from .._reducers.steps import ATOMS, CONTAINERS, Step
-from .._strategies.by_value import ValuePlan
+from .._rebuild.names import lookup
+from .._reducers.steps import ATOMS, CONTAINERS
+from .._strategies.by_value import ValuePlan, is_native
 from .._strategies.engine import Choice, is_definition
-from .._strategies.locating import namespace_of
+from .._strategies.imports import ImportPlan
+from .._strategies.locating import home_of, namespace_of
 from .._wire import MODULE as WIRE
-from .depth import DepthGuard, EndlessError
+from . import labels
+from .depth import EndlessError
 from .iterative import reduce_value
+from .labels import Children
 from .writing import WritingSession, named_containers
 
-Children = list[tuple[str, Any]]
-
-_NATIVE_ATTRIBUTES = (
-    *("func", "args", "keywords", "default_factory"),
-    *("__self__", "__func__", "__wrapped__", "__cause__", "__context__", "fget", "fset", "fdel"),
-)
-_LONGEST_PATH, _LONGEST_KEY = 60, 60
+# A longer path keeps this many steps at each end.
+_PATH_END = 30
+_LONG_TEXT = 64
+# Levels of objects that only reducers made, after which the walk takes them for endless.
+_MOST_MADE = 5000
 
 
 class Visit:
-    """An object, at the first place where the walk met it."""
+    """An object, at the first place where the walk met it.
 
-    __slots__ = ("choice", "depth", "error", "label", "obj", "parent", "refusals")
+    `label` is the step from its parent, and empty for a part that only a reducer knows.
+    `size` is about the bytes that it takes, apart from the objects visited under it.
+    """
+
+    __slots__ = (
+        *("choice", "depth", "error", "label", "obj", "parent", "refusals", "size"),
+        *("_head", "_steps", "_above"),
+    )
 
     def __init__(self, obj: Any, label: str, parent: Visit | None) -> None:
         self.obj, self.label, self.parent = obj, label, parent
-        self.depth: int = parent.depth + 1 if parent else 0
         self.choice: Choice | None = None
         self.error: Exception | None = None
         self.refusals: dict[str, str] = {}
+        self.size = 0
+        self.depth: int = parent.depth + 1 if parent else 0
+        self._above: Visit | None = parent if parent is None or parent.label else parent._above
+        self._steps: int = parent._steps + bool(label) if parent else 0
+        self._head: Visit = parent._head if parent and self._steps > _PATH_END else self
 
     @property
     def path(self) -> str:
         """Such as `Model.forcing -> closure 'log' -> .connection`."""
-        labels, visit = [], self
-        while visit.parent is not None:
+        hidden = self._steps - 2 * _PATH_END
+        if hidden <= 0:
+            root, *steps = self._labels(None, self._steps + 1)
+        else:
+            root, *steps = self._head._labels(None, _PATH_END + 1)
+            steps += [f"({hidden} more steps)", *self._labels(None, _PATH_END)]
+        return labels.joined(steps, root)
+
+    def path_from(self, ancestor: Visit) -> str:
+        steps = self._labels(ancestor, _PATH_END)
+        hidden = self._steps - ancestor._steps - len(steps)
+        return labels.joined([f"({hidden} more steps)", *steps] if hidden else steps)
+
+    def _labels(self, ancestor: Visit | None, most: int) -> list[str]:
+        found: list[str] = []
+        visit: Visit | None = self
+        floor = ancestor._steps if ancestor else -1
+        while visit is not None and visit._steps > floor and len(found) < most:
             if visit.label:
-                labels.append(visit.label)
-            visit = visit.parent
-        labels.reverse()
-        if len(labels) > _LONGEST_PATH:
-            half = _LONGEST_PATH // 2
-            labels[half:-half] = [f"({len(labels) - _LONGEST_PATH} more steps)"]
-        path, was_access = visit.label, True
-        for label in labels:
-            is_access = label[0] in ".["
-            path += label if is_access and was_access else f" -> {label}"
-            was_access = is_access
-        return path
+                found.append(visit.label)
+            visit = visit._above
+        return found[::-1]
 
 
-class LookingSession(WritingSession):
-    def introduce(self, obj: object) -> Any:
-        return self.reduce(obj)
-
+class TrialSession(WritingSession):
     def stamp(self, obj: object) -> tuple[bytes, bytes]:
         return b"", b""  # Looking at a definition must not fix its id.
+
+
+class LookingSession(TrialSession):
+    """For reducing objects one by one, with no stream to put in order."""
+
+    def introduce(self, obj: object) -> Any:
+        return self.reduce(obj)
 
 
 def walk(
@@ -76,160 +100,143 @@ def walk(
     dispatch_table: Mapping[type, Any] | None = None,
     skip: Callable[[Any], bool] | None = None,
 ) -> Iterator[Visit]:
-    """Depth first, each object once. None, booleans and numbers are left out."""
+    """Depth first, each object once. Numbers and short strings count as part of their holder."""
     session = LookingSession(policy, protocol, root)
     session.named_containers = named_containers(session)
     if dispatch_table is not None:
         session.dispatch_table = dispatch_table
-    guard, seen = DepthGuard(), {}
+    chains, seen, unlabelled = _Chains(root), {}, set()
     stack = [Visit(root, _root_label(root), None)]
     while stack:
         visit = stack.pop()
-        obj = visit.obj
-        if id(obj) in seen or (skip is not None and skip(obj)):
+        key = id(visit.obj)
+        # A name that a reducer called for is visited again where the user's object holds it.
+        if key in seen and not (visit.label and key in unlabelled):
             continue
-        seen[id(obj)] = obj
-        try:
-            guard.check(visit.depth // 2, obj)
-            children = _children(session, visit)
-        except RecursionError:
-            visit.error, children = EndlessError(obj), []
-        except Exception as error:
-            visit.error, children = error, []
-            visit.refusals = session.engine.refusals_for(obj)
+        seen[key] = visit.obj
+        unlabelled.discard(key)
+        if skip is not None and skip(visit.obj):
+            continue
+        if visit.depth >= _MOST_MADE and (origin := chains.endless_from(visit)):
+            yield _cut_off(origin, stack)
+            continue
+        children = _examine(session, visit)
+        if not visit.label and visit.choice and type(visit.choice.plan) is ImportPlan:
+            unlabelled.add(key)
+        stack += reversed(_visits(visit, children))
         yield visit
-        stack += [
-            Visit(child, label, visit)
-            for label, child in reversed(children)
-            if type(child) is str or type(child) is bytes or id(type(child)) not in ATOMS
-        ]
 
 
 def _root_label(root: Any) -> str:
     kind = type(root)
     if kind is FunctionType or issubclass(kind, type):
-        return str(root.__name__)
+        return str(root.__name__) or kind.__name__
     if issubclass(kind, ModuleType):
-        return str(namespace_of(root).get("__name__"))
-    return kind.__name__
+        return str(namespace_of(root).get("__name__")) or kind.__name__
+    return kind.__name__ or "object"
 
 
-def _children(session: Session, visit: Visit) -> Children:
+class _Chains:
+    """Tells a deep graph from reducers that go on making objects, sooner than a writer can."""
+
+    def __init__(self, root: object) -> None:
+        self._root = root
+        self._stored: dict[int, object] = {}
+        self._origins: dict[Visit, Visit] = {}
+
+    def endless_from(self, visit: Visit) -> Visit | None:
+        """The last object on the way to `visit` that is really stored, if it is far above."""
+        level = [] if self._stored else [self._root]
+        while level:
+            new = {id(each): each for each in level if id(each) not in self._stored}
+            self._stored.update(new)
+            level = gc.get_referents(*new.values())
+        origin = visit
+        while id(origin.obj) not in self._stored and origin.parent is not None:
+            origin = self._origins.get(origin, origin.parent)
+        if origin is not visit:
+            self._origins[visit] = origin
+        return origin if visit.depth - origin.depth >= _MOST_MADE else None
+
+
+def _cut_off(origin: Visit, stack: list[Visit]) -> Visit:
+    while stack and stack[-1].depth > origin.depth:
+        stack.pop()
+    blamed = Visit(origin.obj, origin.label, origin.parent)
+    blamed.error = EndlessError(origin.obj)
+    return blamed
+
+
+def _visits(parent: Visit, children: Children) -> list[Visit]:
+    visits = []
+    for label, child in children:
+        kind = type(child)
+        if id(kind) not in ATOMS:
+            visits.append(Visit(child, labels.spelled(label), parent))
+        elif kind is not str and kind is not bytes:
+            parent.size += 2 + child.bit_length() // 8 if kind is int else 9 if kind is float else 1
+        elif len(child) < _LONG_TEXT:
+            parent.size += len(child) + 3
+        else:
+            visits.append(Visit(child, labels.spelled(label), parent))
+    return visits
+
+
+def _examine(session: LookingSession, visit: Visit) -> Children:
+    obj = visit.obj
+    try:
+        return _children(session, visit)
+    except RecursionError:
+        visit.error = EndlessError(obj)
+    except Exception as error:
+        visit.error = error
+        if not is_definition(obj):
+            visit.refusals = session.engine.refusals_for(obj)
+    # What a refused definition holds may have problems of its own.
+    with suppress(Exception):
+        if is_definition(obj) and not is_native(obj) and "source" in session.engine.context.order:
+            return labels.of_definition(obj, session.contents(obj))
+    return ()
+
+
+def _children(session: LookingSession, visit: Visit) -> Children:
     obj = visit.obj
     kind = type(obj)
     if id(kind) in ATOMS or kind is pickle.PickleBuffer:
-        return []
+        visit.size = _bulk(obj)
+        return ()
     is_container = id(kind) in CONTAINERS or kind is bytearray
     is_named = id(obj) in session.named_containers if is_container else session.is_named(obj)
     if is_definition(obj) or is_named:
         if kind is FunctionType and obj.__module__ == WIRE:
-            return []
+            return ()
         visit.choice = session.choose_or_none(obj)
-        if visit.choice is not None and type(visit.choice.plan) is not ValuePlan:
-            return [("", part) for part in visit.choice.plan.args if type(part) is not str]
-        if is_definition(obj):
-            return _definition_children(session, obj)
+        if visit.choice is not None:
+            plan = visit.choice.plan
+            if type(plan) is not ValuePlan:
+                return [("", part) for part in plan.args]
+            if is_definition(obj):
+                return labels.of_definition(obj, session.contents(obj))
     if obj is vars(builtins) or kind is bytearray:
-        return []
-    return _container_children(obj) if is_container else _reduced_children(session, obj)
+        visit.size = len(obj)
+        return ()
+    return labels.of_container(obj) if is_container else _reduced_children(session, visit)
 
 
-def _container_children(obj: Any) -> Children:
-    if type(obj) is dict:
-        return _pair_children(list(obj.items()))
-    if type(obj) is list or type(obj) is tuple:
-        return [(f"[{i}]", item) for i, item in enumerate(obj) if type(item) not in (int, float)]
-    return [("item", item) for item in obj]
+def _bulk(obj: Any) -> int:
+    if type(obj) is pickle.PickleBuffer:
+        return obj.raw().nbytes
+    return len(obj) if type(obj) is str or type(obj) is bytes else 0
 
 
-def _pair_children(pairs: list[tuple[Any, Any]]) -> Children:
-    children = []
-    for key, value in pairs:
-        if id(type(key)) not in ATOMS:
-            children.append(("key", key))
-        children.append((f"[{_show(key)}]", value))
-    return children
-
-
-def _show(key: object) -> str:
-    try:
-        text = repr(key)
-    except Exception:
-        text = f"<{type(key).__name__}>"
-    return text if len(text) <= _LONGEST_KEY else f"{text[: _LONGEST_KEY - 3]}..."
-
-
-def _definition_children(session: Session, obj: Any) -> Children:
-    children: Children = []
-    if issubclass(type(obj), type):
-        children += [("metaclass", type(obj))] if type(obj) is not type else []
-        children += [(f"base {b.__name__!r}", b) for b in obj.__bases__ if b is not object]
-    for key, value in session.contents(obj).items():
-        if type(obj) is FunctionType:
-            children += _function_part(obj, key, value)
-        elif key == ".members":
-            children += [(f".{name}", each) for name, each in value[0].items()]
-        else:
-            children.append((key[1:].replace("_", " ") if key[:1] == "." else f".{key}", value))
-    return children
-
-
-def _function_part(function: FunctionType, key: str, value: Any) -> Children:
-    if key[0] != ".":
-        return [(f"closure {key[1:]!r}" if key[0] == "^" else f"global {key!r}", value)]
-    if key == ".__defaults__":
-        names = function.__code__.co_varnames[: function.__code__.co_argcount]
-        padded = ("",) * len(value) + names
-        named = zip(padded[len(padded) - len(value) :], value, strict=True)
-        return [(f"default {name!r}", each) for name, each in named]
-    labels = {
-        ".__kwdefaults__": "default {!r}",
-        ".__annotations__": "annotation {!r}",
-        ".attributes": ".{}",
-        ".imports": "import {!r}",
-        ".builtins": "builtin {!r}",
-    }
-    if key in labels:
-        return [(labels[key].format(name), each) for name, each in value.items()]
-    return [(key if key.startswith(".__") else key[1:].replace("_", " "), value)]
-
-
-def _reduced_children(session: Session, obj: Any) -> Children:
+def _reduced_children(session: LookingSession, visit: Visit) -> Children:
+    obj = visit.obj
     value = reduce_value(obj, session.reduce, session)
     if isinstance(value, str):
         pickle.dumps(obj, session.protocol)  # Raises if the name does not lead back to it.
-        return []
-    make, arguments, state, items, pairs, _ = (*value, None, None, None, None)[:6]
-    names = _attribute_names(obj)
-    is_mapping = issubclass(type(obj), dict)
-    children = _parts((make, arguments), names, is_mapping, 3)
-    children += [(f"[{position}]", item) for position, item in enumerate(items or ())]
-    children += _pair_children(list(pairs or ()))
-    return children + _parts(state, names, is_mapping and type(state) is not dict, 2)
-
-
-def _attribute_names(obj: Any) -> dict[int, str]:
-    names = {id(type(obj)): "class"}
-    for name in _NATIVE_ATTRIBUTES:
-        found = next((vars(b)[name] for b in type(obj).__mro__ if name in vars(b)), None)
-        if type(found).__name__ in ("member_descriptor", "getset_descriptor"):
-            try:
-                names[id(found.__get__(obj))] = f".{name}"  # type: ignore[union-attr]
-            except AttributeError:
-                continue
-    for name, value in reversed(stored_attributes(obj).items()):
-        names[id(value)] = f".{name}"
-    return names
-
-
-def _parts(value: Any, names: dict[int, str], is_mapping: bool, depth: int) -> Children:
-    """Look through the tuples and dicts that a reduce value wraps around the object's parts."""
-    if id(value) in names:
-        return [(names[id(value)], value)]
-    if type(value) is Step:
-        return _parts(value.value, names, is_mapping, 3)
-    if type(value) is tuple and depth:
-        return [child for part in value for child in _parts(part, names, is_mapping, depth - 1)]
-    if type(value) is dict and not is_mapping and all(type(key) is str for key in value):
-        return [(f".{key}", part) for key, part in value.items()]
-    return [("", value)]
+        visit.choice = Choice("import", ImportPlan(home_of(obj, value) or "builtins", value), {})
+        return ()
+    if value[0] is lookup:
+        visit.choice = Choice("import", ImportPlan(*value[1]), {})
+        return ()
+    return labels.of_instance(obj, value)
