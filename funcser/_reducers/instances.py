@@ -35,6 +35,7 @@ FAMILIES = {
     "logging": "files",
     "numba": "generated",
     "numpy": "numpy",
+    "pandas": "pandas",
     "pyfftw": "fftw",
     "random": "resources",
     "torch": "torch",

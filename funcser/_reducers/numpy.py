@@ -27,6 +27,7 @@ _HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
 # Their hooks do nothing that saving the attributes does not.
 _UNDERSTOOD = ("ndarray", "MaskedArray")
 _MAP_ATTRIBUTES = ("_mmap", "filename", "offset", "mode")
+_WRITEABLE = 0x400
 
 
 def handler_for(session: Session, cls: type) -> Handler | None:
@@ -126,10 +127,9 @@ def keep_alignment(session: Session, obj: Any) -> None:
 
 
 def _member(plain: Any) -> Member:
-    # Unlike `flags.writeable`, this does not warn about the result of `broadcast_arrays`.
-    address, is_read_only = plain.__array_interface__["data"]
-    window = Window(CPU, address, plain.shape, plain.strides, plain.itemsize)
-    return Member(window, plain, False, not is_read_only, plain.dtype.hasobject)
+    window = Window(CPU, plain.ctypes.data, plain.shape, plain.strides, plain.itemsize)
+    # `flags.writeable` would warn about the result of `broadcast_arrays`.
+    return Member(window, plain, False, bool(plain.flags.num & _WRITEABLE), plain.dtype.hasobject)
 
 
 def _span(plain: Any) -> Span:
@@ -145,7 +145,7 @@ def _region_of(session: Session, member: Member) -> Region | None:
     sharing = sharing_of(session)
     sharing.seen[id(member.owner)] = member.owner, _span, _member
     sharing.has_views = sharing.has_views or not member.owner.flags.owndata
-    return sharing.regions.get(member.window)
+    return None if id(member.owner) in sharing.apart else sharing.regions.get(member.window)
 
 
 def _holds_objects(region: Region) -> bool:

@@ -86,6 +86,8 @@ class Sharing:
         # Whether any of them may be using memory that is not its own.
         self.has_views = False
         self.regions: dict[Window, Region] = {}
+        # Arrays that must come back with memory of their own, by id.
+        self.apart: dict[int, Any] = {}
         # Those that compiled code relies on being aligned as they are.
         self.aligned: list[Member] = []
 
@@ -94,7 +96,7 @@ class Sharing:
         if self.regions:
             return False
         if self.has_views and len(self.seen) > 1:
-            seen = list(self.seen.values())
+            seen = [entry for key, entry in self.seen.items() if key not in self.apart]
             for numbers in _overlapping([span(each) for each, span, _ in seen]):
                 for region in _regions([seen[n][2](seen[n][0]) for n in numbers]):
                     self.regions.update({member.window: region for member in region.members})

@@ -400,3 +400,28 @@ def test_a_restricted_load_takes_arrays_and_their_views():
     for each, original in zip(loaded, originals, strict=True):
         assert_same(each, original)
     assert np.shares_memory(loaded[-2], loaded[-3])
+
+
+@pytest.mark.filterwarnings("error")
+def test_broadcast_arrays_stay_writeable_and_saving_them_does_not_warn():
+    row, column = sealed(np.broadcast_arrays(np.arange(3), np.ones((2, 1))))
+    row[0, 0] = 7
+    assert (row[1, 0], column.strides) == (7, (8, 0))
+
+
+@pytest.mark.once
+def test_frames_that_share_only_until_written_come_back_apart(trip):
+    pd = pytest.importorskip("pandas", "3")
+    columns = {"n": [1, 2, 3], "maybe": pd.array([1, None, 3]), "text": ["a", "b", "c"]}
+    columns |= {"day": pd.date_range("2020", periods=3), "kind": pd.Categorical([1, 2, 3])}
+    frame, base = pd.DataFrame(columns), np.arange(3)
+    others = [frame.copy(deep=False), frame[:2], *(frame[name] for name in frame)]
+    others += [pd.Index(frame["n"]), frame["n"].to_numpy()]
+    loaded, *copies, whole, view = trip([frame, *others, base, base[1:]])
+    # Where two frames hold the very same extension array, any pickle ties them.
+    pickled, *expected = pickle.loads(pickle.dumps([frame, *others], 5))
+    for each, position in itertools.product((loaded, pickled), range(len(columns))):
+        each.iloc[0, position] = each.iloc[2, position]
+    whole[1] = 9
+    assert list(map(repr, copies)) == list(map(repr, expected))
+    assert (loaded["n"][0], copies[0]["n"][0], copies[2][0], view[0]) == (3, 1, 1, 9)
