@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import warnings
-import weakref
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._envelope import files
@@ -15,7 +14,7 @@ from .._rebuild.checkpoints import Roots, StateOnly
 from .paths import Path
 from .restoring import Restoration
 from .shapes import PRIVATE_SLOT
-from .status import LoadStatus, Report, listed
+from .status import Alarm, LoadStatus, Report, listed
 from .storing import take_apart
 
 if TYPE_CHECKING:
@@ -30,13 +29,13 @@ class _Ongoing:
 
     def __init__(self, restoration: Restoration, report: Report, code: Code) -> None:
         self.restoration: Restoration | None = restoration
-        self.report, self._code = report, code
-        weakref.finalize(self, report.warn_if_partial)
+        self.report, self.alarm, self._code = report, Alarm(report), code
 
     def awaits(self, name: str) -> bool:
         return self.restoration is not None and name in self.restoration.waiting
 
-    def restore(self, live: dict[str, Any], roots: dict[str, Any], stacklevel: int) -> None:
+    def restore(self, live: dict[str, Any], roots: dict[str, Any]) -> list[str]:
+        """Restore `live` into `roots`. Returns the changes of code that are news."""
         assert self.restoration is not None
         values, changes = self.restoration.restore(live)
         for name, value in values.items():
@@ -46,9 +45,12 @@ class _Ongoing:
                 roots[name] = value
         if not self.restoration.waiting:
             self.restoration = None  # It holds a copy of everything.
-        if news := self.report.add(live, changes):
+        return self.report.add(live, changes)
+
+    def warn(self, changed: list[str], stacklevel: int) -> None:
+        if changed:
             warnings.warn(
-                f"code has changed since {self.report.path} was saved: {listed(news)}. "
+                f"code has changed since {self.report.path} was saved: {listed(changed)}. "
                 f"The {self._code} code is in force.",
                 stacklevel=stacklevel,
             )
@@ -76,9 +78,9 @@ class Checkpoint:
             raise ValueError(f"a root cannot be named {name!r}: Checkpoint has that attribute")
         ongoing = self._ongoing()
         if ongoing is not None and ongoing.awaits(name):
-            ongoing.restore({name: value}, vars(self), stacklevel=3)
+            ongoing.warn(ongoing.restore({name: value}, vars(self)), stacklevel=3)
             return
-        if ongoing is not None and ongoing.restoration is not None and name not in vars(self):
+        if ongoing is not None and name not in vars(self):
             ongoing.report.missing.append(Path(name))
         object.__setattr__(self, name, value)
 
@@ -89,7 +91,7 @@ class Checkpoint:
         saved = ongoing.restoration.waiting[name]  # type: ignore[union-attr]
         if type(saved) is StateOnly:
             raise AttributeError(f"{name!r} holds only {saved!r}: make one, and attach it")
-        ongoing.restore({name: None}, vars(self), stacklevel=3)
+        ongoing.warn(ongoing.restore({name: None}, vars(self)), stacklevel=3)
         return vars(self)[name]
 
     def _ongoing(self) -> _Ongoing | None:
@@ -171,10 +173,11 @@ def restore_from(checkpoint: Checkpoint, saved: Roots, path: object, code: Code)
     report.missing += [Path(name) for name in roots if name not in saved and name != COUNTER]
     ongoing = _Ongoing(Restoration(saved, code == "live"), report, code)
     try:
-        ongoing.restore({k: v for k, v in roots.items() if k in saved}, roots, stacklevel=4)
+        changed = ongoing.restore({k: v for k, v in roots.items() if k in saved}, roots)
     except BaseException:
         report.is_acknowledged = True
         raise
     roots[COUNTER] = number
     object.__setattr__(checkpoint, PRIVATE_SLOT, ongoing)
-    return LoadStatus(report)
+    ongoing.warn(changed, stacklevel=4)
+    return LoadStatus(report, ongoing.alarm)

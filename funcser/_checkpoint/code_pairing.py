@@ -35,7 +35,6 @@ class CodePairing:
         self.pairing, self.matching, self.kinds = pairing, pairing.matching, pairing.kinds
         self.changes = pairing.changes
         self._done: set[object] = set()
-        # What was met within a saver's object, and the globals that wait for a verdict.
         self._constants: list[tuple[Any, Any, str]] = []
         self._assigned: set[tuple[int, str]] = set()
 
@@ -139,7 +138,8 @@ class CodePairing:
         assigned, mutated = variables.names_changed(saved.__code__)
         for name, value in variables.globals_of(saved).items():
             place, kind = path.variable("global", name), self.kinds(value)
-            is_constant = name.isupper() and kind in _PLAIN_DATA and name not in mutated
+            is_options = shapes.is_subclass(type(value), "argparse", "Namespace")
+            is_constant = is_options or (name.isupper() and kind in _PLAIN_DATA)
             is_state = self._has_state(value) and kind is not Kind.MODULE and not is_constant
             if name in assigned or name in mutated or (is_state and not only_changed):
                 is_held = name in space or name in assigned
@@ -226,14 +226,21 @@ class CodePairing:
             return
         if saved is live or matching.keeps_live_code or definitions.same_class(saved, live):
             matching.assign(saved, live)
-        old, new = matching.methods.get(id(saved)), definitions.methods_of(live)
-        if old is None:
-            old = definitions.methods_of(saved)
+        own, new = definitions.methods_of(saved), definitions.methods_of(live)
+        old = matching.methods.get(id(saved), own)
         for name in {**old, **new}:
             if name in old and name in new:
                 self.functions(old[name], new[name], path.attribute(name))
             else:
                 self.changes.code_changed[f"{label(live)}.{name}"] = None
+        if not is_received(saved):
+            # The load found this process's own class, whose methods are not ours to graft.
+            for name, method in own.items():
+                is_replaced = matching.keeps_live_code and name in new
+                matching.assign(method, new[name] if is_replaced else method)
+        for name, value in definitions.written_in(saved).items():
+            if name[:1] != "_" and name in vars(live) and self.kinds(value) not in CODE:
+                self._note_constant(value, vars(live)[name], f"{label(live)}.{name}")
         bases = {base.__name__: base for base in live.__mro__[1:]}
         for base in saved.__bases__:
             if base.__name__ in bases:
@@ -264,15 +271,11 @@ class CodePairing:
     def orphan(self, saved: Any, path: Path) -> None:
         """A definition that no live place holds. The live program may still have one by its name."""
         matching = self.matching
-        is_class = isinstance(saved, type)
-        if not (
-            id(saved) in matching.methods or is_received(saved)
-            if is_class
-            else not variables.is_imported(saved)
-        ):
+        if isinstance(saved, type):
+            if id(saved) in matching.methods or is_received(saved):
+                self._orphan_class(saved, path)
+        elif variables.is_imported(saved):
             matching.keep(saved)
-        elif is_class:
-            self._orphan_class(saved, path)
         else:
             live = matching.namespaces.counterpart(saved)
             if live is not None and id(live) not in matching.claimed:

@@ -10,6 +10,7 @@ from typing import Any
 from .._code.records import describe_code
 from .._errors import SerializeError
 from .._hashing import code_digest, fingerprint
+from .._reducers.classes import class_contents
 from .._strategies.locating import MAIN_MODULES, namespace_of
 from .shapes import is_users
 from .variables import is_imported
@@ -56,26 +57,25 @@ def methods_of(cls: type) -> dict[str, FunctionType]:
     """Those that the user wrote in this class, without what a library generated."""
     return {
         f"{name}{suffix}": function
-        for name, value in vars(cls).items()
+        for name, value in written_in(cls).items()
         for suffix, function in functions_in(value).items()
-        if not _is_generated(name, function)
+        if not _is_generated(function)
     }
 
 
-def _is_generated(name: str, function: FunctionType) -> bool:
-    if name in ("__annotate__", "__annotate_func__"):
-        return True
+def written_in(cls: type) -> dict[str, Any]:
+    """The attributes that saving the class would store."""
+    own = vars(cls)
+    if not all(type(name) is str for name in own):
+        return {}
+    return {name: own[name] for name in class_contents(cls) if name in own}
+
+
+def _is_generated(function: FunctionType) -> bool:
     while type(vars(function).get("__wrapped__")) is FunctionType:
         function = vars(function)["__wrapped__"]
-    qualname = describe_code(function.__code__, function).qualname
-    file = function.__code__.co_filename
-    return (
-        "__create_fn__" in qualname
-        or file.startswith("<attrs generated")
-        or str(function.__globals__.get("__name__")).startswith("namedtuple_")
-        or (is_imported(function) and not is_users(function))
-        or (file == "<string>" and "_type_" in "".join(function.__code__.co_freevars))
-    )
+    is_librarys = is_imported(function) and not is_users(function)
+    return is_librarys or "<attrs generated" in function.__code__.co_filename
 
 
 class Namespaces:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import dataclasses
 import io
 import pickle
+import weakref
 from types import FunctionType
 from typing import Any
 
@@ -70,8 +71,9 @@ class Graft:
         if kind is Kind.FUNCTION:
             self._patch_function(target)
         elif kind is Kind.CLASS:
-            for part in (*definitions.methods_of(saved).values(), *saved.__bases__):
-                self._unpatched.append((part, part)) if type(part) is FunctionType else self(part)
+            self._unpatched += [(each, each) for each in definitions.methods_of(saved).values()]
+            for base in saved.__bases__:
+                self(base)
         elif kind is Kind.ARRAY:
             for index, each in enumerate(saved.flat):
                 saved.flat[index : index + 1] = _boxed(saved, self(each))
@@ -89,20 +91,22 @@ class Graft:
             return self._planned(obj, kind).others()
         if kind is Kind.FUNCTION or kind not in _REMADE:
             return []
-        return [each for each in self._reach(obj) if each is not obj]
+        return self._reach(obj)
 
     def _reach(self, obj: Any) -> list[Any]:
-        """What an opaque object holds, through any containers of its own."""
+        """What an opaque object holds, through any containers and weak references of its own."""
         found, seen = [obj], {id(obj)}
         for each in found:
-            kind = self._kinds(each)
-            if each is obj or (
-                type(each) in (dict, list, tuple, set) and id(each) not in self._matching.live
-            ):
-                parts = [edge[2] for edge in graph.edges(each, kind) if id(edge[2]) not in seen]
-                seen.update(map(id, parts))
-                found += parts
-        return found
+            if each is obj or self._is_inner(each):
+                for _, _, part in graph.edges(each, self._kinds(each)):
+                    if id(part) not in seen:
+                        seen.add(id(part))
+                        found.append(part)
+        return [each for each in found[1:] if not self._is_inner(each)]
+
+    def _is_inner(self, obj: Any) -> bool:
+        is_wrapping = type(obj) in (dict, list, tuple, set) or issubclass(type(obj), weakref.ref)
+        return is_wrapping and id(obj) not in self._matching.live
 
     def _planned(self, obj: Any, kind: Kind) -> Contents:
         twin = self._matching.twins.get(id(obj))
@@ -218,13 +222,10 @@ class Graft:
 
     def _opaque(self, obj: Any) -> Any:
         """Only pickling can take it apart, with a reference in place of each part."""
-        parts = {id(each): each for each in self._reach(obj)[1:]}
-        parts[id(type(obj))] = type(obj)
-        changed = {key: new for key, old in parts.items() if (new := self(old)) is not old}
-        if not changed:
+        parts = [*self._reach(obj), type(obj)]
+        if all(self(part) is part for part in parts):
             return obj
-        outer = {k: v for k, v in parts.items() if type(v) not in (dict, list, tuple, set)}
-        return _repickled(obj, outer | changed)
+        return _repickled(obj, {id(part): self(part) for part in parts})
 
 
 def _repickled(obj: Any, references: dict[int, Any]) -> Any:

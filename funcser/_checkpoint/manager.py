@@ -159,6 +159,10 @@ class CheckpointManager:
             if self._flag is not None:
                 self._flag.close()
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A saved function may use its script's manager, and the key must not land in the file.
+        return {**vars(self), "_key": None, "_thread": None, "_flag": None, "_failures": []}
+
     def __enter__(self) -> CheckpointManager:
         return self
 

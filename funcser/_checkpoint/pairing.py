@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._rebuild.checkpoints import StateOnly
+from .._registry import registrations
 from .._strategies.engine import describe
 from . import arrays, graph, plans, shapes
 from .code_pairing import CODE, CodePairing
@@ -21,6 +22,8 @@ from .shapes import Contents, Kind
 from .states import Load
 
 _FILLABLE = shapes.MUTABLE | {Kind.ARRAY, Kind.BYTES, Kind.PLAN}
+_FILLED_WHOLESALE = ("pandas", "polars", "scipy", "xarray")
+_LISTED_ITEMS = 1000
 _COLLECTIONS = (Kind.LIST, Kind.DICT, Kind.SET)
 
 
@@ -59,7 +62,10 @@ class Pairing:
             if first is not None:
                 matching.live[id(saved)] = first
             return saved if kind is Kind.PLAN else live
-        elif kind is not Kind.ARRAY or self.kinds(saved) is not kind:
+        elif kind is Kind.ARRAY and self.kinds(saved) is kind:
+            why = arrays.misfit(saved, live) or "the live array cannot be written to"
+            self.changes.problems.append((path, why))
+        else:
             why = f"a {describe(saved)} was saved, and the live root is a {describe(live)}"
             self.changes.problems.append((path, why))
         return self.adopt(saved, path)
@@ -120,7 +126,7 @@ class Pairing:
             return not arrays.is_lazy(saved) and (
                 arrays.is_writable(live) or (not arrays.is_lazy(live) and arrays.equal(saved, live))
             )
-        if is_root or not arrays.is_placeholder(live):
+        if not (is_root or arrays.is_placeholder(live)):
             self.changes.problems.append((path, why))
         return False
 
@@ -176,8 +182,7 @@ class Pairing:
         self.matching.twins[id(saved)] = live, self._paired_contents(saved, live, kind, path)
 
     def _fill(self, saved: Any, live: Any, kind: Kind, path: Path) -> None:
-        cls = type(live)
-        if kind is Kind.INSTANCE and shapes.has_pickle_hooks(cls) and not shapes.is_users(cls):
+        if kind is Kind.INSTANCE and str(type(live).__module__).startswith(_FILLED_WHOLESALE):
             # Only the library knows which of its parts are shared, or derived from others.
             contents = shapes.read(saved, kind)
             for name, value in contents.attributes.items():
@@ -239,6 +244,9 @@ class Pairing:
         return items
 
     def _paired_values(self, old: Contents, new: Contents, path: Path) -> list[Any]:
+        is_plain = shapes.all_atoms(old.items) and shapes.all_atoms(new.items)
+        if is_plain and len(old.items) > _LISTED_ITEMS:
+            return old.items
         left = dict(zip(new.keys, new.items, strict=True))
         items = []
         for key, value in zip(old.keys, old.items, strict=True):
@@ -260,11 +268,12 @@ class Pairing:
         alias = matching.aliases.get(id(saved))
         if kind is Kind.MODULE and id(saved) in matching.states:
             alias = saved
-        if alias is not None and kind not in CODE and id(alias) not in matching.claimed:
-            if self._fits(saved, alias, path):
-                self._claim(saved, alias, path)
-                return
-        if type(saved) is StateOnly:
+        is_free = alias is not None and kind not in CODE and id(alias) not in matching.claimed
+        if is_free and self._fits(saved, alias, path):
+            self._claim(saved, alias, path)
+        elif id(saved) in registrations:
+            matching.keep(saved)
+        elif type(saved) is StateOnly:
             self.changes.unused.append(path)
         elif kind in (Kind.FUNCTION, Kind.CLASS):
             self.code.orphan(saved, path)

@@ -140,16 +140,18 @@ class _Commit:
             load.may_fail and load.saver.turn != savers.GENERATORS for load, _ in self._loads
         )
         undo: Undo = []
+        undoers: dict[int, Callable[[], object]] = {}
         try:
             for load, _ in self._loads:
                 if load.saver.turn == savers.GENERATORS:
                     _rehearse(load)
                 elif is_risky:
-                    undo.append(functools.partial(load.apply, load.backup()))
-            undo.reverse()
+                    undoers[id(load)] = load.undoer()
             self._write_objects(undo)
             self._write_arrays(undo if is_risky else None)
             for load, state in self._loads:
+                if id(load) in undoers:
+                    undo.insert(0, undoers[id(load)])
                 self._load(load, state)
         except BaseException:
             for step in reversed(undo):
@@ -202,13 +204,13 @@ class _Commit:
 
 def _rehearse(load: states.Load) -> None:
     """A generator's state is small, so the surest check is to load it and go back."""
-    before = load.backup()
+    go_back = load.undoer()
     try:
         load.apply(load.state)
     except Exception as error:
         raise _refused(load, error) from error
     finally:
-        load.apply(before)
+        go_back()
 
 
 def _refused(load: states.Load, error: Exception) -> DeserializeError:

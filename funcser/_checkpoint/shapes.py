@@ -97,7 +97,8 @@ def _classify(cls: type) -> Kind:
         if is_subclass(cls, module, name):
             return kind
     tops = [str(base.__module__).partition(".")[0] for base in cls.__mro__]
-    if any(top in _RESOURCE_MODULES for top in tops):
+    is_manager = is_subclass(cls, f"{__package__}.manager", "CheckpointManager")
+    if is_manager or any(top in _RESOURCE_MODULES for top in tops):
         return Kind.RESOURCE
     if cls is object or "weakref" in tops or "_weakrefset" in tops:
         return Kind.OPAQUE
@@ -145,7 +146,7 @@ def is_users(definition: Any) -> bool:
 
 
 def has_pickle_hooks(cls: type) -> bool:
-    bases = filter(_is_python_class, cls.__mro__)
+    bases = [base for base in cls.__mro__ if _is_python_class(base) and base.__module__ != "funcser"]
     return any(
         type(vars(base).get(name)) is FunctionType for base in bases for name in _PICKLE_HOOKS
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +14,7 @@ from .paths import Path
 from .savers import Saver
 from .shapes import all_atoms
 
+_NO_STATE = object()
 _MAPPINGS = (dict, OrderedDict, defaultdict)
 _SEQUENCES = (list, deque)
 _PER_ELEMENT = frozenset(
@@ -70,11 +72,18 @@ class Load:
         if turn == savers.OPTIMIZERS and _has_torch_layout(self.state):
             yield from _optimizer_problems(self.live, self.state, self.path)
         elif turn != savers.GENERATORS:
-            current = self.saver.save(self.live)
-            if turn == savers.MODULES and isinstance(self.state, Mapping):
+            current = self._current
+            if turn == savers.MODULES and all(isinstance(s, Mapping) for s in (self.state, current)):
                 yield from self._module_problems(current)
             else:
                 yield from _array_problems(self.state, current, self.path)
+
+    @functools.cached_property
+    def _current(self) -> Any:
+        try:
+            return self.saver.save(self.live)
+        except Exception:
+            return _NO_STATE  # An object that has not been used yet may have none to give.
 
     def _module_problems(self, current: Mapping[str, Any]) -> Iterator[tuple[Path, str]]:
         self.missing = [self.path.attribute(key) for key in current if key not in self.state]
@@ -100,8 +109,11 @@ class Load:
             return not (is_stock and all(map(arrays.is_array, self.state.values())))
         return self.saver.turn != savers.OPTIMIZERS or not _has_torch_layout(self.state)
 
-    def backup(self) -> Any:
-        return copied(self.saver.save(self.live), _detached, {})
+    def undoer(self) -> Callable[[], None]:
+        """What puts the live object back as it is now."""
+        if self._current is _NO_STATE:
+            return lambda: None
+        return functools.partial(self.saver.restore, self.live, copied(self._current, _detached, {}))  # type: ignore[return-value]
 
     def apply(self, state: Any) -> None:
         if self.unused or self.missing:

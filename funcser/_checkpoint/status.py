@@ -59,6 +59,13 @@ class Report:
             )
 
 
+class Alarm:
+    """Held by the status and the checkpoint. When both are gone, a partial restore stays so."""
+
+    def __init__(self, report: Report) -> None:
+        weakref.finalize(self, report.warn_if_partial)
+
+
 class LoadStatus:
     """The outcome of `Checkpoint.restore`. It stays current as roots are attached.
 
@@ -67,8 +74,8 @@ class LoadStatus:
 
     __module__ = "funcser"
 
-    def __init__(self, report: Report) -> None:
-        self._report = report
+    def __init__(self, report: Report, alarm: Alarm | None = None) -> None:
+        self._report, self._alarm = report, alarm
         weakref.finalize(self, report.warn_if_partial, True)
 
     @property

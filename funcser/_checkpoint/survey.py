@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._errors import SerializeError
+from .._registry import registrations
 from . import arrays, graph, shapes, states
 from .definitions import digest, methods_of
 from .paths import Path
@@ -64,7 +65,7 @@ class Survey:
                 self.stateful.append(Stateful(obj, saver, path))
             elif kind in (Kind.CLASS, Kind.FUNCTION):
                 pending += self._parts_of_definition(obj, kind, path)
-            else:
+            elif not getattr(registrations.get(id(obj)), "pin", False):
                 pending += [(edge[2], graph.step(path, edge)) for edge in graph.edges(obj, kind)]
                 if id(type(obj)) not in self._seen:
                     pending.append((type(obj), path))
