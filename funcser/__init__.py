@@ -4,12 +4,33 @@ from __future__ import annotations
 
 from importlib import import_module as _import_module
 
+from ._code import capture as _capture  # noqa: F401 (so that a first save is not slow)
 from ._code.snapshots import remember_importers as _remember_importers
+from ._envelope.opening import deserialize as deserialize
+from ._envelope.sealing import serialize as serialize
 from ._errors import CorruptError as CorruptError
 from ._errors import DeserializeError as DeserializeError
 from ._errors import SerializeError as SerializeError
-
-__version__ = "0.1.0"
+from ._pickler.loading import Unpickler as Unpickler
+from ._pickler.loading import load as load
+from ._pickler.loading import loads as loads
+from ._pickler.saving import DEFAULT_PROTOCOL as DEFAULT_PROTOCOL
+from ._pickler.saving import HIGHEST_PROTOCOL as HIGHEST_PROTOCOL
+from ._pickler.saving import CloudPickler as CloudPickler
+from ._pickler.saving import Pickler as Pickler
+from ._pickler.saving import dump as dump
+from ._pickler.saving import dumps as dumps
+from ._policy import Policy as Policy
+from ._registry import list_registry_pickle_by_value as list_registry_pickle_by_value
+from ._registry import register as register
+from ._registry import register_pickle_by_value as register_pickle_by_value
+from ._registry import register_recipe as register_recipe
+from ._registry import unregister as unregister
+from ._registry import unregister_pickle_by_value as unregister_pickle_by_value
+from ._strategies.protocol import Plan as Plan
+from ._strategies.protocol import Refusal as Refusal
+from ._strategies.protocol import Strategy as Strategy
+from ._version import __version__ as __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,38 +47,17 @@ if TYPE_CHECKING:
     from ._envelope.files import save as save
     from ._envelope.inspection import Manifest as Manifest
     from ._envelope.inspection import inspect as inspect
-    from ._envelope.opening import deserialize as deserialize
-    from ._envelope.sealing import serialize as serialize
     from ._hashing import fingerprint as fingerprint
     from ._loading.placeholders import Placeholder as Placeholder
     from ._namespaces import restore_namespace as restore_namespace
     from ._namespaces import save_namespace as save_namespace
-    from ._pickler.loading import Unpickler as Unpickler
-    from ._pickler.loading import load as load
-    from ._pickler.loading import loads as loads
     from ._pickler.reducer import Reducer as Reducer
-    from ._pickler.saving import DEFAULT_PROTOCOL as DEFAULT_PROTOCOL
-    from ._pickler.saving import HIGHEST_PROTOCOL as HIGHEST_PROTOCOL
-    from ._pickler.saving import CloudPickler as CloudPickler
-    from ._pickler.saving import Pickler as Pickler
-    from ._pickler.saving import dump as dump
-    from ._pickler.saving import dumps as dumps
-    from ._policy import Policy as Policy
-    from ._registry import list_registry_pickle_by_value as list_registry_pickle_by_value
-    from ._registry import register as register
-    from ._registry import register_pickle_by_value as register_pickle_by_value
-    from ._registry import register_recipe as register_recipe
-    from ._registry import unregister as unregister
-    from ._registry import unregister_pickle_by_value as unregister_pickle_by_value
     from ._report import Report as Report
     from ._report import explain as explain
-    from ._strategies.protocol import Plan as Plan
-    from ._strategies.protocol import Refusal as Refusal
-    from ._strategies.protocol import Strategy as Strategy
     from .integrations._executor import ProcessPoolExecutor as ProcessPoolExecutor
     from .integrations._portable import portable as portable
 
-# A worker that only loads should not pay for importing the rest.
+# Saving and loading are ready on import; the rest is imported when first used.
 _HOMES = {
     "Checkpoint": "_checkpoint.checkpoint",
     "CheckpointManager": "_checkpoint.manager",
@@ -65,43 +65,48 @@ _HOMES = {
     "register_saver": "_checkpoint.savers",
     "record_source": "_code.recording",
     "deepcopy": "_copying.api",
-    "Policy": "_policy",
-    "register_recipe": "_registry",
     "restore_namespace": "_namespaces",
     "save_namespace": "_namespaces",
     "Placeholder": "_loading.placeholders",
     "fingerprint": "_hashing",
     "explain": "_report",
     "Report": "_report",
-    "serialize": "_envelope.sealing",
-    "deserialize": "_envelope.opening",
     "save": "_envelope.files",
     "restore": "_envelope.files",
     "inspect": "_envelope.inspection",
     "Manifest": "_envelope.inspection",
-    "dump": "_pickler.saving",
-    "dumps": "_pickler.saving",
-    "Pickler": "_pickler.saving",
-    "CloudPickler": "_pickler.saving",
-    "DEFAULT_PROTOCOL": "_pickler.saving",
-    "HIGHEST_PROTOCOL": "_pickler.saving",
-    "load": "_pickler.loading",
-    "loads": "_pickler.loading",
     "Reducer": "_pickler.reducer",
-    "register": "_registry",
-    "unregister": "_registry",
-    "register_pickle_by_value": "_registry",
-    "unregister_pickle_by_value": "_registry",
-    "list_registry_pickle_by_value": "_registry",
-    "Plan": "_strategies.protocol",
-    "Refusal": "_strategies.protocol",
-    "Strategy": "_strategies.protocol",
-    "Unpickler": "_pickler.loading",
     "portable": "integrations._portable",
     "ProcessPoolExecutor": "integrations._executor",
 }
 
-__all__ = ["CorruptError", "DeserializeError", "SerializeError", *_HOMES]
+__all__ = [
+    "CloudPickler",
+    "CorruptError",
+    "DEFAULT_PROTOCOL",
+    "DeserializeError",
+    "HIGHEST_PROTOCOL",
+    "Pickler",
+    "Plan",
+    "Policy",
+    "Refusal",
+    "SerializeError",
+    "Strategy",
+    "Unpickler",
+    "deserialize",
+    "dump",
+    "dumps",
+    "list_registry_pickle_by_value",
+    "load",
+    "loads",
+    "register",
+    "register_pickle_by_value",
+    "register_recipe",
+    "serialize",
+    "unregister",
+    "unregister_pickle_by_value",
+    *_HOMES,
+]
 
 _remember_importers()
 

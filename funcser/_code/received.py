@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import sys
 from _frozen_importlib_external import MAGIC_NUMBER
 from _weakref import ref
 from functools import cache
@@ -139,8 +140,9 @@ class _Lease:
         self.held = _lines().publish(source)
         self.filename: str = self.held.filename
 
-    def __del__(self) -> None:
-        self.held.release()
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not is_finalizing():
+            self.held.release()
 
 
 class _Watch(ref):  # type: ignore[type-arg]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import msgpack
 
-from .. import __version__
 from .._errors import PYTHON, SerializeError
+from .._version import __version__
 from .layout import MOST_MANIFEST_BYTES, MOST_MANIFEST_DEPTH, damaged
 
 TYPE_CHECKING = False

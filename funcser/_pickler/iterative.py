@@ -8,7 +8,7 @@ from __future__ import annotations
 import builtins
 import pickle
 from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from types import FunctionType
 from typing import Any
 
@@ -17,7 +17,7 @@ from .._rebuild.modules import fill_namespace, importer_of
 from .._rebuild.steps import check_keys, drop_attributes, insert, last, set_attributes
 from .._reducers.instances import has_own_hash, is_hashable
 from .._reducers.session import Session
-from .._reducers.steps import Step
+from .._reducers.steps import ATOMS, Step
 from .._strategies.engine import is_definition
 from . import hash_cycles
 from .depth import DepthGuard, EndlessError
@@ -75,8 +75,10 @@ class IterativeWriter(_Base):  # type: ignore[misc]
         self.plain_dicts: set[int] = set()
         self._guard, self._depth = DepthGuard(), 0
         self._entries: dict[int, int] = {}
-        # Instances that exist in the stream but lack their state: depth, and steps that wait.
-        self._unfinished: dict[int, tuple[int, list[Step]]] = {}
+        # Instances that exist in the stream but lack their state, by id: their depths, and the
+        # steps that wait for them.
+        self._unfinished: dict[int, int] = {}
+        self._waiting: dict[int, list[Step]] = {}
 
     def save(self, obj: object, save_persistent_id: bool = True) -> None:
         task = self._begin(obj, save_persistent_id)
@@ -141,7 +143,10 @@ class IterativeWriter(_Base):  # type: ignore[misc]
     def _list(self, items: list[Any]) -> Task:
         self.write(pickle.EMPTY_LIST if self.bin else pickle.MARK + pickle.LIST)
         self.memoize(items)
-        yield from self._batches(((item,) for item in items), pickle.APPENDS)
+        for start in range(0, len(items), _BATCH):
+            self.write(pickle.MARK)
+            yield from items[start : start + _BATCH]
+            self.write(pickle.APPENDS)
 
     def _batches(self, groups: Iterable[tuple[Any, ...]], opcode: bytes) -> Task:
         remaining = iter(groups)
@@ -164,7 +169,13 @@ class IterativeWriter(_Base):  # type: ignore[misc]
             self.plain_dicts.add(id(mapping))
             self.write(pickle.EMPTY_DICT if self.bin else pickle.MARK + pickle.DICT)
             self.memoize(mapping)
-            yield from self._pairs(mapping, list(mapping.items()))
+            if len(mapping) > _BATCH or not ATOMS.issuperset(map(id, map(type, mapping))):
+                yield from self._pairs(mapping, list(mapping.items()))
+            elif mapping:
+                # A deep graph holds a task for every level, so the usual dict takes just one.
+                self.write(pickle.MARK)
+                yield from tuple(chain.from_iterable(mapping.items()))
+                self.write(pickle.SETITEMS)
 
     def _pairs(self, mapping: object, pairs: list[tuple[Any, Any]]) -> Task:
         keys = [key for key, _ in pairs]
@@ -202,10 +213,10 @@ class IterativeWriter(_Base):  # type: ignore[misc]
     def _awaited(self, keys: list[Any]) -> list[Step] | None:
         """The steps that wait on the outermost unfinished instance that hashing may need."""
         risky = [key for key in keys if hash_cycles.is_risky(key)] if self._unfinished else []
-        reached = [
-            self._unfinished[key] for key in hash_cycles.unfinished_reached(risky, self._unfinished)
-        ]
-        return min(reached, key=lambda entry: entry[0])[1] if reached else None
+        reached = hash_cycles.unfinished_reached(risky, self._unfinished)
+        if not reached:
+            return None
+        return self._waiting.setdefault(min(reached, key=self._unfinished.__getitem__), [])
 
     def _insert_twice(self, waiting: list[Step], container: object, keys: Any, values: Any) -> Task:
         # Now, for whoever copies the container on the way; and again when the hashes are sure.
@@ -224,7 +235,14 @@ class IterativeWriter(_Base):  # type: ignore[misc]
         # If a cycle built it, that filled it too; but a definition's visits share the work.
         is_repeat = id(obj) in self.memo and not is_definition(obj)
         self._remember(obj)
-        if not is_repeat and not (state is None and items is None and pairs is None):
+        if is_repeat or (state is None and items is None and pairs is None):
+            pass
+        elif items is None and pairs is None and setter is None and not has_own_hash(type(obj)):
+            self._unfinished[id(obj)] = self._depth
+            yield state
+            self.write(pickle.BUILD)
+            yield from self._finish(obj)
+        else:
             yield from self._complete(obj, state, items, pairs, setter)
         self._depth -= 1
 
@@ -241,9 +259,8 @@ class IterativeWriter(_Base):  # type: ignore[misc]
             self.write(pickle.REDUCE)
 
     def _complete(self, obj: Any, state: Any, items: Any, pairs: Any, setter: Any) -> Task:
-        waiting: list[Step] = []
-        if not isinstance(obj, type | FunctionType):
-            self._unfinished[id(obj)] = self._depth, waiting
+        if not is_definition(obj):
+            self._unfinished[id(obj)] = self._depth
         early = hash_cycles.early_attributes(obj, state) if has_own_hash(type(obj)) else {}
         if early:
             yield from self._run(Step(set_attributes, (obj, early)))
@@ -258,8 +275,11 @@ class IterativeWriter(_Base):  # type: ignore[misc]
         elif state is not None:
             yield state
             self.write(pickle.BUILD)
+        yield from self._finish(obj)
+
+    def _finish(self, obj: object) -> Task:
         self._unfinished.pop(id(obj), None)
-        for step in waiting:
+        for step in self._waiting.pop(id(obj), ()):
             yield from self._run(step)
 
 

@@ -17,7 +17,7 @@ from .._strategies.imports import ImportPlan, is_plainly_importable, plain_modul
 from .._wire import MODULE as WIRE
 from .functions import function_contents, function_reduce
 from .lazy import families
-from .steps import ATOMS, CONTAINERS, DATA, EARLY_TRAITS, FIRST_DATA, LINK, Step, lateness, weigh
+from .steps import ATOMS, CONTAINERS, DATA, EARLY_TRAITS, LINK, Step, turn, weigh
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -337,7 +337,7 @@ class Session:
         data = [each for each in pending if len(each) == 4]
         if len(data) > 1:
             classes = self.prepared
-            data.sort(key=lambda each: FIRST_DATA.get(each[2]) or lateness(each[3], classes))
+            data.sort(key=lambda each: turn(*each[1:], classes))
         if data:
             self.table("data").update({id(each[3]): each[3] for each in data})
         steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes)))
 CONTAINERS = frozenset(map(id, (tuple, list, dict, set, frozenset)))
 _WRAPPERS = frozenset(map(id, (staticmethod, classmethod, property, _lru_cache_wrapper)))
+_LOADING_METHODS = ("__new__", "__init__", "__setstate__", "__setattr__", "__hash__", "__eq__")
 _SMALL = 16
 _SAMPLE = 4
 
@@ -72,8 +73,14 @@ def _has_odd_keys(container: Any) -> bool:
     return any(id(type(key)) not in ATOMS for key in container)
 
 
-def lateness(value: Any, classes: Container[int], depth: int = 0) -> int:
-    """How late a datum should load: after all that instances of these `classes` might use."""
+def turn(owner: Any, key: str, value: Any, classes: Container[int]) -> tuple[int, bool]:
+    """When a datum should load: what holds instances of `classes` after what they might use."""
+    serves_loading = type(owner) is not FunctionType or owner.__name__ in _LOADING_METHODS
+    return FIRST_DATA.get(key) or _lateness(value, classes), not serves_loading
+
+
+def _lateness(value: Any, classes: Container[int], depth: int = 0) -> int:
+    """A guess from a sample of the value; a wrong one changes only the order."""
     kind = type(value)
     if id(kind) in ATOMS or kind is FunctionType or issubclass(kind, (type, ModuleType)):
         return 0
@@ -81,8 +88,10 @@ def lateness(value: Any, classes: Container[int], depth: int = 0) -> int:
         return 3 if depth else 1 if hasattr(kind, "__get__") else 2
     if depth > 3:
         return 0
-    if kind is dict:
+    if kind.__module__ == "datetime":
+        sample = [getattr(value, "tzinfo", None)]  # Hidden from the collector.
+    elif kind is dict:
         sample = [part for item in islice(value.items(), _SAMPLE) for part in item]
     else:
         sample = list(islice(value if id(kind) in CONTAINERS else gc.get_referents(value), _SAMPLE))
-    return max([lateness(item, classes, depth + 1) for item in sample], default=0)
+    return max([_lateness(item, classes, depth + 1) for item in sample], default=0)

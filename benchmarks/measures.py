@@ -1,0 +1,248 @@
+"""The measurements behind `run.py`. Each gives rows of ratios against a peer in the same run."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import gc
+import importlib
+import importlib.util
+import json
+import os
+import pickle
+import statistics
+import subprocess
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import dill
+import workloads
+from workloads import Workload
+
+import funcser
+
+Pair = tuple[Callable[[Any], bytes], Callable[[bytes], Any]]
+
+SERIALIZERS: dict[str, Pair] = {
+    "funcser": (funcser.dumps, funcser.loads),
+    "funcser sealed": (funcser.serialize, funcser.deserialize),
+    "cloudpickle": (cloudpickle.dumps, cloudpickle.loads),
+    "dill": (functools.partial(dill.dumps, recurse=True), dill.loads),
+    "pickle": (functools.partial(pickle.dumps, protocol=5), pickle.loads),
+}
+BATCH_SECONDS = 0.03
+
+
+@dataclasses.dataclass
+class Row:
+    """`ratio` is the median over the rounds, and `low` and `high` are the extremes."""
+
+    section: str
+    work: str
+    subject: str
+    measure: str
+    ratio: float
+    low: float
+    high: float
+    value: float
+    unit: str
+
+
+def row(*names: str, ratios: list[float], value: float, unit: str) -> Row:
+    section, work, subject, measure = names
+    spread = statistics.median(ratios), min(ratios), max(ratios)
+    return Row(section, work, subject, measure, *spread, value, unit)
+
+
+def timer(action: Callable[[Any], object], argument: object) -> Callable[[], float]:
+    """Each call times one batch, and gives the seconds for one action."""
+
+    def batch(count: int) -> float:
+        gc.collect()
+        start = time.perf_counter()
+        for _ in range(count):
+            action(argument)
+        return (time.perf_counter() - start) / count
+
+    once = batch(1)
+    return functools.partial(
+        batch, 1 if once > BATCH_SECONDS else int(BATCH_SECONDS / batch(5)) + 1
+    )
+
+
+def interleaved(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {name: [] for name in timers}
+    for number in range(rounds):
+        for name in list(timers)[:: -1 if number % 2 else 1]:
+            times[name].append(timers[name]())
+    return times
+
+
+def peak_bytes(action: Callable[[Any], object], argument: object) -> int:
+    tracemalloc.start()
+    try:
+        action(argument)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def warm(work: Workload, folder: Path, rounds: int) -> Iterator[Row]:
+    value = work.build(folder)
+    names = [name for name in SERIALIZERS if name != ("pickle" if work.has_code else "dill")]
+    peer = "pickle" if work is workloads.DATA else "cloudpickle"
+    payloads = {name: SERIALIZERS[name][0](value) for name in names}
+    for name, payload in payloads.items():
+        work.verify(SERIALIZERS[name][1](payload))
+    for side, action in enumerate(("save", "load")):
+        jobs = {n: (SERIALIZERS[n][side], payloads[n] if side else value) for n in names}
+        times = interleaved({name: timer(*job) for name, job in jobs.items()}, rounds)
+        for name in names:
+            ratios = [theirs / ours for theirs, ours in zip(times[peer], times[name], strict=True)]
+            micros = statistics.median(times[name]) * 1e6
+            measure = f"{action} speed over {peer}"
+            yield row("warm", work.name, name, measure, ratios=ratios, value=micros, unit="µs")
+    sizes = {name: len(payload) for name, payload in payloads.items()}
+    peaks = {name: peak_bytes(SERIALIZERS[name][0], value) for name in names}
+    for measure, found in ((f"size over {peer}", sizes), (f"peak memory over {peer}", peaks)):
+        for name in names:
+            ratios = [found[name] / found[peer]]
+            yield row("size", work.name, name, measure, ratios=ratios, value=found[name], unit="B")
+
+
+def fresh(folder: Path, text: str, *arguments: object) -> Any:
+    """Run a script in a new process, with compiled modules cached as after an install."""
+    path = folder / "fresh.py"
+    path.write_text(text)
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, str(path), *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, env=environment))
+
+
+COLD_SAVE = """
+import importlib, sys, time
+text = open(__file__).read().partition("\\nimport importlib")[0]
+compile(text, "warm-up", "exec")
+start = time.perf_counter()
+compile(text, __file__, "exec")
+compiling = time.perf_counter() - start
+library = importlib.import_module(sys.argv[1])
+if sys.argv[2] == "ready":
+    library.dumps(None)
+start = time.perf_counter()
+data = library.dumps(value)
+seconds = time.perf_counter() - start
+assert library.loads(data)([16, 25]) == value([16, 25])
+print([seconds, compiling])
+"""
+FIRST_LOAD = """
+import sys, time
+data = open(sys.argv[2], "rb").read()
+start = time.perf_counter()
+loaded = __import__(sys.argv[1]).loads(data)
+print(time.perf_counter() - start)
+assert loaded([3, 4]) == 6.5
+"""
+
+
+def cold(folder: Path, rounds: int) -> Iterator[Row]:
+    work, script = "function in a 200-line script", workloads.LONG_SCRIPT + COLD_SAVE
+    for name, library, state in (
+        ("funcser, first call of all", "funcser", "bare"),
+        ("funcser, after saving None", "funcser", "ready"),
+        ("cloudpickle", "cloudpickle", "bare"),
+    ):
+        runs = [fresh(folder, script, library, state) for _ in range(rounds + 1)][1:]
+        ratios = [saving / compiling for saving, compiling in runs]
+        millis = statistics.median(saving for saving, _ in runs) * 1e3
+        yield row("cold", work, name, "time over compiling", ratios=ratios, value=millis, unit="ms")
+    timers = {}
+    for name in ("funcser", "cloudpickle", "dill"):
+        (folder / name).write_bytes(SERIALIZERS[name][0](workloads.HELPERS.build(folder)))
+        timers[name] = functools.partial(fresh, folder, FIRST_LOAD, name, folder / name)
+        timers[name]()
+    times = interleaved(dict(timers), rounds)
+    for name, ours in times.items():
+        ratios = [a / b for a, b in zip(ours, times["cloudpickle"], strict=True)]
+        names = "cold", "import and a first load", name, "time over cloudpickle"
+        yield row(*names, ratios=ratios, value=statistics.median(ours) * 1e3, unit="ms")
+
+
+def scaling(folder: Path, rounds: int) -> Iterator[Row]:
+    def trip(value: object) -> object:
+        return funcser.loads(funcser.dumps(value))
+
+    for make, count in (
+        (workloads.functions, 500),
+        (workloads.classes, 200),
+        (workloads.depth, 10_000),
+        (workloads.size, 20_000_000),
+    ):
+        works = {"small": make(count), "large": make(count * 10)}
+        values = {name: work.build(folder) for name, work in works.items()}
+        for name, work in works.items():
+            work.verify(trip(values[name]))
+        times = interleaved({name: timer(trip, value) for name, value in values.items()}, rounds)
+        ratios = [a / b for a, b in zip(times["large"], times["small"], strict=True)]
+        names = "scaling", works["large"].name, "funcser"
+        millis = statistics.median(times["large"]) * 1e3
+        yield row(*names, "time over a tenth", ratios=ratios, value=millis, unit="ms")
+        small, large = (peak_bytes(trip, value) for value in values.values())
+        yield row(*names, "memory over a tenth", ratios=[large / small], value=large, unit="B")
+
+
+WRITE_MANY = """
+import funcser, linecache, sys
+with open(sys.argv[1], "wb") as file:
+    for n in range(int(sys.argv[2])):
+        text = f"class C:\\n    def f(self):\\n        return {n}\\n"
+        linecache.cache["<cell>"] = len(text), None, text.splitlines(True), "<cell>"
+        exec(compile(text, "<cell>", "exec"), space := {"__name__": "__main__"})
+        funcser.dump(space["C"], file)
+print(0)
+"""
+READ_MANY = """
+import funcser, gc, sys
+count, blocks = int(sys.argv[2]), []
+with open(sys.argv[1], "rb") as file:
+    for n in range(count):
+        assert funcser.load(file)().f() == n
+        if (n + 1) % (count // 10) == 0:
+            gc.collect()
+            blocks.append(sys.getallocatedblocks())
+print(blocks)
+"""
+
+
+def churn(folder: Path, count: int) -> Iterator[Row]:
+    fresh(folder, WRITE_MANY, folder / "many", count)
+    blocks = fresh(folder, READ_MANY, folder / "many", count)
+    early, late = max(blocks[:5]), max(blocks[5:])
+    names = (
+        "churn",
+        f"{count:,} classes and functions",
+        "funcser",
+        "second half's peak over first's",
+    )
+    yield row(*names, ratios=[late / early], value=late, unit="blocks")
+
+
+def files(folder: Path, rounds: int, size: int) -> Iterator[Row]:
+    large = importlib.import_module("large_files")
+    names = ["plain", "funcser", "pickle", *filter(importlib.util.find_spec, ("joblib", "torch"))]
+    runs = [
+        {name: large.round_trip(name, str(folder), size, large.ARRAYS) for name in names[::step]}
+        for step in ((1, -1) * rounds)[:rounds]
+    ]
+    for action in ("save", "restore"):
+        for name in names:
+            seconds = [run[name][action]["seconds"] for run in runs]
+            plain = [run["plain"][action]["seconds"] for run in runs]
+            ratios = [ours / theirs for ours, theirs in zip(seconds, plain, strict=True)]
+            labels = "files", f"{size >> 20} MiB of arrays", name, f"{action} time over plain I/O"
+            yield row(*labels, ratios=ratios, value=statistics.median(seconds), unit="s")
