@@ -9,7 +9,7 @@ import io
 import sys
 import types
 import weakref
-from collections import OrderedDict, deque
+from collections import OrderedDict, defaultdict, deque
 from importlib import import_module
 from typing import Any
 
@@ -22,6 +22,7 @@ from .instances import (
     SESSION,
     by_reducer,
     copy_container_subclass,
+    copy_default_dict,
     copy_instance,
     copy_namedtuple,
     copy_ordered_dict,
@@ -74,6 +75,7 @@ _EXACT: dict[Any, Handler] = {
     types.FunctionType: functions.copy_function,
     property: functions.copy_property,
     OrderedDict: copy_ordered_dict,
+    defaultdict: copy_default_dict,
     types.CellType: functions.copy_cell,
     types.MethodType: functions.copy_method,
     types.BuiltinFunctionType: functions.copy_builtin,

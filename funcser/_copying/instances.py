@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copyreg
 import sys
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from copyreg import dispatch_table
 from functools import partial
@@ -81,10 +81,18 @@ def copy_ordered_dict(copier: Copier, obj: Any) -> Task | None:
         return copy_instance(copier, obj)
     made: Any = OrderedDict()
     copier.memo[id(obj)] = made
-    return _fill_ordered_dict(copier, obj, made) if obj else None
+    return _fill_mapping(copier, obj, made) if obj else None
 
 
-def _fill_ordered_dict(copier: Copier, obj: Any, made: Any) -> Task:
+def copy_default_dict(copier: Copier, obj: Any) -> Task | None:
+    if type(obj.default_factory) is not type or defaultdict in dispatch_table:
+        return copy_instance(copier, obj)
+    made: Any = defaultdict(obj.default_factory)
+    copier.memo[id(obj)] = made
+    return _fill_mapping(copier, obj, made)
+
+
+def _fill_mapping(copier: Copier, obj: Any, made: Any) -> Task:
     yield from copy_state(copier, obj, made)
 
 

@@ -1,4 +1,4 @@
-"""torch tensors: parameters stay tied, and gradient hooks follow the copy."""
+"""torch: parameters stay tied, and the hooks of tensors and graph modules follow the copy."""
 
 from __future__ import annotations
 
@@ -14,7 +14,22 @@ _HOOK_TABLES = ("_backward_hooks", "_post_accumulate_grad_hooks")
 
 
 def handler_for(cls: type) -> Handler | None:
+    if any(base.__module__ == "torch.fx.graph_module" for base in cls.__mro__):
+        return copy_graph_module if issubclass(cls, torch.fx.GraphModule) else None
     return copy_tensor if issubclass(cls, torch.Tensor) else None
+
+
+def copy_graph_module(copier: Copier, obj: Any) -> Task:
+    """Its own hook drops forward and backward hooks, and attributes that the graph does not use."""
+    yield from call_hook(copier, obj, obj.__deepcopy__) or ()
+    made = copier.memo.get(id(obj), obj)
+    if made is not obj and id(vars(obj)) in copier.memo:
+        for name, part in copier.memo[id(vars(obj))].items():
+            is_hook_table = "hook" in name and name.startswith(
+                ("_forward", "_backward", "_is_full")
+            )
+            if is_hook_table or (name[0] != "_" and not hasattr(made, name)):
+                vars(made)[name] = part
 
 
 def copy_tensor(copier: Copier, obj: Any) -> Task:

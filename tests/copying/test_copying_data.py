@@ -407,7 +407,9 @@ def test_a_deep_error_has_a_short_path():
 
 
 @pytest.mark.once
-def test_an_endless_reduce_is_stopped():
+def test_endless_hooks_are_stopped(monkeypatch):
+    monkeypatch.setattr("funcser._copying.engine._UNCHECKED_DEPTH", 3_000)
+
     class Endless:
         def __reduce__(self):
             return Box, (Endless(),)

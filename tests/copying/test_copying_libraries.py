@@ -199,9 +199,12 @@ def test_a_graph_module(torch):
     traced.get_submodule("0").register_forward_hook(
         lambda *call: call[2] + traced.get_submodule("0").weight
     )
+    traced.calls = []
+    traced.register_forward_pre_hook(lambda *call: traced.calls.append(1))
     made = deepcopy(traced)
     made.get_submodule("0").weight.data.fill_(5)
     assert (made(torch.ones(1)).item(), traced(torch.ones(1)).item()) == (10, 4)
+    assert made.calls == traced.calls == [1]
     assert made.graph is not traced.graph and made.code == traced.code
 
 
