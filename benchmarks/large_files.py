@@ -66,6 +66,12 @@ def methods(name: str) -> tuple[Callable[[Any, str], None], Callable[[str], Any]
         return funcser.save, funcser.restore
     if name == "pickle":
         return synced(lambda value, file: pickle.dump(value, file, 5)), pickle_read
+    if name == "torch":
+        torch = importlib.import_module("torch")
+        return (
+            synced(lambda value, file: torch.save(list(map(torch.from_numpy, value)), file)),
+            lambda path: [tensor.numpy() for tensor in torch.load(path)],
+        )
     joblib = importlib.import_module("joblib")
     return synced(joblib.dump), joblib.load
 
@@ -93,7 +99,10 @@ def measure(name: str, action: str, path: str, size: int, count: int) -> dict[st
     save(make(count << 12, count), f"{path}.warm")
     restore(f"{path}.warm")
     before = peak_memory()
-    arrays = make(size, count) if action == "save" else []
+    arrays = make(size, count)
+    if action == "restore":
+        # In a virtual machine, the first touch of a page can cost far more than the read.
+        arrays.clear()
     start = time.perf_counter()
     if action == "save":
         save(arrays, path)
@@ -141,14 +150,14 @@ def main() -> None:
     parser.add_argument("--gib", type=float, default=1.0)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--folder", help="on the disk to be measured")
-    parser.add_argument("--peers", action="store_true", help="also pickle and joblib")
+    parser.add_argument("--peers", action="store_true", help="also pickle, joblib and torch")
     parser.add_argument("--huge", action="store_true", help="also one array of 4.5 GiB")
     parser.add_argument("--job", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.job:
         print(json.dumps(measure(*json.loads(options.job))))
         return
-    peers = filter(importlib.util.find_spec, ("pickle", "joblib") if options.peers else ())
+    peers = filter(importlib.util.find_spec, ("pickle", "joblib", "torch") if options.peers else ())
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         compare(["plain", "funcser", *peers], folder, int(options.gib * GIB), options.rounds)
         huge = round_trip("funcser", folder, 9 * GIB // 2, 1) if options.huge else {}

@@ -17,6 +17,8 @@ from .allowed import Allowed
 from .gates import gate_for
 
 _WIRE = _wire.MODULE
+# These load a payload of their own, or a module under another name.
+_OPAQUE = ("carried", "delegated", "portable", "renamed_module")
 
 
 class Substitute:
@@ -95,7 +97,7 @@ class Resolver:
                 raise NotAllowedError(f"{_WIRE}:{name}")
             gate.function = self._own(name)
             return gate
-        if self.allowed is not None and name in ("delegated", "renamed_module"):
+        if self.allowed is not None and name in _OPAQUE:
             raise NotAllowedError(f"{_WIRE}:{name}, which hides the names that it uses")
         return self._own(name)
 

@@ -1,0 +1,38 @@
+"""Every Python block of the README and the docs runs, and every link leads somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import funcser
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, this_python, tmp_path):
+    needs = re.match(r"<!-- needs: (.*?) -->", page.read_text("utf-8"))
+    for package in needs[1].split() if needs else ():
+        pytest.importorskip(package)
+    script = tmp_path / "page.py"
+    script.write_text("\n".join([*blocks(page), "print('reached the end')"]), "utf-8")
+    assert "reached the end" in this_python.script(script, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([\w./-]+\.\w+)(?:#[\w-]*)?\)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_exists_and_is_documented():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    assert all(getattr(funcser, name) is not None for name in funcser.__all__)
+    assert [name for name in funcser.__all__ if not re.search(rf"\b{name}\b", text)] == []
