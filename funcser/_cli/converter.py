@@ -11,24 +11,18 @@ from typing import Any
 from .._code.records import describe_code
 from .._envelope import files
 from .._envelope.contents import take_apart
-from .._errors import PYTHON, DeserializeError, SerializeError
+from .._errors import DeserializeError, SerializeError
 from .._pickler.loading import load
 from .._pickler.walk import walk
 from .._policy import Policy
 from .._strategies.by_value import ValuePlan
 from .._strategies.engine import describe
-from .foreign import ForeignCode, refusing_foreign_code
 
 
 def main() -> None:
     job = json.load(sys.stdin)
     try:
         outcome = _convert(job)
-    except ForeignCode as error:
-        outcome = {
-            "error": f"it holds bytecode of {error}, which Python {PYTHON} cannot read safely. "
-            "Run this command with the Python that wrote the file."
-        }
     except (SerializeError, DeserializeError) as error:
         outcome = {"error": str(error)}
     except Exception as error:
@@ -47,14 +41,12 @@ def _convert(job: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read(path: str) -> object:
-    with open(path, "rb") as file, refusing_foreign_code():
+    with open(path, "rb") as file:
         try:
             obj = load(file)
+        except DeserializeError:
+            raise
         except Exception as error:
-            if isinstance(error, TypeError) and str(error).startswith(("code(", "code expected")):
-                raise ForeignCode("another version of Python") from None
-            if isinstance(error, DeserializeError):
-                raise
             raise DeserializeError(
                 f"it is not a pickle that loads here ({type(error).__name__}: {error})"
             ) from None

@@ -12,6 +12,7 @@ from . import terminal
 
 if TYPE_CHECKING:
     from .._code.received import Fields
+    from .._loading.listing import Requirement
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,12 +60,21 @@ def _examine(data: Any, key: bytes | None, intact_only: bool) -> dict[str, Any]:
 
 def _obstacles(data: Any, key: bytes | None, distributions: dict[str, str]) -> list[str]:
     from .._envelope.inspection import code_records, verified_stream
-    from .needs import lacking
+    from .._loading.listing import requirements
 
     terminal.search_current_folder()
     with redirect_stdout(sys.stderr):
-        problems = lacking(verified_stream(data, key=key), distributions)
+        needs = requirements(verified_stream(data, key=key), importing=True)
+    problems = list(dict.fromkeys(_lack(each, distributions) for each in needs if each.problem))
     return problems + [why for each in code_records(data, key=key) if (why := _unloadable(each))]
+
+
+def _lack(need: Requirement, distributions: dict[str, str]) -> str:
+    package = distributions.get(need.name.partition(":")[0].partition(".")[0])
+    users = f"; needed by {', '.join(need.needed_by)}" if need.needed_by else ""
+    return f"{need.name}: {need.problem}{users}" + (
+        f"; the writer had {package}" if package else ""
+    )
 
 
 def _unloadable(record: Fields) -> str | None:

@@ -48,5 +48,5 @@ def _digest(obj: object, policy: Policy, opens_root: bool) -> str:
         root = graph.build(obj)
     finally:
         describer.tidy()
-    graph.link(describer.definitions.shared_namespaces())
+    graph.link(describer.sharers())
     return digest_graph(root, graph.nodes)

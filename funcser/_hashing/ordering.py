@@ -1,16 +1,24 @@
 """Write a graph out in an order that owes nothing to addresses or hash seeds.
 
 Only the members of sets lack an order. Colour refinement tells them apart by all that they
-hold and all that holds them; members that stay alike are interchangeable, so any may go first.
+hold and all that holds them. Those that stay alike are probed, one at a time, for how the rest
+look from there; any that still cannot be told apart are taken to be interchangeable.
 The whole graph is written in the end, so a poor order could never make two graphs agree.
 """
 
 from __future__ import annotations
 
 import heapq
+import math
 from collections import Counter
 
 from .graph import Node, digest_of
+
+# How many edges the probes of one colour may follow between them, and each at the least.
+_PROBE_BUDGET, _SMALLEST_PROBE = 200_000, 32
+
+# Each split that a refinement made: the old colour, what its nodes heard, and those nodes.
+Splits = list[tuple[int, tuple[tuple[int, int], ...], list[Node]]]
 
 
 def digest_graph(root: Node, nodes: list[Node]) -> str:
@@ -49,31 +57,60 @@ class _Colouring:
         self._refine(nodes)
 
     def arrange(self, members: list[Node]) -> list[Node]:
-        colours, arranged = self._colours, []
+        colours, arranged, probed = self._colours, [], set()
         heap = [(colours[node], position) for position, node in enumerate(members)]
         heapq.heapify(heap)
         while heap:
-            colour, position = heapq.heappop(heap)
+            colour, position = heap[0]
             node = members[position]
             if colours[node] != colour:  # A new colour is always higher than all the old ones.
-                heapq.heappush(heap, (colours[node], position))
-                continue
-            if self._sizes[colour] > 1:
-                self._recolour([node])
-                self._refine([node])
-            arranged.append(node)
+                heapq.heapreplace(heap, (colours[node], position))
+            elif self._sizes[colour] > 1 and colour not in probed:
+                probed.add(colour)
+                tied = []
+                while heap and heap[0][0] == colour:
+                    tied.append(heapq.heappop(heap))
+                self._probe({members[p] for _, p in tied if colours[members[p]] == colour})
+                for entry in tied:
+                    heapq.heappush(heap, entry)
+            else:
+                if self._sizes[colour] > 1:
+                    self._recolour([node])
+                    self._refine([node])
+                arranged.append(members[heapq.heappop(heap)[1]])
         return arranged
+
+    def _probe(self, alike: set[Node]) -> None:
+        """Part nodes that refinement cannot, such as those on cycles of different lengths."""
+        budget = max(_PROBE_BUDGET // len(alike), _SMALLEST_PROBE)
+        views: dict[bytes, list[Node]] = {}
+        for node in alike if len(alike) > 1 else ():
+            splits: Splits = [(self._colours[node], (), [node])]
+            self._recolour([node])
+            splits += self._refine([node], budget)
+            view = digest_of([(old, heard, len(group)) for old, heard, group in splits])
+            views.setdefault(view, []).append(node)
+            for old, _, group in reversed(splits):
+                self._colours.update(dict.fromkeys(group, old))
+                self._sizes[old] += len(group)
+                self._sizes.pop()
+        parted = [views[view] for view in sorted(views)[1:]]
+        for group in parted:
+            self._recolour(group)
+        self._refine([node for group in parted for node in group])
 
     def _recolour(self, group: list[Node]) -> None:
         self._sizes[self._colours[group[0]]] -= len(group)
         self._colours.update(dict.fromkeys(group, len(self._sizes)))
         self._sizes.append(len(group))
 
-    def _refine(self, changed: list[Node]) -> None:
+    def _refine(self, changed: list[Node], budget: float = math.inf) -> Splits:
         colours, sizes = self._colours, self._sizes
-        while changed:
+        splits: Splits = []
+        while changed and budget > 0:
             news: dict[Node, list[tuple[int, int]]] = {}
             for node in changed:
+                budget -= len(self._neighbours[node])
                 for neighbour, role in self._neighbours[node]:
                     if sizes[colours[neighbour]] > 1:
                         news.setdefault(neighbour, []).append((colours[node], role))
@@ -86,3 +123,5 @@ class _Colouring:
                 if len(groups[key]) < sizes[key[0]]:
                     self._recolour(groups[key])
                     changed += groups[key]
+                    splits.append((*key, groups[key]))
+        return splits

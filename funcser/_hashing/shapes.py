@@ -76,6 +76,7 @@ class Describer:
     def __init__(self, policy: Policy, root: object, opens_root: bool) -> None:
         self.session = session = LookingSession(policy, 5, root)
         self.definitions = Definitions(session)
+        self.arrays: list[Any] = []
         self._opens_root = opens_root
         self._has_names = bool(registrations or session.engine.rules)
         self._named_containers = named_containers(session) if self._has_names else set()
@@ -106,6 +107,15 @@ class Describer:
 
     def reduce(self, obj: object) -> Any:
         return reduce_value(obj, self.session.reduce, self.session)
+
+    def sharers(self) -> list[list[object]]:
+        """Groups of objects that share state without holding one object in common."""
+        groups = self.definitions.shared_namespaces()
+        if len(self.arrays) > 1:
+            from .arrays import overlapping
+
+            groups += overlapping(self.arrays)
+        return groups
 
     def tidy(self) -> None:
         """Pickle's reducer leaves a cache on each class that it sees."""

@@ -76,6 +76,8 @@ def _descriptor(describer: Describer, obj: Any) -> Shape | None:
         inside: Any = (*functions, plain_doc(obj.__doc__))
     elif issubclass(cls, staticmethod | classmethod):
         inside = obj.__func__
+        if state.get("__name__") == getattr(inside, "__name__", None):
+            state.pop("__name__", None)
     elif issubclass(cls, functools.singledispatchmethod):
         inside, state = obj.dispatcher, describer.reduce(obj)[2]
     else:

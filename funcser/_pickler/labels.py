@@ -10,6 +10,7 @@ from typing import Any
 
 from .._reducers.instances import stored_attributes
 from .._reducers.steps import ATOMS, Step
+from .._wire import MODULE as WIRE
 
 # An index or a key comes in a tuple, and is spelled only if its item is visited.
 Label = str | tuple[Any]
@@ -117,11 +118,14 @@ def of_instance(obj: Any, reduced: tuple[Any, ...]) -> Children:
     is_mapping = issubclass(cls, dict)
     hook = next((name for name in ("__reduce_ex__", "__reduce__") if _is_own(cls, name)), None)
     if hook:
+        if is_mapping:
+            names = {id(item): spelled((key,)) for key, item in dict.items(obj)} | names
         parts = _parts(make, names, f".{hook}()[0]") + _parts(arguments, names, f".{hook}()[1]")
         parts += _parts(state, names, f".{hook}()[2]")
     else:
-        # A mapping proxy's argument is a dict of items, as a mapping's is.
-        parts = _bare_parts((make, arguments), names, is_mapping or hasattr(cls, "keys"), 3)
+        # Only our own rebuild functions take a dict of attributes as an argument.
+        takes_items = is_mapping or getattr(make, "__module__", None) != WIRE
+        parts = _bare_parts((make, arguments), names, takes_items, 3)
         if _is_own(cls, "__getstate__"):
             parts += _parts(state, names, ".__getstate__()")
         else:
