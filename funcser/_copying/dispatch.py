@@ -31,7 +31,7 @@ from .instances import (
 from .modules import copy_module
 
 # The top-level module of a base class, and the handlers that know it.
-_LIBRARIES = {"numpy": "arrays", "torch": "tensors", "numba": "jitted"}
+_LIBRARIES = {"numpy": "arrays", "torch": "tensors", "numba": "jitted", "pyfftw": "fftw"}
 _IMMUTABLE_MODULES = ("typing", "typing_extensions", "annotationlib", "_json")
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__")
 

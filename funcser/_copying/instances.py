@@ -12,8 +12,9 @@ from typing import Any
 
 from .._rebuild.instances import native_owner
 from .._rebuild.steps import set_attributes
-from .._reducers.instances import _container_reduce, stored_attributes
+from .._reducers.instances import _container_reduce, follow_recipe, stored_attributes
 from .._reducers.steps import Step
+from .._registry import recipe_for, recipes
 from .._strategies.locating import is_local, namespace_of
 from .containers import build_tuple, copy_state, fill_pairs, fill_set
 from .engine import ATOMS, Copier, Handler, Task, copy_each, copy_values
@@ -29,8 +30,11 @@ def copy_instance(copier: Copier, obj: Any) -> Task | None:
     if hook is not None:
         return call_hook(copier, obj, hook)
     cls: Any = type(obj)
+    if recipes and (recipe := recipe_for(cls)) is not None:
+        return rebuild(copier, obj, follow_recipe(recipe, obj))
     reducer = dispatch_table.get(cls)
-    value: Any = obj.__reduce_ex__(PROTOCOL) if reducer is None else reducer(obj)
+    is_unlisted = reducer is None or hasattr(reducer, "for_other_picklers")
+    value: Any = obj.__reduce_ex__(PROTOCOL) if is_unlisted else reducer(obj)  # type: ignore[misc]
     if type(value) is not tuple or len(value) != 5 or value[0] is not _NEW_OBJECT:
         return rebuild(copier, obj, value)
     _, arguments, state, items, pairs = value

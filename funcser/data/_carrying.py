@@ -10,10 +10,9 @@ import funcser
 
 
 def _reduce_whole(dataset: Any) -> Any:
-    # Copiers consult the same table. They have no trouble with functions, and would lose the
-    # sharing with the rest of what they copy. A __deepcopy__ could not tell the two apart.
-    caller = sys._getframe(1).f_globals.get("__name__", "")
-    if caller == "copy" or caller.startswith("funcser._copying."):
+    # The copy module consults the same table. It has no trouble with functions, and would lose
+    # sharing with the rest of what it copies. A __deepcopy__ could not tell the two apart.
+    if sys._getframe(1).f_globals.get("__name__") == "copy":
         return dataset.__reduce_ex__(4)
     return funcser.loads, (funcser.dumps(dataset),)
 
