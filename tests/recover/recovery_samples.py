@@ -26,7 +26,9 @@ def f(a=0, b=2, c=3):
         (b and
          c) or
         b
-    ), (a or b) or c
+    ), (a or b) or c, (b
+        and (a and c)
+        or b)
 """,
     "chained comparisons": """
 def f(a=1, b=2, c=None):
@@ -73,7 +75,7 @@ def f(row={"name": "fig"}, width=6):
 """,
     "percent formats": """
 def f(rows=("a", "b")):
-    return "%-4s|%5r|100%%|%s" % (rows[0], rows[1], "\\n\\\\".join(rows))
+    return "%-4s|%5r|100%%|%s" % (rows[0], rows[1], "\\n\\\\".join(rows)), f"%s%s" % (rows, 1)
 """,
     "loops": """
 def f():

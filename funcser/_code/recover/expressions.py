@@ -205,7 +205,7 @@ def _is_later_assertion(arm: Node, test: Node) -> bool:
 
 
 def _call_wrapper(node: Node, values: list[Any], swap: Node) -> bool:
-    """The defaults of a generic function come first, and are swapped under the call of its scope."""
+    """The defaults of a generic function come first, and are swapped under its wrapper."""
     if len(values) != 2:
         return False
     if is_wrapper(values[1]) and swap.next.op == "CALL":

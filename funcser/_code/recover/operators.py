@@ -80,10 +80,12 @@ def boolean(is_or: bool, left: ast.expr, right: ast.expr, is_value: bool = False
     """Join with `or` or `and`. Used as a value, `(a or b) or c` may test `a` twice, so it stays."""
     op = ast.Or() if is_or else ast.And()
 
-    def parts(side: ast.expr) -> list[ast.expr]:
-        return side.values if isinstance(side, ast.BoolOp) and type(side.op) is type(op) else [side]
+    def parts(side: ast.expr, may_be_value: bool) -> list[ast.expr]:
+        is_same = isinstance(side, ast.BoolOp) and type(side.op) is type(op)
+        stays_whole = hasattr(side, "is_value") and not may_be_value
+        return vars(side)["values"][:] if is_same and not stays_whole else [side]
 
-    joined = ast.BoolOp(op, ([left] if hasattr(left, "is_value") else parts(left)) + parts(right))
+    joined = ast.BoolOp(op, parts(left, False) + parts(right, is_value))
     return _as_value(joined) if is_value else joined
 
 

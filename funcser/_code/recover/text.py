@@ -12,6 +12,7 @@ from .operators import LOAD, name
 
 _QUOTES = ("'", '"', "'''", '"""')
 _SIMPLE_SPEC = re.compile(r"(?P<right>>)?(?P<size>(?P<width>[1-9]\d*)?(\.\d+)?)")
+_SIMPLE_FIELD = re.compile(r"%[-+ #0]*\d{0,3}(\.\d{0,3})?[sra]")
 _INDENT = " " * 8
 _LONGEST_DECIMAL = 2000  # bits; Python refuses to convert very long numbers from or to decimal
 
@@ -30,7 +31,7 @@ class _Speller(ast.NodeTransformer):
         prefix = getattr(node, "prefix", "f")
         percent = _as_percent_format(node) if prefix == "f" else None
         if percent and _is_awkward_in_field(percent.right):
-            return self.visit(percent)
+            return self.generic_visit(percent)
         fields = {id(field): _field_text(field.value) for field in _fields(node)}
         used = " ".join(fields.values())
         free = [quote for quote in _QUOTES[2 * ("\n" in used) :] if quote not in used]
@@ -71,6 +72,11 @@ class _Speller(ast.NodeTransformer):
                 if _can_stand_bare(value, quote):
                     return name(quote + value + quote)
         return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        if _would_be_rewritten(node):
+            node.left = ast.JoinedStr([node.left])
+        return self.generic_visit(node)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         """Start a new line for an inner `and` or `or` whose result is tested a second time."""
@@ -147,6 +153,18 @@ def _as_percent_format(joined: ast.JoinedStr) -> ast.BinOp | None:
         template += f"%{'-' * bool(is_left)}{spec['size']}{chr(part.conversion)}"
         values.append(part.value)
     return ast.BinOp(ast.Constant(template), ast.Mod(), ast.Tuple(values, LOAD))
+
+
+def _would_be_rewritten(node: ast.BinOp) -> bool:
+    """Tell a `%` that the compiler left alone only because its template was not yet a constant."""
+    match node:
+        case ast.BinOp(ast.Constant(str(template)), ast.Mod(), ast.Tuple(values)):
+            rest, count = _SIMPLE_FIELD.subn("", template.replace("%%", ""))
+            is_plain = ast.Starred not in map(type, values)
+            return (
+                DIALECT.rewrites_percent and is_plain and count == len(values) and "%" not in rest
+            )
+    return False
 
 
 def _constant_spec(spec: Any) -> str:
