@@ -12,7 +12,8 @@ from .graph import Shape
 from .shapes import Describer, own_dict
 
 _CHUNK_ITEMS = 1 << 18
-_MOST_OVERLAP_WORK = 10_000
+# Bounds on the search for shared memory, which would be quadratic in a matrix's columns.
+_MOST_COMPARED, _MOST_OVERLAP_WORK = 64, 10_000
 # Of the 12 or 16 bytes of an x87 long double, the rest is whatever was in memory.
 _X87_BYTES, _X87_MANTISSA = 10, 63
 
@@ -100,7 +101,7 @@ def overlapping(arrays: list[Any]) -> list[list[object]]:
     groups: dict[int, list[int]] = {}
     reaching: list[tuple[int, int]] = []
     for start, end, position in spans:
-        reaching = [each for each in reaching if each[0] > start]
+        reaching = sorted(each for each in reaching if each[0] > start)[-_MOST_COMPARED:]
         group = groups[position] = [position]
         for _, earlier in reaching if end > start else ():
             other = groups[earlier]

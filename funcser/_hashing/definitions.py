@@ -15,9 +15,9 @@ _PLACE = frozenset(("__module__", "__qualname__", "__static_attributes__", "__fi
 _MODULE_PLACE = frozenset(
     ("__name__", "__file__", "__path__", "__package__", "__spec__", "__loader__")
 )
-_FUNCTION_PLACE = frozenset(
-    (".__name__", ".__qualname__", ".__doc__", ".__module__", ".submodules")
-)
+_FUNCTION_PLACE = frozenset((".__name__", ".__qualname__", ".__doc__", ".__module__"))
+# These depend on what the process happens to have imported.
+_SUBMODULES = (".submodules", ".possible_submodules")
 _COMPILER_CELLS = ("__classdict__", "__conditional_annotations__")
 # Options that only some Pythons record; the attributes that they make count instead.
 _DATACLASS_OPTIONS = ("init", "repr", "eq", "order", "unsafe_hash", "frozen")
@@ -71,7 +71,7 @@ class Definitions:
         entries = {}
         for key, value in contents.items():
             if key[0] == ".":
-                if key not in _FUNCTION_PLACE:
+                if key not in _FUNCTION_PLACE and key not in _SUBMODULES:
                     entries.update(_function_attribute(key, value))
             # A class body reads __name__ unasked, and pytest's asserts read names with "@".
             elif with_globals and key[0] not in "^@" and (key != "__name__" or facts.names_module):

@@ -151,7 +151,10 @@ def _is_flat(parts: Sequence[Any]) -> bool:
     """Whether these are all atoms that stand for themselves. Only a shortcut."""
     if len(parts) < _WORTH_SCANNING or id(type(parts[-1])) not in ATOMS:
         return False
-    kinds = set(map(id, map(type, parts)))
+    try:
+        kinds = set(map(id, set(map(type, parts))))
+    except TypeError:  # A metaclass can make its classes unhashable.
+        return False
     return kinds <= _NUMBERS or (kinds == {id(str)} and max(map(len, parts)) < _LONG)
 
 

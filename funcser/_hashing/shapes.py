@@ -6,6 +6,7 @@ import builtins
 import pickle
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -121,7 +122,9 @@ class Describer:
         """Pickle's reducer leaves a cache on each class that it sees."""
         for cls in self._unmarked:
             if "__slotnames__" in vars(cls):
-                type.__delattr__(cls, "__slotnames__")
+                # Another thread may be first, and a metaclass in C may refuse.
+                with suppress(AttributeError, TypeError):
+                    type.__delattr__(cls, "__slotnames__")
 
     def _learn(self, cls: type) -> tuple[list[Handler], bool]:
         tops = [str(base.__module__).partition(".")[0] for base in cls.__mro__[:-1]]
@@ -164,7 +167,9 @@ class Describer:
         if make is lookup:
             return named(*value[1])
         if type(state) is dict and (not mutable or state is own_dict(obj)):
-            state = pairs(without_place(state) if "__wrapped__" in state else state)
+            state = without_place(state) if "__wrapped__" in state else state
+            # An exception has no dict until someone looks at it, and then an empty one.
+            state = pairs(state) if state else None
         parts = [make, arguments, state, setter]
         if items is not None or entries is not None:
             parts.append(Shape("items", list(items or ())))
@@ -202,9 +207,16 @@ def _global(obj: object, name: str) -> Shape:
 _TWINS = ("operator", "io", "heapq", "bisect", "struct", "warnings")
 
 
+def _is_builtins(value: object) -> bool:
+    is_ours = type(value) is dict and importer_of(value)
+    return value is builtins or value is vars(builtins) or bool(is_ours)
+
+
 def _dict_shape(mapping: dict[Any, Any]) -> Shape:
-    if mapping is vars(builtins) or importer_of(mapping):
+    if _is_builtins(mapping):
         return named("builtins", "__dict__")
+    if _is_builtins(mapping.get("__builtins__")):  # Added by exec, and by a load.
+        mapping = {key: value for key, value in mapping.items() if key != "__builtins__"}
     return Shape("dict", [*mapping, *mapping.values()], mutable=True)
 
 

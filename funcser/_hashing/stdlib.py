@@ -25,13 +25,17 @@ def shape(describer: Describer, obj: Any) -> Shape | None:
     cls = type(obj)
     if issubclass(cls, enum.Enum):
         is_named = cls._member_map_.get(obj._name_) is obj
-        return Shape("member", (cls, obj._name_ if is_named else None, obj._value_))
+        value = None if is_named and not describer.session.is_by_value(cls) else obj._value_
+        return Shape("member", (cls, obj._name_ if is_named else None, value))
     if cls is dataclasses.Field:
         return _field(obj)
     if cls.__module__.startswith("pathlib") and hasattr(cls, "__fspath__"):
         return Shape("path", (cls, str(obj)))
     if cls is getattr(sys.modules.get("fractions"), "Fraction", None):
         return Shape("fraction", (obj.numerator, obj.denominator))
+    if issubclass(cls, functools.partial) and cls.__reduce__ is functools.partial.__reduce__:
+        parts = cls, obj.func, obj.args, pairs(obj.keywords), table(_own(stored_attributes(obj)))
+        return Shape("partial", parts, mutable=True)
     if cls is collections.deque:
         return Shape("deque", [obj.maxlen, *obj], mutable=True)
     if issubclass(cls, set | frozenset | weakref.WeakSet):

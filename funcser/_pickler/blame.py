@@ -30,7 +30,6 @@ _KNOWN = {
     "sqlite3.Cursor": ("holds an open database handle", ""),
     "io._IOBase": ("holds an open file", _REOPEN),
     "mmap.mmap": ("holds a mapped file", _REOPEN),
-    "thread._local": ("holds other values in each thread", ""),
     "thread._ThreadHandle": ("belongs to a thread of this process", ""),
     "queue.SimpleQueue": ("connects threads of this process", ""),
     "asyncio.Future": ("belongs to an event loop", "Save its result instead."),

@@ -63,7 +63,7 @@ class Frozen:
 
 class Colour(enum.Enum):
     RED = 1
-    CRIMSON = 1
+    CRIMSON = RED
     BLUE = 2
 
 
@@ -100,6 +100,7 @@ class Base(abc.ABC):
     def shown(self):
         """One
         two."""
+        return 1
 
     @functools.cached_property
     def kept(self):

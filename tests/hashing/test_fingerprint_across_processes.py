@@ -18,7 +18,12 @@ for path in sys.argv[1:]:
     sys.modules["__main__"] = script = types.ModuleType("__main__")
     exec(compile(pathlib.Path(path).read_bytes(), path, "exec"), vars(script))
     found.append(funcser.fingerprint(script.value))
+    pathlib.Path(path + ".saved").write_bytes(funcser.serialize(script.value))
 print(json.dumps(found))
+"""
+LOAD_EACH = """
+import json, sys, funcser
+print(json.dumps([funcser.fingerprint(funcser.restore(path)) for path in sys.argv[1:]]))
 """
 OF_LOADED = "import funcser; result = {k: funcser.fingerprint(x) for k, x in v.items()}"
 
@@ -118,8 +123,7 @@ def test_every_edit_shows_and_no_reformatting_does(this_python, other_python, tm
 
 @pytest.mark.once
 def test_generated_programs_agree_on_every_python(pythons, tmp_path):
-    count = int(os.environ.get("FUNCSER_PROGRAMS", 40))
-    texts = [program(seed).source.decode() for seed in range(count)]
+    texts = [program(seed).source.decode() for seed in range(40)]
     # Text that exec was given is recovered from bytecode, which differs between versions.
     texts = [text for text in texts if "exec(" not in text and "eval(" not in text]
     expected = None
@@ -128,3 +132,5 @@ def test_generated_programs_agree_on_every_python(pythons, tmp_path):
         expected = expected or found
         assert found == expected, python
     assert len(set(expected)) == len(texts)
+    saved = [tmp_path / "run0" / f"run0_{number}.py.saved" for number in range(len(texts))]
+    assert run(pythons[-1], "-c", LOAD_EACH, *saved, seed=9) == expected

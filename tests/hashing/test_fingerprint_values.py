@@ -176,6 +176,13 @@ def test_nothing_is_changed():
     assert list(items) == [1, 2]
 
 
+@pytest.mark.parametrize("make", [lambda: KeyError(1), lambda: functools.partial(max, 1)])
+def test_a_dict_that_is_made_on_first_sight_does_not_count(make):
+    looked_at = make()
+    assert vars(looked_at) == {}
+    assert fingerprint(looked_at) == fingerprint(make())
+
+
 def test_the_unsavable_is_refused_with_its_path():
     with pytest.raises(SerializeError, match="cannot fingerprint") as caught:
         fingerprint({"a": Box(b=(i for i in ()))})
