@@ -103,14 +103,15 @@ def measure(name: str, action: str, path: str, size: int, count: int) -> dict[st
     if action == "restore":
         # In a virtual machine, the first touch of a page can cost far more than the read.
         arrays.clear()
-    start = time.perf_counter()
+    start, start_cpu = time.perf_counter(), time.process_time()
     if action == "save":
         save(arrays, path)
     else:
         arrays = restore(path)
-    seconds, extra = time.perf_counter() - start, (peak_memory() - before) / size - 1
+    seconds, cpu = time.perf_counter() - start, time.process_time() - start_cpu
+    extra = (peak_memory() - before) / size - 1
     check(arrays, size, count)
-    return {"seconds": seconds, "extra": max(extra, 0)}
+    return {"seconds": seconds, "cpu": cpu, "extra": max(extra, 0)}
 
 
 def round_trip(name: str, folder: str, size: int, count: int) -> dict[str, Any]:
@@ -130,18 +131,19 @@ def compare(names: list[str], folder: str, size: int, rounds: int) -> None:
         order = names[::-1] if number % 2 else names
         runs.append({name: round_trip(name, folder, size, ARRAYS) for name in order})
     print(f"{size / GIB:g} GiB in {ARRAYS} arrays, median of {rounds} rounds")
-    print(f"{'':17}seconds  times plain (range)  extra memory")
+    print(f"{'':17}seconds  times plain (range)  extra memory  CPU seconds")
     for action in ("save", "restore"):
         for name in names:
             seconds = [run[name][action]["seconds"] for run in runs]
             ratios = [
                 run[name][action]["seconds"] / run["plain"][action]["seconds"] for run in runs
             ]
+            cpu = statistics.median(run[name][action]["cpu"] for run in runs)
             extra = max(run[name][action]["extra"] for run in runs)
             print(
                 f"{action:8}{name:9}{statistics.median(seconds):7.2f}  "
                 f"{statistics.median(ratios):4.2f} ({min(ratios):.2f} to {max(ratios):.2f})  "
-                f"{extra:12.1%}"
+                f"{extra:12.1%}  {cpu:11.2f}"
             )
 
 

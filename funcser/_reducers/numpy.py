@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._rebuild.arrays import array, array_scalar, array_view, dtype, object_view
+from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
 from .instances import stored_attributes
 from .numpy_dtypes import NUMERIC, simple_name, spec_of
@@ -28,6 +29,8 @@ _HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
 _UNDERSTOOD = ("ndarray", "MaskedArray")
 _MAP_ATTRIBUTES = ("_mmap", "filename", "offset", "mode")
 _WRITEABLE = 0x400
+# numpy 2 says that it lives in numpy.rec, which numpy 1 cannot import.
+_RECARRAY = Step(lookup, ("numpy", "recarray"))
 
 
 def handler_for(session: Session, cls: type) -> Handler | None:
@@ -95,11 +98,12 @@ def _subclass_reduce(session: Session, obj: Any) -> Reduction:
         # What arrives is the data, no longer tied to the file.
         attributes = {k: v for k, v in attributes.items() if k not in _MAP_ATTRIBUTES}
     plain = np.ndarray.view(obj, np.ndarray)
-    return _general_reduce(session, plain, type(obj), attributes or None)
+    cls = _RECARRAY if type(obj) is np.recarray else type(obj)
+    return _general_reduce(session, plain, cls, attributes or None)
 
 
 def _general_reduce(
-    session: Session, plain: Any, cls: type | None, attributes: dict[str, Any] | None
+    session: Session, plain: Any, cls: Any, attributes: dict[str, Any] | None
 ) -> Reduction:
     member, kind = _member(plain), plain.dtype
     if member.holds_objects and kind.kind not in "OTV":

@@ -114,7 +114,8 @@ def test_arrays_reach_another_python(other_python):
 
 def test_no_private_module_of_numpy_is_named():
     values = [dense_arrays(), np.float32(1), np.dtype("f8"), np.ma.array([1]), np.array([None])]
-    data = funcser.dumps(values)
+    data = funcser.dumps([values, np.rec.array([(1,)], [("n", "i4")])])
+    assert b"numpy.rec" not in data
     assert b"numpy._core" not in data
     assert b"numpy.core" not in data
 

@@ -190,8 +190,10 @@ def test_inspect_imports_nothing_and_a_failed_import_names_the_distribution(site
 def test_a_worker_that_deserializes_imports_nothing_heavy(this_python):
     probe = "import sys; result = list(sys.modules)"
     modules = this_python.load(probe, funcser.serialize(adder(1)), "deserialize")
-    imported = [name for name in modules if name.startswith("funcser._envelope.")]
-    assert {name.rpartition(".")[2] for name in imported} == {"opening", "layout", "manifest"}
+    assert "funcser._envelope.opening" in modules
+    unneeded = ("reader", "writer", "files", "inspection", "distributions", "compression")
+    assert {f"funcser._envelope.{name}" for name in unneeded}.isdisjoint(modules)
+    assert {"hmac", "importlib.metadata", "ctypes"}.isdisjoint(modules)
 
 
 def test_the_manifest_says_which_source_was_recovered():
