@@ -5,8 +5,8 @@
     python examples/spectral_solver.py other                # resumes, and ends on the same bits
 
 A resumed run never calls `build_solver`: the forcing terms and the FFT plans come out of the
-checkpoint, on this Python or another. Edit a function or a method in between, and the run goes on
-with the edit in force.
+checkpoint, on this Python or another. Edit a function, a method or a forcing term in between, and
+the run goes on with the edit in force.
 
 Needs numpy and pyFFTW.
 """
@@ -39,8 +39,10 @@ class Solver:
         self.k = numpy.arange(points // 2 + 1)
         self.grid = pyfftw.empty_aligned(points, "float64")
         self.modes = pyfftw.empty_aligned(len(self.k), "complex128")
-        self.forward = pyfftw.FFTW(self.grid, self.modes)
-        self.backward = pyfftw.FFTW(self.modes, self.grid, direction="FFTW_BACKWARD")
+        # FFTW_MEASURE resumes exactly too, but two fresh runs may then differ from each other.
+        flags = ["FFTW_ESTIMATE"]
+        self.forward = pyfftw.FFTW(self.grid, self.modes, flags=flags)
+        self.backward = pyfftw.FFTW(self.modes, self.grid, direction="FFTW_BACKWARD", flags=flags)
         self.u_hat = self.to_modes(numpy.sin(self.x))
 
     def to_modes(self, values):

@@ -7,9 +7,7 @@ import operator
 from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
 
-from .._hashing.code import facts_of
 from .._rebuild.checkpoints import StateOnly
-from .._rebuild.identity import identity_of
 from . import arrays, definitions, graph, shapes, variables
 from .definitions import label
 from .paths import Path
@@ -22,18 +20,13 @@ if TYPE_CHECKING:
 CODE = frozenset((Kind.FUNCTION, Kind.ROUTINE, Kind.CLASS))
 ABSENT = object()
 _PLAIN_DATA = (Kind.LIST, Kind.DICT, Kind.SET, Kind.ARRAY, Kind.BYTES)
-_STATEFUL = shapes.MUTABLE | {Kind.ARRAY, Kind.BYTES, Kind.PLAN}
-
-
-def is_received(cls: type) -> bool:
-    identity = identity_of(cls)
-    return identity is not None and identity.home is None
 
 
 class CodePairing:
     def __init__(self, pairing: Pairing) -> None:
         self.pairing, self.matching, self.kinds = pairing, pairing.matching, pairing.kinds
         self.changes = pairing.changes
+        self.unstored_classes: set[str] = set()
         self._done: set[object] = set()
         self._constants: list[tuple[Any, Any, str]] = []
         self._assigned: set[tuple[int, str]] = set()
@@ -125,9 +118,10 @@ class CodePairing:
             self._note_constant(saved, live, str(path))
 
     def _has_state(self, saved: Any) -> bool:
-        return self.kinds(saved) in _STATEFUL or id(saved) in self.matching.states
+        return self.kinds(saved) in shapes.FILLABLE or id(saved) in self.matching.states
 
     def _set(self, space: dict[str, Any], name: str, saved: Any, path: Path) -> None:
+        self.matching.named.pop(id(space.get(name)), None)
         value = self.pairing.place(saved, space.get(name), path)
         setter = functools.partial(_set_item, space, name)
         self.changes.settings.append((setter, space.get(name, ABSENT), value))
@@ -177,7 +171,9 @@ class CodePairing:
         pending, seen = [(saved, live)], set()
         for old, new in pending:
             kind = self.kinds(old)
-            if kind is not self.kinds(new) or (kind is Kind.ATOM and repr(old) != repr(new)):
+            if kind is not self.kinds(new) or (
+                kind is Kind.ATOM and not shapes.same_atom(old, new)
+            ):
                 return True
             if kind is Kind.ARRAY and (arrays.misfit(old, new) or not arrays.equal(old, new)):
                 return True
@@ -205,9 +201,17 @@ class CodePairing:
             if digests.get(suffix) != now.get(suffix):
                 name = label(live) + suffix
                 self.changes.code_changed[name] = None
-                if not (is_by_value or self.matching.keeps_live_code):
-                    why = f"only its name was saved: save with Policy(by_value={module!r})"
-                    self.changes.problems.append((Path(f"the old code of {name}"), why))
+                if not self.matching.keeps_live_code:
+                    self._require_old_code(name, module, is_by_value, label(live))
+
+    def _require_old_code(self, name: str, module: str, is_by_value: bool, owner: str) -> None:
+        if not is_by_value:
+            why = f"only its name was saved: save with Policy(by_value={module!r})"
+        elif owner in self.unstored_classes:
+            why = "only the state of its object was saved"
+        else:
+            return
+        self.changes.problems.append((Path(f"the old code of {name}"), why))
 
     def instance(self, saved: Any, live: Any, path: Path, is_filled: bool) -> None:
         """Pair the classes of two objects that go together."""
@@ -233,7 +237,7 @@ class CodePairing:
                 self.functions(old[name], new[name], path.attribute(name))
             else:
                 self.changes.code_changed[f"{label(live)}.{name}"] = None
-        if not is_received(saved):
+        if not self.matching.is_loaded(saved):
             # The load found this process's own class, whose methods are not ours to graft.
             for name, method in own.items():
                 is_replaced = matching.keeps_live_code and name in new
@@ -247,7 +251,7 @@ class CodePairing:
                 self._classes(base, bases[base.__name__], path)
 
     def within(self, saved: Any, load: Load, route: list[tuple[str, Any]]) -> None:
-        """Code that a saver's object holds. The saver decides what is state, but cannot see cells."""
+        """Code within a saver's object. The saver decides what is state, but sees no cells."""
         live, path = graph.follow(load.live, route, self.kinds), load.path
         for form, key in route:
             path = Path(key, path, form)
@@ -269,10 +273,10 @@ class CodePairing:
         return self.matching.live.get(id(key), key)
 
     def orphan(self, saved: Any, path: Path) -> None:
-        """A definition that no live place holds. The live program may still have one by its name."""
+        """A definition that no live place holds. The program may still have one by its name."""
         matching = self.matching
         if isinstance(saved, type):
-            if id(saved) in matching.methods or is_received(saved):
+            if id(saved) in matching.methods or self.matching.is_loaded(saved):
                 self._orphan_class(saved, path)
         elif variables.is_imported(saved):
             matching.keep(saved)
@@ -285,9 +289,9 @@ class CodePairing:
 
     def _orphan_class(self, saved: type, path: Path) -> None:
         live = self.matching.namespaces.counterpart(saved)
-        if live is not None or not is_received(saved):
+        if live is not None or not self.matching.is_loaded(saved):
             self._classes(saved, saved if live is None else live, path)
-        if id(saved) not in self.matching.live and is_received(saved):
+        if id(saved) not in self.matching.live and self.matching.is_loaded(saved):
             for name, method in definitions.methods_of(saved).items():
                 for edge in graph.edges(method, Kind.FUNCTION):
                     self.pairing.adopt(edge[2], graph.step(path.attribute(name), edge))
@@ -300,15 +304,25 @@ class CodePairing:
         if matching.keeps_live_code and self._belongs_in(saved, space):
             matching.homes[id(saved)] = matching.keep(space)
             self._globals(saved, space, path)
-            code = matching.codes.get(id(saved.__code__)) or matching.namespaces.inner_code(saved)
-            if code is not None and set(code.co_freevars) <= set(saved.__code__.co_freevars):
-                matching.codes[id(saved.__code__)] = code
-                if facts_of(code).digest != facts_of(saved.__code__, saved).digest:
-                    self.changes.code_changed[label(saved)] = None
+            self._find_edited_code(saved, path)
         for edge in graph.edges(saved, Kind.FUNCTION):
             is_global = id(saved) in matching.homes and "global" in edge[0]
             if not is_global and self.kinds(edge[2]) is not Kind.MODULE:
                 self.pairing.adopt(edge[2], graph.step(path, edge))
+
+    def _find_edited_code(self, saved: FunctionType, path: Path) -> None:
+        matching, old = self.matching, saved.__code__
+        before = matching.siblings.get(definitions.origin(saved), [])
+        new = matching.codes.get(id(old)) or matching.namespaces.edited_code(saved, before)
+        if new is None or definitions.digests_of([new]) == [definitions.digest(saved)]:
+            return
+        if variables.can_run(saved, new):
+            matching.codes[id(old)] = new
+            self.changes.code_changed[_name_for(saved, saved, path)] = None
+        else:
+            matching.codes.pop(id(old), None)
+            why = "its edit needs other variables, so it keeps its saved code"
+            self.changes.code_changed[f"{path} ({why})"] = None
 
     def _belongs_in(self, saved: FunctionType, space: dict[str, Any]) -> bool:
         """Whether the live module has every global of this function, in the same role."""

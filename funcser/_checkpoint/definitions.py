@@ -10,6 +10,7 @@ from typing import Any
 from .._code.records import describe_code
 from .._errors import SerializeError
 from .._hashing import code_digest, fingerprint
+from .._hashing.code import facts_of
 from .._reducers.classes import class_contents
 from .._strategies.locating import MAIN_MODULES, namespace_of
 from .shapes import is_users
@@ -111,16 +112,30 @@ class Namespaces:
             found = vars(found).get("__wrapped__")
         return found if type(found) is FunctionType else None
 
-    def inner_code(self, saved: FunctionType) -> CodeType | None:
-        """The code with which the live program would make this closure, if its name tells."""
-        outer, _, rest = describe_code(saved.__code__, saved).qualname.partition(".<locals>.")
-        maker = functions_in(self.find(saved.__globals__.get("__name__"), outer)).get("")
-        if maker is None or not rest or "<lambda>" in rest:
-            return None
-        code = maker.__code__
+    def siblings(self, closure: FunctionType) -> list[CodeType]:
+        """The code of each function by its name, in the live function that makes such closures."""
+        module, qualname = origin(closure)
+        outer, _, rest = qualname.partition(".<locals>.")
+        maker = functions_in(self.find(module, outer)).get("")
+        found = [maker.__code__] if maker and rest else []
         for name in rest.replace(".<locals>", "").split("."):
-            found = [c for c in code.co_consts if type(c) is CodeType and c.co_name == name]
-            if len(found) != 1:
-                return None
-            code = found[0]
-        return code
+            inner = [each for code in found for each in code.co_consts if type(each) is CodeType]
+            found = [code for code in inner if code.co_name == name]
+        return found
+
+    def edited_code(self, saved: FunctionType, before: list[str]) -> CodeType | None:
+        """What the live program has in place of a closure's code; `before` were its siblings."""
+        codes, own = self.siblings(saved), digest(saved)
+        if own not in before or len(codes) != len(before) or own in digests_of(codes):
+            return None
+        return codes[before.index(own)]
+
+
+def origin(function: FunctionType) -> tuple[str, str]:
+    """Its module, and the name that its code was written under."""
+    qualname = describe_code(function.__code__, function).qualname
+    return str(function.__globals__.get("__name__")), qualname
+
+
+def digests_of(codes: list[CodeType]) -> list[str]:
+    return [facts_of(code).digest.hex() for code in codes]

@@ -18,7 +18,6 @@ from .._pickler.saving import Pickler
 from .._rebuild.checkpoints import StateOnly
 from .._rebuild.steps import set_attributes
 from . import arrays, definitions, graph, plans, shapes, variables
-from .code_pairing import is_received
 from .matching import Matching
 from .shapes import Contents, Kind
 
@@ -130,12 +129,12 @@ class Graft:
             return self._array(obj)
         if kind is Kind.PLAN:
             return self._plan(obj)
-        if kind is Kind.CLASS and is_received(obj):
+        if kind is Kind.CLASS and self._matching.is_loaded(obj):
             self._unpatched.append((obj, obj))
         return self._opaque(obj) if kind in _REMADE else obj
 
     def _with_live_class(self, obj: Any) -> Any:
-        cls = self(type(obj))
+        cls: type = self(type(obj))
         if cls is type(obj):
             return obj
         try:
@@ -196,7 +195,7 @@ class Graft:
         code = saved.__code__
         if id(saved) in matching.homes:
             live_code = matching.codes.get(id(code), code)
-            code = live_code if set(live_code.co_freevars) <= old.keys() else code
+            code = live_code if variables.can_run(saved, live_code) else code
         cells = [self(old[name]) for name in code.co_freevars]
         made = saved
         if space is not saved.__globals__ or not shapes.same_objects(cells, old.values()):
@@ -257,7 +256,7 @@ def _holds(left: Contents, right: Contents) -> bool:
         if len(ours) != len(theirs):
             return False
         for a, b in zip(ours, theirs, strict=True):
-            if a is not b and not (shapes.all_atoms((a, b)) and a == b and repr(a) == repr(b)):
+            if a is not b and not shapes.same_atom(a, b):
                 return False
     return True
 

@@ -63,22 +63,16 @@ class CheckpointManager:
         self.checkpoint, self.directory = checkpoint, os.path.abspath(os.fsdecode(directory))
         self._folder = Folder(self.directory)
         self._max_to_keep = _positive("max_to_keep", max_to_keep)
-        self._keep_every, self._sign = (
-            _positive("keep_every", keep_every),
-            {"min": 1, "max": -1}[keep_best],
-        )
+        self._keep_every = _positive("keep_every", keep_every)
+        self._sign = 1 if keep_best == "min" else -1
         self._save_every, self._seconds = _positive("save_every", save_every), save_every_seconds
         self._policy, self._key, self._compress = checked(policy), checked_key(key), compress
         self._background = background
         self._damaged: set[int] = set()
         self._thread: threading.Thread | None = None
         self._failures: list[BaseException] = []
-        self._calls, self._saved_at, self._signals_served, self._is_polled = (
-            0,
-            time.monotonic(),
-            0,
-            False,
-        )
+        self._calls, self._saved_at, self._signals_served = 0, time.monotonic(), 0
+        self._is_polled = self._is_saving = False
         self._flag = preemption.Flag() if handle_sigterm else None
         weakref.finalize(self, _warn_of_failures, self._failures)
 
@@ -108,6 +102,15 @@ class CheckpointManager:
     def save(self, *, metric: float | None = None, background: bool | None = None) -> str:
         """Save now, and return the path. First raises the error of an earlier background save."""
         metric = None if metric is None else float(metric)
+        if self._is_saving:
+            raise RuntimeError("this manager is already saving: call save() from the loop alone")
+        self._is_saving = True
+        try:
+            return self._save(metric, background)
+        finally:
+            self._is_saving = False
+
+    def _save(self, metric: float | None, background: bool | None) -> str:
         signals = self._signals()
         is_urgent = signals > self._signals_served
         in_background = (self._background if background is None else background) and not is_urgent

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
+from .._rebuild import identity
 from .._rebuild.checkpoints import Roots
 from .arrays import Span
-from .definitions import Namespaces
+from .definitions import Namespaces, methods_of
 from .paths import Path
 from .savers import Savers
-from .shapes import Contents, Kind, Kinds
+from .shapes import FILLABLE, Contents, Kind, Kinds
 from .states import Load
 
 
@@ -26,6 +27,10 @@ class Matching:
         self.states = {id(note[0]): note[1:] for note in saved.notes["states"]}
         self.methods = {id(cls): methods for cls, methods in saved.notes["methods"]}
         self.digests = saved.notes["digests"]
+        self.siblings: dict[tuple[str, str], list[str]] = saved.notes.get("siblings", {})
+        self._new_classes = {
+            id(cls) for cls, methods in saved.notes["methods"] if _take(cls, methods)
+        }
         # What takes each one's place. A live object that is here stands for itself.
         self.live: dict[int, Any] = {}
         # The ids of the live objects that some saved object has claimed.
@@ -44,6 +49,19 @@ class Matching:
         self._widest = 0
         # An id means nothing once its object is gone.
         self.kept: list[Any] = [saved]
+        # For a live object that a constant names, the saved object that went by that name.
+        self.named: dict[int, Any] = {}
+        for (module, name), old in saved.notes.get("constants", {}).items():
+            self._meet_constant(old, self.namespaces.named(module).get(name))
+
+    def _meet_constant(self, saved: Any, live: Any) -> None:
+        if type(saved) is type(live) is object:
+            self.assign(saved, live)  # A sentinel.
+        elif self.kinds(live) in FILLABLE:
+            self.named[id(live)] = saved
+            self.kept.append(live)
+            if saved is not None:
+                self.aliases[id(saved)] = live
 
     def fork(self) -> Matching:
         """A copy to go on with, which is dropped if what is attached does not fit."""
@@ -57,6 +75,10 @@ class Matching:
         self.live[id(saved)] = live
         self.kept.append(saved)
         self.keep(live)
+
+    def is_loaded(self, cls: type) -> bool:
+        """Whether a load made this class, rather than this process's own code."""
+        return id(cls) in self._new_classes or _is_received(cls)
 
     def is_home(self, space: dict[str, Any]) -> bool:
         return id(space) in self.live
@@ -79,6 +101,20 @@ class Matching:
         return live
 
 
+def _is_received(cls: type) -> bool:
+    found = identity.identity_of(cls)
+    return found is not None and found.home is None
+
+
+def _take(cls: type, methods: dict[str, Any]) -> bool:
+    """Keep a class that this load made from the next: its methods will see this restore's roots."""
+    if not (methods and _is_received(cls)) or methods_of(cls) != methods:
+        return False
+    with identity.lock:
+        identity._forget(identity.identity_of(cls))  # type: ignore[arg-type]
+    return True
+
+
 class Changes:
     """What one restore will do, and its report. Saved values in it are yet to be grafted."""
 
@@ -87,6 +123,7 @@ class Changes:
         self.arrays: list[tuple[Any, Any, Path]] = []  # saved, live
         self.buffers: list[tuple[Any, Any]] = []  # saved, live
         self.plans: list[tuple[Any, Any]] = []  # saved, live
+        self.spare_files: list[Any] = []  # Reopened by the load, though the live one is open.
         self.loads: list[Load] = []
         self.classes: list[tuple[Any, type]] = []
         # A way to set one variable or item, its value now, and the saved one.

@@ -7,6 +7,8 @@ several paths is matched by its shortest.
 from __future__ import annotations
 
 import functools
+import io
+import os
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -16,12 +18,12 @@ from .._registry import registrations
 from .._strategies.engine import describe
 from . import arrays, graph, plans, shapes
 from .code_pairing import CODE, CodePairing
+from .definitions import label
 from .matching import Changes, Matching
 from .paths import Path
 from .shapes import Contents, Kind
 from .states import Load
 
-_FILLABLE = shapes.MUTABLE | {Kind.ARRAY, Kind.BYTES, Kind.PLAN}
 _FILLED_WHOLESALE = ("pandas", "polars", "scipy", "xarray")
 _LISTED_ITEMS = 1000
 _COLLECTIONS = (Kind.LIST, Kind.DICT, Kind.SET)
@@ -48,7 +50,7 @@ class Pairing:
     def root(self, saved: Any, live: Any, path: Path) -> Any:
         """Like `place`, but the program holds a root itself, so a mutable one must be filled."""
         matching, kind = self.matching, self.kinds(live)
-        if saved is None or not (kind in _FILLABLE or matching.savers(live)):
+        if saved is None or not (kind in shapes.FILLABLE or matching.savers(live)):
             return self.place(saved, live, path)
         self.changes.matched.append(path)
         if matching.live.get(id(saved)) is live and id(live) in matching.claimed:
@@ -80,9 +82,14 @@ class Pairing:
             return self.code.place(saved, live, path)
         if id(saved) in matching.live or id(saved) in matching.twins:
             return saved
+        if matching.keeps_live_code and {kind, self.kinds(live)} == {Kind.FUNCTION, Kind.PARTIAL}:
+            self.changes.code_changed[str(path)] = None
+            return matching.keep(live)
         if saved is live and id(saved) not in matching.states:
             return matching.keep(live)
-        if id(live) not in matching.claimed and self._fits(saved, live, path):
+        # A place that starts out holding DEFAULTS must not overwrite them with what came later.
+        is_free = id(live) not in matching.claimed and matching.named.get(id(live), saved) is saved
+        if is_free and self._fits(saved, live, path):
             self._claim(saved, live, path)
             return saved
         return self.adopt(saved, path)
@@ -149,6 +156,8 @@ class Pairing:
                 self.adopt(edge[2], path)
         elif kind is Kind.BYTES:
             changes.buffers.append((saved, live))
+        elif kind is Kind.RESOURCE and _is_reopened_log(saved, live):
+            changes.spare_files.append(saved)
         elif kind is Kind.PLAN:
             changes.plans.append((saved, live))
             self.later(self._pair_ends, saved, live, path)
@@ -165,6 +174,8 @@ class Pairing:
         changes.missing += load.missing
         if type(saved) is not StateOnly:
             self.code.instance(saved, load.live, load.path, is_filled=True)
+        else:
+            self.code.unstored_classes.update(map(label, type(load.live).__mro__))
         for route, held in routes:
             live = graph.follow(load.live, route, self.kinds)
             if live is not None:
@@ -286,5 +297,12 @@ def _is_alike(saved: object, live: object) -> bool:
     return type(saved).__name__ == type(live).__name__
 
 
+def _is_reopened_log(saved: Any, live: Any) -> bool:
+    is_file = isinstance(saved, io.IOBase) and str(getattr(saved, "mode", "")).startswith("a")
+    return is_file and saved is not live and id(saved) not in registrations
+
+
 def _name(resource: object) -> object:
-    return getattr(resource, "name", None)
+    name = getattr(resource, "name", None)
+    is_path = isinstance(resource, io.IOBase) and isinstance(name, str | os.PathLike)
+    return os.path.abspath(name) if is_path else name  # type: ignore[arg-type]

@@ -33,7 +33,8 @@ class Path:
         return self.form.format(_keys.repr(self.key) if self.form == "[{}]" else self.key)
 
     def __str__(self) -> str:
-        steps, path = [], self
+        steps: list[str] = []
+        path = self
         while path.parent is not None:
             if len(steps) == _SHOWN_STEPS:
                 steps.append(" ... ")

@@ -46,6 +46,8 @@ class Restoration:
             for holder in self._holders:
                 commit.graft.patch(holder, holder)
         commit.run()
+        for file in changes.spare_files:
+            file.close()
         self._undo_new_schedulers(changes.loads)
         self._matching = matching
         for name in roots:

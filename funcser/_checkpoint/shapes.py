@@ -6,9 +6,17 @@ import array
 import enum
 import functools
 import sys
+import threading
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Collection, Iterable
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 from .._rebuild.steps import drop_attributes, set_attributes
@@ -49,6 +57,7 @@ class Kind(enum.Enum):
 
 MUTABLE = frozenset((Kind.LIST, Kind.DICT, Kind.SET, Kind.INSTANCE, Kind.PARTIAL, Kind.CELL))
 IMMUTABLE = frozenset((Kind.TUPLE, Kind.FROZEN, Kind.METHOD))
+FILLABLE = MUTABLE | {Kind.ARRAY, Kind.BYTES, Kind.PLAN}
 READABLE = MUTABLE | IMMUTABLE
 _BY_BASE: tuple[tuple[Any, Kind], ...] = (
     (type, Kind.CLASS),
@@ -98,6 +107,8 @@ def _classify(cls: type) -> Kind:
             return kind
     tops = [str(base.__module__).partition(".")[0] for base in cls.__mro__]
     is_manager = is_subclass(cls, f"{__package__}.manager", "CheckpointManager")
+    if issubclass(cls, threading.Event | threading.Semaphore):
+        return Kind.INSTANCE
     if is_manager or any(top in _RESOURCE_MODULES for top in tops):
         return Kind.RESOURCE
     if cls is object or "weakref" in tops or "_weakrefset" in tops:
@@ -128,6 +139,8 @@ def _adds_no_storage(cls: type, base: Any) -> bool:
 
 
 def native_base(cls: type) -> Any:
+    if not cls.__flags__ & _HEAP_TYPE and cls is not SimpleNamespace:
+        return cls
     return next(base for base in cls.__mro__ if not _is_python_class(base))
 
 
@@ -146,7 +159,9 @@ def is_users(definition: Any) -> bool:
 
 
 def has_pickle_hooks(cls: type) -> bool:
-    bases = [base for base in cls.__mro__ if _is_python_class(base) and base.__module__ != "funcser"]
+    bases = [
+        base for base in cls.__mro__ if _is_python_class(base) and base.__module__ != "funcser"
+    ]
     return any(
         type(vars(base).get(name)) is FunctionType for base in bases for name in _PICKLE_HOOKS
     )
@@ -154,6 +169,13 @@ def has_pickle_hooks(cls: type) -> bool:
 
 def all_atoms(values: Iterable[object]) -> bool:
     return ATOMS.issuperset(map(id, map(type, values)))
+
+
+def same_atom(left: Any, right: Any) -> bool:
+    if type(left) is not type(right) or id(type(left)) not in ATOMS:
+        return False
+    # NaN is unequal to itself, and the two zeros are equal.
+    return repr(left) == repr(right) if isinstance(left, float | complex) else bool(left == right)
 
 
 def same_objects(left: Collection[object], right: Collection[object]) -> bool:
@@ -190,8 +212,10 @@ def read(obj: Any, kind: Kind) -> Contents:
         return Contents([], [], {"__func__": obj.__func__, "__self__": obj.__self__})
     if kind is Kind.CELL:
         return Contents([], [] if is_empty(obj) else [obj.cell_contents], {})
-    base = native_base(type(obj))
-    attributes = {} if type(obj) in (list, dict, tuple, set) else stored_attributes(obj)
+    if type(obj) is list or type(obj) is tuple:
+        return Contents([], list(obj), {})
+    base: Any = object if kind is Kind.INSTANCE else native_base(type(obj))
+    attributes = {} if type(obj) is dict else stored_attributes(obj)
     attributes.pop(PRIVATE_SLOT, None)
     if kind is Kind.PARTIAL:
         attributes.update(func=obj.func, args=obj.args, keywords=obj.keywords)

@@ -73,7 +73,9 @@ class Load:
             yield from _optimizer_problems(self.live, self.state, self.path)
         elif turn != savers.GENERATORS:
             current = self._current
-            if turn == savers.MODULES and all(isinstance(s, Mapping) for s in (self.state, current)):
+            if turn == savers.MODULES and all(
+                isinstance(s, Mapping) for s in (self.state, current)
+            ):
                 yield from self._module_problems(current)
             else:
                 yield from _array_problems(self.state, current, self.path)
@@ -96,7 +98,7 @@ class Load:
             if why := arrays.misfit(saved, live):
                 yield path, why
             elif span := arrays.Span.of(live):
-                first = tied.setdefault((span.device, span.first, span.strides, live.shape), key)
+                first = tied.setdefault((span.device, span.first, span.strides, saved.shape), key)
                 if first != key and not arrays.equal(self.state[first], saved):
                     yield path, f"it is tied to {first}, but the two were saved with other values"
 
@@ -113,7 +115,9 @@ class Load:
         """What puts the live object back as it is now."""
         if self._current is _NO_STATE:
             return lambda: None
-        return functools.partial(self.saver.restore, self.live, copied(self._current, _detached, {}))  # type: ignore[return-value]
+        return functools.partial(
+            self.saver.restore, self.live, copied(self._current, _detached, {})
+        )  # type: ignore[return-value]
 
     def apply(self, state: Any) -> None:
         if self.unused or self.missing:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .matching import Changes
 from .paths import Path
@@ -42,7 +42,7 @@ class Report:
         return news
 
     def gaps(self) -> str:
-        parts = [
+        parts: list[tuple[str, Sequence[object]]] = [
             ("saved but not restored", [*self.waiting, *self.unused]),
             ("live but not in the checkpoint", self.missing),
         ]

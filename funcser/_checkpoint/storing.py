@@ -68,9 +68,11 @@ def take_apart(roots: dict[str, Any], policy: Policy) -> Contents:
 def _contents(roots: dict[str, Any], survey: Survey, policy: Policy) -> Contents:
     notes = {
         "states": [each.note() for each in survey.stateful],
-        # A class that the reader knows already is not loaded again, and nor is what its methods use.
+        # A class that the reader knows is not loaded again, and nor is what its methods use.
         "methods": [(cls, methods_of(cls)) for cls in survey.classes],
         "digests": survey.digests(),
+        "constants": survey.constants(),
+        "siblings": survey.siblings(),
     }
     left_out = {id(each.obj) for each in survey.stateful if not each.is_whole}
     return Contents(_written(Step(checkpoint, (roots, notes)), policy, left_out))

@@ -8,8 +8,9 @@ from typing import Any
 
 from .._errors import SerializeError
 from .._registry import registrations
+from .._strategies.locating import namespace_of
 from . import arrays, graph, shapes, states
-from .definitions import digest, methods_of
+from .definitions import Namespaces, digest, digests_of, methods_of, origin
 from .paths import Path
 from .savers import GENERATORS, Saver, Savers
 from .shapes import Kind
@@ -114,6 +115,23 @@ class Survey:
         definition = obj if kind in (Kind.FUNCTION, Kind.CLASS) else type(obj)
         self._note_definition(definition)
         return id(definition) in self._definitions
+
+    def constants(self) -> dict[tuple[str, str], Any]:
+        """The user's globals that name fixed objects, each with its object if that is saved."""
+        modules = {"__main__", *(str(each.__module__) for each in self._definitions.values())}
+        return {
+            (module, name): value if id(value) in self._seen else None
+            for module in sorted(modules)
+            for name, value in list(namespace_of(sys.modules.get(module)).items())
+            if type(value) is object or (name.isupper() and self._kinds(value) in shapes.FILLABLE)
+        }
+
+    def siblings(self) -> dict[tuple[str, str], list[str]]:
+        """For each name of a closure, the digests of all by that name: lambdas go by position."""
+        functions = [each for each in self._definitions.values() if not isinstance(each, type)]
+        by_name = {origin(each): each for each in functions}
+        found = {name: Namespaces().siblings(each) for name, each in by_name.items()}
+        return {name: digests_of(codes) for name, codes in found.items() if codes}
 
     def digests(self) -> list[tuple[str, str, bool, dict[str, str]]]:
         """Module, name, whether it is saved by value, and its functions' digests by suffix."""

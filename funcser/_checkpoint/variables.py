@@ -54,6 +54,16 @@ def variables_of(function: FunctionType) -> list[tuple[str, str, Any]]:
     return [(scope, *each) for scope, found in scopes.items() for each in found.items()]
 
 
+def can_run(function: FunctionType, code: CodeType) -> bool:
+    """Whether the function's cells and defaults will do for other code."""
+    old = function.__code__
+    return set(code.co_freevars) <= set(old.co_freevars) and _parameters(code) == _parameters(old)
+
+
+def _parameters(code: CodeType) -> tuple[str, ...]:
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+
 def is_imported(function: FunctionType) -> bool:
     """Whether it runs in a module of this process. One that was loaded by value does not."""
     space = function.__globals__

@@ -52,7 +52,7 @@ def state_only(name: str) -> StateOnly:
 
 @wire
 def checkpoint(roots: dict[str, Any], notes: dict[str, Any]) -> Roots:
-    """`notes` has "states", "methods" and "digests"; a reader ignores any other entry."""
+    """`notes` has "states", "methods", "digests", and entries that a reader may ignore."""
     made = Roots(roots)
     made.notes = notes
     for owner, _, state, _ in notes["states"]:

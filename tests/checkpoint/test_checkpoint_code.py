@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import textwrap
 
 import pytest
 
@@ -67,8 +68,19 @@ PROGRAM = """
 """
 
 
-@pytest.fixture
-def path(script, saved):
+@pytest.fixture(scope="module")
+def foreign_path(other_python, tmp_path_factory):
+    file = tmp_path_factory.mktemp("old") / "program.py"
+    ending = "model.step(), model.step()\nimport funcser\n"
+    ending += "print(funcser.Checkpoint(model=model).save(__file__))"
+    file.write_text(textwrap.dedent(PROGRAM) + ending)
+    return other_python.script(file).strip()
+
+
+@pytest.fixture(params=["saved here", "saved by another Python"])
+def path(request, script, saved, foreign_path):
+    if request.param != "saved here":
+        return foreign_path
     old = script(PROGRAM)
     old.model.step(), old.model.step()
     return saved(model=old.model)
@@ -101,6 +113,12 @@ def test_live_functions_take_the_saved_cells_and_globals(script, path):
     ("edit", "name", "probe", "expected"),
     [
         (("t * 10", "t * 11"), "Model.__init__ model.forcing", "model.forcing(1)", 11),
+        (
+            ("(bump(0), model)", "(bump(1), model)"),
+            "Model.step model.hooks[0]",
+            "model.hooks[0]()[0]",
+            3,
+        ),
         (("x + RATE", "x - RATE"), "bump", "model.hooks[0]()[0]", -2),
         (("RATE = 2", "RATE = 3"), "RATE", "bump(0), model.hooks[0]()[0]", (3, 3)),
         (('"top": 10', '"top": 1'), "LIMITS", "bump(0)", 1),
@@ -122,7 +140,10 @@ def test_an_edit_is_in_force_and_reported(script, path, edit, name, probe, expec
 
 
 def test_saved_instances_get_the_live_classes(script, path):
-    new = script(PROGRAM, ("time: int", "time: int\n    tags: list = dataclasses.field(default_factory=list)"))
+    new = script(
+        PROGRAM,
+        ("time: int", "time: int\n    tags: list = dataclasses.field(default_factory=list)"),
+    )
     before = dict(vars(new.Model))
     model = resume(new, path, [])
     assert model.events[2:] == [new.Event(4, []), new.Point(4)]
@@ -131,10 +152,11 @@ def test_saved_instances_get_the_live_classes(script, path):
     assert dict(vars(new.Model)) == before
 
 
-def test_saved_code_comes_back_on_request(script, path):
+@pytest.mark.parametrize("attempt", [1, 2])
+def test_saved_code_comes_back_on_request(script, foreign_path, attempt):
     new = script(PROGRAM, ("t * 10", "t * 11"), ("x + RATE", "x - RATE"), ("first", "second"))
     changed = ["Model.__init__", "Model.label", "bump", "model.forcing"]
-    model = resume(new, path, changed, code="saved")
+    model = resume(new, foreign_path, changed, code="saved")
     model.step()
     assert (model.x, model.forcing(1), model.label(), model.peek()) == (6, 10, "first", 3)
     assert len(new.history) == 3
@@ -146,9 +168,9 @@ def test_unchanged_classes_stay_live_under_saved_code(script, path):
     assert type(resume(new, path, ["Model.label"], code="saved").events[0]) is new.Event
 
 
-def test_a_program_that_defines_nothing_gets_it_all(script, path, restored):
+def test_a_program_that_defines_nothing_gets_it_all(script, foreign_path, restored):
     script("")
-    model = restored(path, model=None).model
+    model = restored(foreign_path, model=None).model
     model.step()
     assert (model.x, model.peek(), model.hooks[0]()) == (6, 3, (2, model))
 
@@ -160,6 +182,34 @@ def test_a_saved_function_sees_a_root_that_was_its_global(script, saved, restore
     live = restored(path, weights=[], total=None)
     live.weights.append(10)
     assert live.total() == 33
+
+
+def test_a_place_moves_between_constants_without_changing_them(script, saved, restored):
+    text = """
+        from types import SimpleNamespace as Box
+        FAST, SLOW, START, unset = Box(rate=9), Box(rate=1), [0], object()
+        state = Box(mode=FAST, values=START, best=unset)
+    """
+    old = script(text)
+    old.state.mode, old.state.values = old.SLOW, [5]
+    path = saved(state=old.state)
+    new = script(text)
+    state = restored(path, state=new.state).state
+    assert state.mode is new.SLOW and state.best is new.unset
+    assert (new.FAST.rate, new.START, state.values) == (9, [0], [5])
+
+
+def test_saved_code_cannot_come_back_where_only_state_was_saved(script, saved):
+    text = """
+        class Reader:
+            def __init__(self): self.rows = (row for row in ())
+            def state_dict(self): return {"row": 1}
+            def load_state_dict(self, state): pass
+    """
+    path = saved(reader=script(text).Reader())
+    live = Checkpoint(reader=script(text, ("pass", "print()")).Reader())
+    with pytest.raises(funcser.DeserializeError, match=r"Reader\.load_state_dict.*only the state"):
+        live.restore(path, code="saved")
 
 
 def test_rolling_back_in_one_process(script, tmp_path):
@@ -209,6 +259,7 @@ print(model.peek(), calls, len(model.events), model.events[0] == Event(2), histo
 """
 
 
+@pytest.mark.once
 def test_one_run_goes_on_through_every_python(script, pythons, tmp_path):
     program = script(PROGRAM)
     file = tmp_path / "program.py"

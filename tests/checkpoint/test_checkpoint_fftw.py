@@ -55,13 +55,6 @@ def test_a_live_plan_that_rounds_otherwise_gives_way(saved, restored):
 def runs(this_python, tmp_path_factory):
     """The folder of a run that was killed, and the last line of one that was not."""
     killed, unbroken = tmp_path_factory.mktemp("killed"), tmp_path_factory.mktemp("unbroken")
-    program = (
-        # FFTW picks algorithms by timing them, so the two runs share one process's choice.
-        "import os, runpy, sys\n"
-        "example = runpy.run_path(sys.argv.pop(1), run_name='__main__')\n"
-        "sys.stdout.flush()\n"
-        f"example['run']({str(killed)!r}, 130)"
-    )
     done = subprocess.run(
         [sys.executable, EXAMPLE, killed, "--kill-at", "130"], capture_output=True, timeout=300
     )
@@ -92,7 +85,11 @@ def test_the_solver_resumes_on_another_python(pythons, this_python, runs, tmp_pa
     pytest.skip("needs pyfftw on a second Python")
 
 
-def test_the_solver_resumes_with_an_edit_in_force(this_python, runs, tmp_path):
+@pytest.mark.parametrize(
+    ("old", "new", "low", "high"),
+    [("return 0.05", "return 50", 0, 0.01), ("tide *", "50 * tide *", 10, 1e4)],
+)
+def test_the_solver_resumes_with_an_edit_in_force(this_python, runs, tmp_path, old, new, low, high):
     edited = tmp_path / "edited.py"
-    edited.write_text(EXAMPLE.read_text().replace("return 0.05 *", "return 50 *"))
-    assert energy(resume(this_python, runs, tmp_path, edited)) < energy(runs[1]) / 100
+    edited.write_text(EXAMPLE.read_text().replace(old, new))
+    assert low < energy(resume(this_python, runs, tmp_path, edited)) / energy(runs[1]) < high

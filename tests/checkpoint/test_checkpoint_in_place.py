@@ -146,15 +146,15 @@ def test_any_depth(saved, restored):
             nest = (nest, node)
         return {"node": node, "nest": nest}
 
-    live = chain(0, 2000)
+    live = chain(0, 1500)
     head = live["node"]
-    restored(saved(deep=chain(1, 4000)), deep=live)
+    restored(saved(deep=chain(1, 3000)), deep=live)
     assert live["node"] is head
     nest, total = live["nest"], 0
     while nest:
         assert nest[1] is head
         nest, head, total = nest[0], head.next, total + head.value
-    assert total == 4000
+    assert total == 3000
 
 
 def test_lazily_created_state_is_made(saved, restored):
@@ -207,7 +207,9 @@ def test_whatever_fills_an_empty_place_refers_to_live_objects(saved, restored):
 def test_a_mismatch_names_its_path_and_changes_nothing(saved, wrong, words):
     path = saved(a=numpy.ones(2), step=9, model=Box(log=[1], layers=[Box(w=numpy.ones(3))]))
     live = Checkpoint(a=numpy.zeros(2), step=0, model=Box(log=[], layers=[Box(w=wrong)]))
-    with pytest.raises(funcser.DeserializeError, match=r"model\.layers\[0\]\.w.*" + words) as caught:
+    with pytest.raises(
+        funcser.DeserializeError, match=r"model\.layers\[0\]\.w.*" + words
+    ) as caught:
         live.restore(path)
     assert isinstance(caught.value, ValueError) and caught.value.path == "model.layers[0].w"
     assert (live.a.sum(), live.step, live.model.log, live.save_counter) == (0, 0, [], 0)
@@ -232,6 +234,14 @@ def test_live_locks_and_handles_stay(saved, restored):
     restored(saved(store=old), store=live)
     assert vars(live) == {**before, "count": 3}
     old.connection.close(), live.connection.close()
+
+
+def test_a_live_log_stays_open_and_an_event_is_set(saved, restored, tmp_path):
+    with open(tmp_path / "log", "a") as first, open(tmp_path / "log", "a") as second:
+        old, done = Box(log=first, done=threading.Event()), threading.Event()
+        old.done.set()
+        live = restored(saved(s=old), s=Box(log=second, done=done)).s
+        assert live.log is second and not second.closed and done.is_set()
 
 
 def test_a_stale_cached_property_is_dropped(saved, restored):

@@ -81,12 +81,12 @@ def test_a_mismatch_is_not_taken_for_damage(tmp_path):
 
 def test_it_uses_its_key_and_policy(tmp_path):
     writer = manage(tmp_path, key=b"open sesame")
-    writer.checkpoint.hook = lambda: writer
+    writer.checkpoint.manager = writer
     assert b"open sesame" not in Path(writer.save()).read_bytes()
     with pytest.raises(funcser.CorruptError, match="signature"):
         manage(tmp_path, key=b"other").restore_latest()
     reader = manage(tmp_path, key=b"open sesame")
-    reader.checkpoint.hook = lambda: reader
+    reader.checkpoint.manager = reader
     assert reader.restore_latest().assert_consumed()
     strict = CheckpointManager(Checkpoint(f=lambda: 1), tmp_path, policy=funcser.Policy("import"))
     with pytest.raises(funcser.SerializeError, match="import"):
@@ -126,6 +126,15 @@ def test_a_background_error_surfaces_once(tmp_path, monkeypatch, next_call):
             getattr(manager, next_call)()
     manager.wait()
     assert manager.checkpoints == [good]
+
+
+def test_a_save_within_a_save_is_refused_rather_than_stuck(tmp_path):
+    class Eager:
+        state_dict = load_state_dict = staticmethod(lambda: manager.save())
+
+    manager = CheckpointManager(Checkpoint(eager=Eager()), tmp_path)
+    with pytest.raises(funcser.SerializeError, match="already saving"):
+        manager.save()
 
 
 def test_maybe_save_saves_when_it_is_due(tmp_path):

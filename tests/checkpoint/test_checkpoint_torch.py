@@ -4,7 +4,9 @@ import itertools
 
 import pytest
 
+import funcser
 from funcser import Checkpoint
+from funcser._reducers.steps import Step
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.once
@@ -63,7 +65,9 @@ def train(model, optimizer, schedule, rng):
     return losses
 
 
-@pytest.mark.parametrize("order", list(itertools.permutations(["model", "optimizer", "schedule", "rng"])))
+@pytest.mark.parametrize(
+    "order", list(itertools.permutations(["model", "optimizer", "schedule", "rng"]))
+)
 def test_the_same_losses_in_any_order_of_roots(saved, restored, order):
     old = build(0)
     train(**old)
@@ -142,6 +146,17 @@ def test_tensors_lazy_layers_and_generators(saved, restored):
     restored(path, layer=lazy, w=w, rng=new)
     assert w.tolist() == [1, 1] and w.is_leaf and torch.equal(lazy.weight, old.weight)
     assert torch.rand(1, generator=new) == torch.rand(1, generator=rng)
+
+
+def test_a_tensor_from_a_missing_device_fills_the_live_one(saved, restored):
+    class Elsewhere:
+        def __reduce__(self):
+            flat = Step(funcser._wire.storage, (bytearray([1, 2]), "cuda:99", False))
+            return funcser._wire.last, (flat,)
+
+    live = torch.zeros(2, dtype=torch.uint8)
+    restored(saved(w=Elsewhere()), w=live)
+    assert live.tolist() == [1, 2]
 
 
 def test_a_stateful_loader_goes_on(saved, restored):
