@@ -31,6 +31,18 @@ def load(data):
     funcser.Checkpoint(**roots).restore("stored")
     return roots
 """
+SAVE_NAMESPACE = """
+def save(space):
+    funcser.save_namespace("stored", space)
+    with open("stored", "rb") as file:
+        return file.read()
+"""
+LOAD_NAMESPACE = """
+def load(data):
+    with open("stored", "wb") as file:
+        file.write(data)
+    return funcser.restore_namespace("stored", {})
+"""
 
 
 class Way(NamedTuple):
@@ -78,6 +90,12 @@ WAYS = [
         "registered",
     ),
     Way("plain", PLAIN_SAVE, PLAIN_LOAD, "saved_again_after_a_rename"),
-    Way("sealed", SEALED_SAVE, SEALED_LOAD, "tensor_and_its_view"),
+    Way("plain", PLAIN_SAVE, PLAIN_LOAD, "handler_of_an_open_log"),
+    Way("plain", "from pickle import dumps as save", PLAIN_LOAD, "wrappers_for_another_pickler"),
+    Way("sealed", SAVE_NAMESPACE, LOAD_NAMESPACE, "whole_namespace"),
+    *(
+        Way("sealed", SEALED_SAVE, SEALED_LOAD, case)
+        for case in ("tensor_and_its_view", "traced_module", "numba_function", "fftw_plan")
+    ),
     Way("sealed", SAVE_CHECKPOINT, LOAD_CHECKPOINT, "roots_of_a_checkpoint"),
 ]

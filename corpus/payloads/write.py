@@ -1,8 +1,8 @@
 """Store what this funcser writes on each Python, so that every later one is tested on it.
 
 An archive holds the curated cases, plain and sealed, and `index.json`: for each payload its
-probe, the result that the original gave, and the code that loads it. The payload of a tensor
-is written only by a Python that has torch.
+probe, the result that the original gave, and the code that loads it. A case that needs
+torch, numba or pyfftw is written only by a Python that has it.
 """
 
 import argparse
@@ -26,7 +26,8 @@ def plans(python):
     """Each (case, way) that `python` can write."""
     curated = [case for case in corpus.cases() if not case.needs or case.name in ARRAYS]
     named = {case.name: case for case in [*curated, *corpus.cases(HERE / "cases")]}
-    present = discovery.examine(python.executable, ["numpy", "torch"]).modules
+    needs = {need for case in named.values() for need in case.needs}
+    present = discovery.examine(python.executable, needs).modules
     for way in WAYS:
         for case in [named[way.case]] if way.case else curated:
             is_recent = python.version >= max(case.min_python, way.oldest_writer)
