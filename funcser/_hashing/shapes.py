@@ -132,10 +132,12 @@ class Describer:
         if issubclass(cls, (set, frozenset, *_WRAPPERS)):
             families["stdlib"] = None
         handlers = [import_module(f"{__package__}.{family}").shape for family in families]
-        is_value = issubclass(cls, _VALUE_TYPES) or (
-            cls.__hash__ not in (None, object.__hash__)
-            and all(top in sys.stdlib_module_names for top in tops)
+        # Not `cls.__hash__`, which would run a descriptor.
+        hasher = next(
+            (vars(b)["__hash__"] for b in cls.__mro__[:-1] if "__hash__" in vars(b)), None
         )
+        is_standard = all(top in sys.stdlib_module_names for top in tops)
+        is_value = issubclass(cls, _VALUE_TYPES) or (is_standard and hasher is not None)
         if "__slotnames__" not in vars(cls):
             self._unmarked.append(cls)
         self._classes.append(cls)
