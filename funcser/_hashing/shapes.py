@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import copyreg
 import pickle
 import sys
 from collections.abc import Callable
@@ -17,8 +18,10 @@ from .._pickler.iterative import reduce_value
 from .._pickler.walk import LookingSession
 from .._pickler.writing import named_containers
 from .._policy import Policy
+from .._rebuild.instances import native_instance
 from .._rebuild.modules import importer_of
 from .._rebuild.names import hidden_type, lookup
+from .._rebuild.steps import set_attributes
 from .._reducers.steps import Step
 from .._registry import registrations
 from .._strategies.by_value import ValuePlan
@@ -63,6 +66,7 @@ _NAMES = {
     ("types", "UnionType"): ("typing", "Union"),
 }
 _VALUE_TYPES = (tuple, frozenset, str, bytes, int, float, complex, range, slice, MethodType)
+_NEW_OBJECT = vars(copyreg)["__newobj__"]
 _WRAPPERS = (property, staticmethod, classmethod)
 
 
@@ -168,7 +172,14 @@ class Describer:
         make, arguments, state, items, entries, setter = (*value, None, None, None, None)[:6]
         if make is lookup:
             return named(*value[1])
-        if type(state) is dict and (not mutable or state is own_dict(obj)):
+        is_attributes = not mutable or state is own_dict(obj)
+        # The reducers' way to make a plain instance can differ between Pythons; the result cannot.
+        if make is native_instance and setter is set_attributes:
+            make, arguments, setter = _NEW_OBJECT, (arguments[0], *arguments[1]), None
+            is_attributes = True
+        elif make is _NEW_OBJECT and type(state) is tuple and _has_default_state(arguments[0]):
+            state, is_attributes = {**(state[0] or {}), **state[1]}, True
+        if type(state) is dict and is_attributes:
             state = without_place(state) if "__wrapped__" in state else state
             # An exception has no dict until someone looks at it, and then an empty one.
             state = pairs(state) if state else None
@@ -177,6 +188,11 @@ class Describer:
             parts.append(Shape("items", list(items or ())))
             parts.append(Shape("entries", [part for entry in entries or () for part in entry]))
         return Shape("object", parts, mutable)
+
+
+def _has_default_state(cls: type) -> bool:
+    hooks = ("__getstate__", "__reduce__", "__reduce_ex__")
+    return all(name not in vars(base) for base in cls.__mro__[:-1] for name in hooks)
 
 
 def own_dict(obj: object) -> Any:
