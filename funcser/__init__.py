@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from . import data as data
+    from . import integrations as integrations
     from ._checkpoint.checkpoint import Checkpoint as Checkpoint
     from ._checkpoint.manager import CheckpointManager as CheckpointManager
     from ._checkpoint.savers import register_saver as register_saver
@@ -112,6 +113,8 @@ _remember_importers()
 
 
 def __getattr__(name: str) -> Any:
+    if name == "integrations":
+        return _import_module("funcser.integrations")
     if name == "data":
         return _import_module("funcser.data")
     if name not in _HOMES:

@@ -1,0 +1,24 @@
+"""Rebuild what travelled as a payload of its own inside someone else's pickle."""
+
+from __future__ import annotations
+
+from .._wire import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+@wire
+def portable(payload: bytes | None, outline: dict[str, Any]) -> Any:
+    """A wrapper that loads `payload` on first use. Without one, its state brings the object."""
+    from ..integrations._portable import received
+
+    return received(payload, outline)
+
+
+@wire
+def carried(payload: bytes) -> Any:
+    from .._pickler.loading import loads
+
+    return loads(payload)

@@ -1,0 +1,15 @@
+"""One module for each host that needs more than `funcser.portable`: `dask`, `joblib`, `spark`."""
+
+from __future__ import annotations
+
+from importlib import import_module as _import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("dask", "joblib", "spark"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _import_module(f"{__name__}.{name}")

@@ -1,0 +1,124 @@
+"""`ProcessPoolExecutor`: the standard one, with calls and their outcomes saved by funcser."""
+
+from __future__ import annotations
+
+import concurrent.futures
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
+
+from .._errors import SerializeError
+from .._policy import Policy, checked
+from . import _payloads, _pool_saving, _pool_worker
+from ._pool_worker import Call
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Past this many bytes of unfinished calls, a call is saved only when a worker is ready for it.
+_MOST_WAITING = 64 << 20
+
+
+class ProcessPoolExecutor(concurrent.futures.ProcessPoolExecutor):
+    """Takes lambdas and script classes, and returns closures, under any start method.
+
+    A call, result or exception that cannot be saved or loaded fails its own future only.
+    """
+
+    __module__ = "funcser"
+
+    def __init__(
+        self,
+        max_workers: int | None = None,
+        mp_context: Any = None,
+        initializer: Callable[..., object] | None = None,
+        initargs: tuple[Any, ...] = (),
+        *,
+        policy: Policy | None = None,
+        **options: Any,
+    ) -> None:
+        self.__policy, self.__backlog = checked(policy), _Backlog()
+        if initializer is not None and not callable(initializer):
+            raise TypeError("initializer must be a callable")
+        # The list is filled below: the base class decides on the start method.
+        start: list[Any] = []
+        super().__init__(max_workers, mp_context, _pool_worker.start, start, **options)  # type: ignore[call-overload]
+        try:
+            start += _pool_saving.save_start(
+                None if initializer is None else Call(initializer, tuple(initargs), {}),
+                self.__policy,
+                is_forked=self._mp_context.get_start_method() == "fork",  # type: ignore[union-attr]
+            )
+        except BaseException:
+            self.shutdown()
+            raise
+
+    def submit(
+        self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> concurrent.futures.Future[T]:
+        parcel: Any = _Parcel(Call(fn, args, kwargs), self.__policy)
+        size = parcel.save() if self.__backlog.size < _MOST_WAITING else 0
+        # Nothing is sent, so nothing can come back, until the future knows how to open it.
+        with parcel.lock:
+            future: Any = super().submit(_pool_worker.run, parcel)
+            future.__class__, future._policy = Future, self.__policy
+        self.__backlog.add(size)
+        future.add_done_callback(partial(self.__backlog.add, -size))
+        return future  # type: ignore[no-any-return]
+
+
+class _Backlog:
+    def __init__(self) -> None:
+        self.size, self._lock = 0, threading.Lock()
+
+    def add(self, size: int, future: object = None) -> None:
+        with self._lock:
+            self.size += size
+
+
+class _Parcel:
+    """Pickles as the payload of a call, or else as a failure for the worker to send back."""
+
+    def __init__(self, call: Call, policy: Policy) -> None:
+        self.lock = threading.Lock()
+        self._content: Any = call
+        self._policy = policy
+
+    def save(self) -> int:
+        if type(self._content) is Call:
+            try:
+                self._content = _pool_saving.save_call(self._content, self._policy)
+            except SerializeError as error:
+                self._content = _pool_worker.refusal(error)
+        return len(self._content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self.lock:
+            self.save()
+        return _pool_worker.same, (self._content,)
+
+
+class RemoteTraceback(Exception):
+    def __str__(self) -> str:
+        return f'\n"""\n{self.args[0]}"""'
+
+
+class Future(concurrent.futures.Future):  # type: ignore[type-arg]
+    """Loads an outcome itself: an error while the pool unpickles one would break the pool."""
+
+    _policy: Policy
+
+    def set_result(self, outcome: _pool_worker.Outcome) -> None:
+        policy = None if outcome.is_ours else self._policy
+        try:
+            value = _payloads.load(outcome.payload, "the outcome of a call", policy)[0]
+        except BaseException as error:
+            value = error
+        else:
+            if outcome.traceback is None:
+                return super().set_result(value)
+        if outcome.traceback:
+            # Past any __setattr__: a frozen dataclass can be an exception.
+            vars(BaseException)["__cause__"].__set__(value, RemoteTraceback(outcome.traceback))
+        return self.set_exception(value)

@@ -1,0 +1,68 @@
+"""Plain streams that fail as the sealed format does: with our errors, and a path."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from io import BytesIO
+from typing import Any
+
+from .._errors import PYTHON, DeserializeError
+from .._pickler.loading import Unpickler
+from .._pickler.saving import DEFAULT_PROTOCOL, _flattened
+from .._pickler.writing import WritingSession, write_stream
+from .._policy import Policy, checked
+
+# A cluster seldom has the modules that lie beside the client's script.
+_FOR_CLUSTERS = Policy(by_value="local")
+
+
+def save(
+    obj: object,
+    policy: Policy,
+    new_session: Callable[..., WritingSession] = WritingSession,
+    protocol: int = DEFAULT_PROTOCOL,
+) -> bytes:
+    try:
+        return b"".join(_flattened(write_stream(obj, policy, protocol, new_session=new_session)))
+    except MemoryError:
+        raise
+    except Exception as error:
+        failure = error
+    from .._pickler.blame import refusal_for
+
+    refusal = refusal_for(failure, obj, policy)
+    raise refusal from refusal.__cause__
+
+
+def load(
+    payload: bytes, what: str, policy: Policy | None = None, **options: Any
+) -> tuple[Any, Unpickler]:
+    """The object, and the unpickler for `contents`."""
+    unpickler = Unpickler(BytesIO(payload), policy=policy, **options)
+    try:
+        return unpickler.load(), unpickler
+    except (DeserializeError, MemoryError):
+        raise
+    except Exception as error:
+        raise DeserializeError(
+            f"loading {what} on Python {PYTHON} raised {type(error).__name__}: {error}"
+        ) from error
+
+
+def contents(unpickler: Unpickler) -> list[Any]:
+    """Every function, class and module that a load made or looked up, among other things."""
+    return list(unpickler.memo.copy().values())
+
+
+def saving_policy(policy: Policy | None) -> Policy:
+    """For a host that does the loading itself, where a restriction would go unenforced."""
+    policy = checked(policy)
+    if not policy.allow_code or policy.allow is not None:
+        raise ValueError(
+            "this policy only says how to save, so it cannot enforce allow or allow_code"
+        )
+    return policy
+
+
+def cluster_policy(policy: Policy | None) -> Policy:
+    return _FOR_CLUSTERS if policy is None else saving_policy(policy)

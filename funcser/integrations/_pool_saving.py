@@ -1,0 +1,104 @@
+"""Save for a process pool, leaving to multiprocessing what only it can pass between processes."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.reduction import ForkingPickler
+from typing import Any
+
+from .._errors import SerializeError
+from .._pickler.writing import WritingSession
+from .._policy import Policy
+from .._reducers.steps import Step
+from . import _payloads, _pool_worker
+
+
+class _PoolSession(WritingSession):
+    def __init__(self, carry: Callable[[Any], Any], *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._carry = carry
+
+    def reduce(self, obj: Any) -> Any:
+        return self._carry(obj) or super().reduce(obj)
+
+
+def _has_own_reducer(obj: Any, arguments: tuple[Any, ...]) -> bool:
+    kind = type(obj)
+    if type(kind).__hash__ is None or kind not in ForkingPickler._extra_reducers:  # type: ignore[attr-defined]
+        return False
+    home = kind.__module__.partition(".")[0]
+    if home == "socket":
+        # Handing over a socket is meant; one that a function merely captured is a mistake.
+        return any(obj is each for each in arguments)
+    if home == "torch":
+        # Its reducers would move a private tensor into shared memory.
+        return hasattr(obj, "is_shared") and bool(obj.is_shared())
+    return home not in ("builtins", "functools")
+
+
+def save_message(obj: object, policy: Policy, arguments: tuple[Any, ...] = ()) -> bytes:
+    """Pipes and the like go as multiprocessing sends them."""
+    # Each is pickled once, however many attempts the save takes: that duplicates a descriptor.
+    sent: dict[int, tuple[bytes, object]] = {}
+
+    def carry(part: Any) -> Any:
+        if not _has_own_reducer(part, arguments):
+            return None
+        if id(part) not in sent:
+            sent[id(part)] = bytes(ForkingPickler.dumps(part)), part
+        return pickle.loads, sent[id(part)][:1]
+
+    return _payloads.save(obj, policy, partial(_PoolSession, carry))
+
+
+def save_call(call: _pool_worker.Call, policy: Policy) -> bytes:
+    try:
+        return save_message(tuple(call), policy, (*call.args, *call.kwargs.values()))
+    except SerializeError as error:
+        raise _with_named_part(error) from error.__cause__
+
+
+def _with_named_part(error: SerializeError) -> SerializeError:
+    for position, name in enumerate(_pool_worker.Call._fields):
+        if error.path.startswith(start := f"tuple[{position}]"):
+            error.path = name + error.path.removeprefix(start)
+    return error
+
+
+def save_start(call: _pool_worker.Call | None, policy: Policy, is_forked: bool) -> list[Any]:
+    """The arguments of `_pool_worker.start`."""
+    own = policy if is_forked else _payloads.save(policy, policy)
+    if call is None:
+        return [own, None, []]
+    try:
+        return [own, *_save_inheriting(call, policy, ())]
+    except SerializeError as error:
+        if not is_forked:
+            raise _with_named_part(error) from error.__cause__
+    # A forked worker inherits what cannot be saved.
+    try:
+        return [own, *_save_inheriting(call, policy, call.args)]
+    except SerializeError:
+        return [own, call, []]
+
+
+def _save_inheriting(
+    call: _pool_worker.Call, policy: Policy, also: tuple[Any, ...]
+) -> tuple[bytes, list[Any]]:
+    """Locks, queues and shared values can only be given to a process as it starts."""
+    inherited: list[Any] = []
+
+    def carry(part: Any) -> Any:
+        homes = (str(base.__module__).partition(".")[0] for base in type(part).__mro__)
+        if "multiprocessing" not in homes and not _has_own_reducer(part, call.args):
+            return None
+        inherited.append(part)
+        return _pool_worker.inherited, (len(inherited) - 1,)
+
+    root = tuple(call)
+    if also:
+        inherited.append(also)
+        root = (call.fn, Step(_pool_worker.inherited, (0,)), {})
+    return _payloads.save(root, policy, partial(_PoolSession, carry)), inherited

@@ -1,0 +1,216 @@
+"""Let a host's own pickler send instances of by-value classes back to whoever sent the class.
+
+Pickle cannot name such a class and cloudpickle would make another, but both consult `copyreg`.
+"""
+
+from __future__ import annotations
+
+import copyreg
+import gc
+import os
+import sys
+import threading
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+from weakref import WeakValueDictionary
+
+from .._pickler.saving import dumps
+from .._pickler.writing import WritingSession
+from .._policy import DEFAULT
+from .._rebuild.identity import identity_of
+from .._rebuild.wrappers import carried
+from .._reducers.steps import ATOMS, CONTAINERS, Step
+from .._strategies.imports import ImportPlan
+from .._strategies.locating import resolve
+from .._wire import MODULE as WIRE
+
+# An entry keeps its class alive, with all that the class reaches.
+MOST_ENTRIES = 256
+# How many objects of a result are looked at, nearest first, and how many of each one's parts.
+_LOOKED_AT, _PARTS, _DEPTH = 512, 64, 4
+_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+_PROTOCOL = 4
+_DEFINITIONS = (type, FunctionType, ModuleType)
+_TRANSPARENT = CONTAINERS | {id(Step), id(partial), id(MethodType)}
+
+_lock = threading.RLock()
+# The classes that have an entry, by id, least recently needed first.
+_entered: dict[int, type] = {}
+_reducing = threading.local()
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
+
+
+def prepare_host() -> None:
+    """Dask also sends the class of each result, and replaces the entries of exceptions."""
+    worker = sys.modules.get("distributed.worker")
+    if worker is not None and worker.Worker._instances:
+        try:
+            from .dask import _answer_in_kind
+        except (ImportError, AttributeError):
+            return  # A Dask laid out otherwise still runs the task, and has the entries.
+        _answer_in_kind()
+
+
+def is_received(obj: object) -> bool:
+    identity = identity_of(obj)
+    return identity is not None and identity.home != os.getpid()
+
+
+def received_classes(objects: Iterable[Any]) -> list[type]:
+    found = {id(each): each for each in objects if issubclass(type(each), type)}
+    return [cls for cls in found.values() if is_received(cls)]
+
+
+def has_entry(cls: type) -> bool:
+    return id(cls) in _entered
+
+
+def carry_instances_of(classes: Iterable[type]) -> None:
+    table: dict[Any, Any] = copyreg.dispatch_table
+    with _lock:
+        for cls in classes:
+            if issubclass(cls, type) or not _is_hashable(cls):
+                continue
+            table.setdefault(cls, _instance_reduce)
+            _entered[id(cls)] = _entered.pop(id(cls), cls)
+            if len(_entered) > MOST_ENTRIES:
+                oldest = _entered.pop(next(iter(_entered)))
+                if table.get(oldest) is _instance_reduce:
+                    del table[oldest]
+
+
+def _is_hashable(cls: Any) -> bool:
+    return type(cls).__hash__ is not None
+
+
+def expect_return(outcome: object, classes: list[type]) -> None:
+    """A task is over. Its `classes` may have lost their entries, and it may have made others."""
+    if id(type(outcome)) not in ATOMS:
+        carry_instances_of(classes[-MOST_ENTRIES:])
+        kinds = {id(type(each)): type(each) for each in _nearest(outcome)}
+        carry_instances_of([cls for cls in kinds.values() if _is_of_a_task(cls)])
+
+
+def _nearest(root: object) -> list[Any]:
+    found, seen = [root], {id(root)}
+    for obj in found:
+        if len(found) >= _LOOKED_AT:
+            break
+        for part in _parts(obj):
+            if id(type(part)) not in ATOMS and id(part) not in seen:
+                seen.add(id(part))
+                found.append(part)
+    return found
+
+
+def _parts(obj: Any) -> list[Any]:
+    kind = type(obj)
+    if kind is dict:
+        return [part for pair in list(islice(obj.items(), _PARTS)) for part in pair]
+    if kind is list or kind is tuple or kind is set or kind is frozenset:
+        return list(islice(obj, _PARTS))
+    if issubclass(kind, _DEFINITIONS) or kind.__name__ in ("traceback", "frame", "generator"):
+        return []
+    return gc.get_referents(obj)[:_PARTS]
+
+
+def _is_of_a_task(cls: type) -> bool:
+    """Whether it came by funcser, or was made by code that did."""
+    if cls.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE:
+        return False
+    if is_received(cls):
+        return True
+    is_named = resolve(cls.__module__, cls.__qualname__) is cls
+    return not is_named and not came_by_cloudpickle(cls)
+
+
+def came_by_cloudpickle(cls: type) -> bool:
+    """Such a class is its sender's own again only if cloudpickle takes it back."""
+    for name in ("cloudpickle.cloudpickle", "pyspark.cloudpickle.cloudpickle"):
+        tracked = getattr(sys.modules.get(name), "_DYNAMIC_CLASS_TRACKER_BY_CLASS", ())
+        if _is_hashable(cls) and cls in tracked:
+            return True
+    return False
+
+
+def _instance_reduce(obj: Any) -> Any:
+    # Copiers consult the same table, and have no trouble with the class.
+    caller = sys._getframe(1).f_globals.get("__name__", "")
+    is_copied = caller == "copy" or caller.startswith("funcser._copying.")
+    if is_copied or getattr(_reducing, "is_active", False):
+        return obj.__reduce_ex__(_PROTOCOL)
+    _reducing.is_active = True
+    try:
+        return _reduce_in_parts(obj) or (carried, (dumps(obj),))
+    finally:
+        _reducing.is_active = False
+
+
+_instance_reduce.for_other_picklers = True  # type: ignore[attr-defined]
+
+
+class _InstanceSession(WritingSession):
+    def introduce(self, obj: object) -> Any:
+        return self.reduce(obj)
+
+
+class StandIn(Step):
+    """Loads as a definition. A pickler's memo keeps it alive, so one dump holds it once."""
+
+    __slots__ = ("__weakref__", "definition")
+
+    definition: object
+
+
+_stand_ins: WeakValueDictionary[int, StandIn] = WeakValueDictionary()
+
+
+def _stand_in(cls: type) -> StandIn:
+    found = _stand_ins.get(id(cls))
+    if found is None:
+        found = _stand_ins[id(cls)] = StandIn(carried, (dumps(cls),))
+        found.definition = cls
+    return found
+
+
+def _reduce_in_parts(obj: Any) -> tuple[Any, ...] | None:
+    """Only the class goes our way, so that the host keeps what instances share, and cycles."""
+    cls, session = type(obj), _InstanceSession(DEFAULT, _PROTOCOL)
+    value = session.reduce(obj)
+    if value is NotImplemented:
+        value = obj.__reduce_ex__(_PROTOCOL)
+    if type(value) is not tuple or getattr(value[0], "__name__", "") == "__newobj_ex__":
+        return None
+    make, arguments, *rest = value
+    stand_in = _stand_in(cls)
+    arguments = tuple(stand_in if each is cls else each for each in arguments)
+    if make is cls:
+        make = stand_in
+    elif getattr(make, "__name__", "") == "__newobj__":
+        # Pickle gives that name an opcode of its own, which insists on a real class.
+        make = Step(getattr, (stand_in, "__new__"))
+    if _holds_definition([make, arguments, *rest[:1], *rest[3:]], session):
+        return None
+    return make, arguments, *rest
+
+
+def _holds_definition(parts: list[Any], session: WritingSession) -> bool:
+    """Whether the host would meet a function or class that it cannot name."""
+    pending = [(part, 0) for part in parts]
+    for obj, depth in pending:
+        if issubclass(type(obj), _DEFINITIONS):
+            if getattr(obj, "__module__", None) != WIRE and not _pickle_names(obj, session):
+                return True
+        elif id(type(obj)) in _TRANSPARENT and depth < _DEPTH and len(pending) < _LOOKED_AT:
+            pending += [(part, depth + 1) for part in _parts(obj) if part is not Step]
+    return False
+
+
+def _pickle_names(definition: object, session: WritingSession) -> bool:
+    plan = session.choose(definition).plan
+    return type(plan) is ImportPlan and plan.by_pickle
