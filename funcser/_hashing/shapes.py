@@ -169,14 +169,16 @@ class Describer:
     def reduced(self, obj: Any, value: Any, mutable: bool) -> Shape:
         if isinstance(value, str):
             return _global(obj, value)
-        make, arguments, state, items, entries, setter = (*value, None, None, None, None)[:6]
+        padded: Any = (*value, None, None, None, None)
+        make, arguments, state, items, entries, setter = padded[:6]
         if make is lookup:
             return named(*value[1])
         is_attributes = not mutable or state is own_dict(obj)
         # The reducers' way to make a plain instance can differ between Pythons; the result cannot.
-        if make is native_instance and setter is set_attributes:
-            make, arguments, setter = _NEW_OBJECT, (arguments[0], *arguments[1]), None
-            is_attributes = True
+        if make is native_instance:
+            make, arguments = _NEW_OBJECT, (arguments[0], *arguments[1])
+        if make is _NEW_OBJECT and setter is set_attributes:
+            setter, is_attributes = None, True
         elif make is _NEW_OBJECT and type(state) is tuple and _has_default_state(arguments[0]):
             state, is_attributes = {**(state[0] or {}), **state[1]}, True
         if type(state) is dict and is_attributes:
