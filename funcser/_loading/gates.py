@@ -135,6 +135,7 @@ _RULES: dict[tuple[str, str], Rule] = {
     (WIRE, "drop_attributes"): _changing,
     (WIRE, "empty_container"): _constructing,
     (WIRE, "exception"): _constructing,
+    (WIRE, "native_instance"): _constructing,
     (WIRE, "fill_items"): _filling_items,
     (WIRE, "fill_weak"): _filling_items,
     (WIRE, "hidden_type"): _naming,

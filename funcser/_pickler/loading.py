@@ -58,6 +58,8 @@ class _Reader(pickle.Unpickler):
         try:
             found = _find_as_pickle(self, module, name)
         except (ImportError, AttributeError) as error:
+            if (module, name) == ("__builtin__", "__main__"):
+                return vars(sys.modules["__main__"])  # dill's name for the script's globals.
             from .._rebuild.names import lookup_moved
 
             return lookup_moved(module, name, error)

@@ -157,6 +157,12 @@ def test_an_extension_code_is_checked_even_when_pickle_has_cached_it():
         copyreg.remove_extension("loading_subjects", "mark", 240)
 
 
+def test_a_portable_wrapper_is_no_way_round_an_allow_list():
+    payload = funcser.dumps(funcser.portable(mark))
+    with pytest.raises(funcser.DeserializeError, match="portable"):
+        funcser.loads(payload, policy=funcser.Policy(allow=[]))
+
+
 def test_wire_functions_are_refused_unless_they_have_a_rule(monkeypatch):
     monkeypatch.setitem(_wire.HOMES, "added_later", "steps")
     monkeypatch.setattr(_wire, "added_later", mark, raising=False)
