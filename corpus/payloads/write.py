@@ -19,12 +19,15 @@ from funcser._compat import discovery, environments
 from funcser._compat.pool import Pool
 
 HERE = Path(__file__).parent
+# Its payload holds a closure of the writer's standard library, with that file's text and path.
+LEFT_OUT = ("core/contextmanager_function",)
 IMPORT = "import funcser\n"
 
 
 def plans(python):
     """Each (case, way) that `python` can write."""
     curated = [case for case in corpus.cases() if not case.needs or case.name in ARRAYS]
+    curated = [case for case in curated if case.name not in LEFT_OUT]
     named = {case.name: case for case in [*curated, *corpus.cases(HERE / "cases")]}
     needs = {need for case in named.values() for need in case.needs}
     present = discovery.examine(python.executable, needs).modules

@@ -33,6 +33,12 @@ class Subject:
     def copies(self) -> bool:
         return self.strategy == DEEPCOPY
 
+    @property
+    def omits_source(self) -> bool:
+        """Whether its order asks for code with no text."""
+        order = self.strategy.split(",")
+        return "bytecode" in order and "source" not in order
+
     def __str__(self) -> str:
         return title(self.serializer, self.strategy)
 

@@ -121,7 +121,9 @@ class _Suite:
         return _program(seed, (3, int(version.partition(".")[2] or 10)))
 
     def _try(self, pool: Pool, subjects: list[Subject], index: int) -> _Findings:
-        findings = _Findings([], [])
+        findings, cases = _Findings([], []), self.settings.cases
+        if index < len(cases) and cases[index].reads_source:
+            subjects = [each for each in subjects if not (each.omits_source or pool.hidden)]
         for copies in (False, True):
             chosen = [subject for subject in subjects if subject.copies == copies]
             for (case, writer), readers in self._plan(index, copies).items() if chosen else ():

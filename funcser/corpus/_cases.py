@@ -18,7 +18,7 @@ class Case:
 
     It binds `value`, and `PROBE`: statements that use the value as `v` and bind `result`. The
     original and a faithful copy give the same `repr(result)`. On a line of its own it may also
-    bind `MIN_PYTHON = (3, 12)`, `NEEDS = ["numpy"]` or `DEEPCOPY = False`.
+    bind `MIN_PYTHON = (3, 12)`, `NEEDS = ["numpy"]`, `DEEPCOPY = False` or `READS_SOURCE = True`.
     """
 
     name: str
@@ -42,6 +42,11 @@ class Case:
     def copyable(self) -> bool:
         """Whether a deep copy, which shares classes and script globals, should pass its probe."""
         return bool(self._setting("DEEPCOPY", True))
+
+    @property
+    def reads_source(self) -> bool:
+        """Whether its probe looks at source text, and so means nothing where that is left out."""
+        return bool(self._setting("READS_SOURCE", False))
 
     def __repr__(self) -> str:
         return f"<Case {self.name}\n{self.text}>"

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -198,6 +199,15 @@ def test_the_strategy_in_the_docs_is_tried_from_outside_the_package(compat):
     assert found["core/closures_share_nonlocal_counter"][0] == "refused at save"
     assert "it has a closure" in found["core/closures_share_nonlocal_counter"][1]
     assert found["core/function_uses_imports_and_constants"][0] == "wrong"
+
+
+@pytest.mark.once
+def test_bytecode_alone_is_not_blamed_for_having_no_text(compat):
+    case = ROOT / "corpus/cases/core/getsource_after_load.py"
+    shutil.copy(case, "case.py")
+    status, report = compat("--strategy bytecode --strategy source --cases case.py --programs 1")
+    tried = [each["strategy"] for each in report["results"] if each["case"] == "case"]
+    assert (status, tried) == (0, ["source"])
 
 
 @pytest.mark.once
