@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType, ModuleType
 
+from ._registry import by_value_modules
+from ._strategies.locating import is_local
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
@@ -68,6 +71,19 @@ class Policy:
         return Policy(**{**self._arguments(), **changes})
 
     __replace__ = replace
+
+    def by_value_covers(self, module: str) -> bool:
+        """Whether the module of this name is to be shipped rather than imported."""
+        named = self.by_value
+        if not (named or by_value_modules) or module.partition(".")[0] == "funcser":
+            return False
+        if "local" in named and is_local(module):
+            return True
+        while module:
+            if module in by_value_modules or module in named:
+                return True
+            module = module.rpartition(".")[0]
+        return False
 
     def _arguments(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _FIELDS} | {"rename": dict(self.rename)}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _LOAD_GLOBAL, _LOAD_NAME = opmap["LOAD_GLOBAL"], opmap["LOAD_NAME"]
 _STORE_NAME, _IMPORT_NAME = opmap["STORE_NAME"], opmap["IMPORT_NAME"]
-_SETUP_ANNOTATIONS = opmap["SETUP_ANNOTATIONS"]
+_SETUP_ANNOTATIONS, _STORE_GLOBAL = opmap["SETUP_ANNOTATIONS"], opmap["STORE_GLOBAL"]
 _OTHER_READS = {opmap["DELETE_GLOBAL"], opmap.get("LOAD_FROM_DICT_OR_GLOBALS")}
 _BRANCHES = {
     number
@@ -35,6 +35,16 @@ def nested_codes(code: CodeType) -> list[CodeType]:
 
 def globals_read(codes: list[CodeType]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for code in codes if code.co_names for name in _reads(code)))
+
+
+def globals_written(codes: list[CodeType]) -> tuple[str, ...]:
+    names = []
+    for code in codes:
+        if _STORE_GLOBAL in code.co_code[::2]:
+            import dis
+
+            names += [s.argval for s in dis.get_instructions(code) if s.opcode == _STORE_GLOBAL]
+    return tuple(names)
 
 
 def _reads(code: CodeType) -> Iterator[str]:

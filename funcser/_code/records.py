@@ -8,7 +8,7 @@ from types import CellType, CodeType, FunctionType
 
 from .._errors import PYTHON
 from . import bytecode
-from .names import globals_read, imports_in, nested_codes, strings_in
+from .names import globals_read, globals_written, imports_in, nested_codes, strings_in
 from .received import MAGIC, Fields, origin_of
 from .source import Source
 
@@ -43,22 +43,30 @@ class CodeInfo:
         "imports",
         "looks_around",
         "name",
+        "needs_surroundings",
         "qualname",
         "reaches_globals",
         "reordered",
         "strings",
         "usual",
         "words",
+        "written",
     )
 
     def __init__(self, code: CodeType, function: FunctionType | None) -> None:
         codes = nested_codes(code)
         self.globals = globals_read(codes)
+        self.written = globals_written(codes)
         self.imports = imports_in(codes)
         self.strings = strings_in(codes)
         self.words = tuple({name: None for each in codes for name in each.co_names}) + self.strings
         self.reaches_globals = not _REACH_GLOBALS.isdisjoint(self.globals)
-        self.looks_around = bool(self.globals or self.imports or (code.co_freevars and self.words))
+        self.needs_surroundings = bool(
+            self.imports or self.reaches_globals or "__subclasses__" in self.words
+        )
+        self.looks_around = bool(
+            self.globals or self.needs_surroundings or (code.co_freevars and self.words)
+        )
         self.name, self.doc = code.co_name, _implied_doc(code)
         received = origin_of(code)
         self._source: Source | str | None = received.fields.source if received else None

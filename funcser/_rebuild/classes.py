@@ -7,6 +7,7 @@ import os
 import sys
 from abc import ABCMeta
 from importlib import import_module
+from types import FunctionType
 
 from .._errors import PYTHON, DeserializeError
 from .._wire import wire
@@ -24,6 +25,10 @@ _FOREIGN = ("__static_attributes__",) if sys.version_info < (3, 13) else ()
 _TRAITS = {
     ".annotations": ("classes", "_set_annotations"),
     ".unresolved_annotations": ("classes", "_set_unresolved_annotations"),
+    ".scope": ("scopes", "set_scope"),
+    ".submodules": ("classes", "_do_nothing"),  # Loading them imported them.
+    ".shares_state": ("classes", "_do_nothing"),
+    ".pydantic_generic": ("hints", "finish_pydantic_generic"),
     ".virtual_subclasses": ("classes", "_register_subclasses"),
     ".virtual_bases": ("classes", "_register_with_bases"),
     ".enum": ("enums", "prepare"),
@@ -36,6 +41,8 @@ _TRAITS = {
     ".protocol": ("hints", "finish_protocol"),
     ".typed_dict": ("hints", "finish_typed_dict"),
 }
+# These inspect the whole class.
+AT_COMMIT = (".protocol", ".typed_dict", ".scope", ".pydantic_generic")
 
 
 class _Interrupt(Exception):
@@ -123,6 +130,8 @@ def commit_class(cls: type, state: tuple[bytes, dict[str, Any]]) -> None:
         return
     with identities.lock:
         if identity.stamp == stamp:
+            if ".shares_state" in attributes:
+                _renew_methods(cls, attributes)
             return
         if identity.builder is None:
             for name in identity.names:
@@ -133,14 +142,29 @@ def commit_class(cls: type, state: tuple[bytes, dict[str, Any]]) -> None:
         identities.finish(identity)
 
 
+def _renew_methods(cls: type, attributes: dict[str, Any]) -> None:
+    """Take the methods that share this load's variables. Data, and what was patched here, stay."""
+    own = vars(cls)
+    for key, value in attributes.items():
+        if (code := _code_of(value)) is not None and code == _code_of(own.get(key)):
+            assign(cls, key, value)
+
+
+def _code_of(method: Any) -> object:
+    if type(method) is property:
+        method = method.fget
+    elif type(method) in (classmethod, staticmethod):
+        method = method.__func__
+    return method.__code__ if type(method) is FunctionType else None
+
+
 def _unapplied(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:
     """Traits ran as they arrived, but for those that inspect the whole class."""
     own = vars(cls)
     return {
         key: value
         for key, value in attributes.items()
-        if key in (".protocol", ".typed_dict")
-        or (key[:1] != "." and own.get(key, own) is not value)
+        if key in AT_COMMIT or (key[:1] != "." and own.get(key, own) is not value)
     }
 
 
@@ -192,6 +216,10 @@ def _set_unresolved_annotations(cls: type, value: Any) -> None:
     from .annotations import set_unresolved
 
     set_unresolved(cls, {}, *value)
+
+
+def _do_nothing(cls: type, value: object) -> None:
+    return None
 
 
 def _register_subclasses(cls: Any, subclasses: list[type]) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 
 from .._wire import wire
 from .classes import assign
+from .steps import set_attributes
 
 _MODERN = sys.version_info >= (3, 11)
 _NOT_GENERATED = ("__module__", "__doc__", "__dict__", "__weakref__", "__reduce_ex__")
@@ -66,6 +67,8 @@ def member(cls: Any, name: str, value: object, arguments: tuple[Any, ...]) -> An
     """`arguments` are for the `__new__` of the enum's native base."""
     if name not in cls._member_map_:
         made: Any = native_base(cls).__new__(cls, *arguments)
+        if native_base(cls) in (list, dict, set):
+            native_base(cls).__init__(made, *arguments)  # type: ignore[misc]
         vars(made).update(_value_=value, _name_=name, __objclass__=cls)
         cls._member_map_[name] = made
     return cls._member_map_[name]
@@ -132,4 +135,4 @@ def _set_masks(cls: Any, values: list[Any]) -> None:
 
 def set_member_state(cls: Any, states: dict[str, dict[str, Any]]) -> None:
     for name, state in states.items():
-        vars(cls._member_map_[name]).update(state)
+        set_attributes(cls._member_map_[name], state)

@@ -109,3 +109,14 @@ def finish_typed_dict(cls: Any, trait: None) -> None:
     for name in ("__readonly_keys__", "__mutable_keys__", "__closed__", "__extra_items__"):
         if name in model and name not in vars(cls):
             assign(cls, name, keys if name == "__mutable_keys__" else model[name])
+
+
+def finish_pydantic_generic(cls: Any, trait: None) -> None:
+    """Have `Box[int]` give the class that arrived, rather than make a second one."""
+    generics: Any = sys.modules.get("pydantic._internal._generics")
+    origin, arguments = (cls.__pydantic_generic_metadata__[key] for key in ("origin", "args"))
+    # The cache is private to pydantic. Without it, the two classes merely differ.
+    with suppress(AttributeError, TypeError):
+        key = arguments[0] if len(arguments) == 1 else arguments
+        if generics.get_cached_generic_type_early(origin, key) is None:
+            generics.set_cached_generic_type(origin, key, cls, origin, arguments)

@@ -29,6 +29,8 @@ def of_class(cls: type) -> tuple[dict[str, Any], dict[str, str] | None]:
     for key in CLASS_KEYS[:2]:
         if type(own.get(key)) is dict:
             return own[key], None
+        if isinstance(own.get(key), dict):
+            return dict(own[key]), None
     annotate = own.get("__annotate_func__") or own.get("__annotate__")
     return _evaluate(annotate, cls) if LAZY and callable(annotate) else ({}, None)
 

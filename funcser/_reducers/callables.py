@@ -29,6 +29,8 @@ def handler_for(session: Session, cls: type) -> Handler | None:
         return _dispatch_method_reduce
     if issubclass(cls, functools.partialmethod):
         return _partial_method_reduce
+    if cls is vars(functools).get("_singledispatchmethod_get"):
+        return _bound_dispatch_method_reduce
     if cls is type(functools.cmp_to_key(max)):
         return _key_reduce
     return None
@@ -62,6 +64,10 @@ def _dispatch_method_reduce(session: Session, descriptor: Any) -> Reduction:
     arguments = type(descriptor), functools.singledispatchmethod, descriptor.func
     state = _without(vars(descriptor), "_method_cache", "_all_weakrefable_instances")
     return new_as_base, arguments, state, None, None, set_attributes
+
+
+def _bound_dispatch_method_reduce(session: Session, method: Any) -> Reduction:
+    return Step(getattr, (method._unbound, "__get__")), (method._obj, method._cls)
 
 
 def _partial_method_reduce(session: Session, descriptor: Any) -> Reduction:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 from _weakref import getweakrefs, ref
 from abc import ABCMeta
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 
+from .._code.records import describe_code
 from .._errors import SerializeError
-from .._rebuild.classes import commit_class, fill_class, new_class
+from .._rebuild.classes import AT_COMMIT, commit_class, fill_class, new_class
+from .._rebuild.identity import identity_of
+from .._strategies.locating import namespace_of
 from .annotations import CLASS_KEYS, of_class
+from .functions import submodules
 from .lazy import families
 from .steps import ATOMS, Step
 
@@ -29,23 +34,25 @@ _FAMILIES = {
     "_member_map_": "enums",
     "_field_defaults": "namedtuples",
     "_is_protocol": "hints",
+    "__pydantic_complete__": "pydantic",
     "__required_keys__": "hints",
 }
 _TELLING = frozenset((*_FAMILIES, *CLASS_KEYS, "_abc_impl"))
-_AT_COMMIT = (".protocol", ".typed_dict")
 _STANDARD_ABCS = ("_collections_abc", "numbers", "io", "os", "contextlib")
 
 
 def class_reduce(session: Session, cls: type) -> Reduction:
     if prepare_if_simple(session, cls):
         return session.prepared[id(cls)]
+    if type(cls) is not type and (derived := _derived_c_type_reduce(cls)):
+        return derived
     attributes = session.contents(cls)
     identifier, stamp = session.stamp(cls)
     layout: dict[str, Any] = {}
     later = {}
     for key, value in attributes.items():
         if key[:1] == ".":
-            if key not in _AT_COMMIT:
+            if key not in AT_COMMIT:
                 later[key] = value
         elif id(type(value)) in ATOMS:
             layout[key] = value
@@ -55,8 +62,21 @@ def class_reduce(session: Session, cls: type) -> Reduction:
         _set_slots(cls, layout, later)
     meta = None if type(cls) is type else type(cls)
     arguments = (identifier, cls.__name__, cls.__qualname__, layout, meta, _bases(cls))
+    # The first class must be asked, even with nothing before it: that fixes who the others are.
+    if families.shared_state.shares_state(session, cls):
+        attributes = {**attributes, ".shares_state": None}
     commit = commit_class, (cls, (stamp, attributes))
     return session.assemble(cls, new_class, arguments, fill_class, later, commit)
+
+
+def _derived_c_type_reduce(cls: Any) -> Reduction | None:
+    """ctypes makes and caches the types `item * length` and `POINTER(item)`."""
+    kind = type(cls).__name__
+    if kind == "PyCArrayType" and cls is cls._type_ * cls._length_:
+        return operator.mul, (cls._type_, cls._length_)
+    if kind == "PyCPointerType" and cls is sys.modules["ctypes"].POINTER(cls._type_):
+        return sys.modules["ctypes"].POINTER, (cls._type_,)
+    return None
 
 
 def prepare_if_simple(session: Session, cls: type) -> bool:
@@ -79,7 +99,7 @@ def _bases(cls: type) -> tuple[type, ...]:
 def class_contents(cls: type) -> dict[str, Any]:
     """The attributes, and the traits that stand for what the reader's own library makes."""
     own = vars(cls).copy()
-    attributes = {}
+    attributes: dict[str, Any] = {}
     for key, value in own.items():
         if type(key) is not str:
             raise SerializeError(f"class {cls.__qualname__} has an attribute named {key!r}.")
@@ -89,6 +109,8 @@ def class_contents(cls: type) -> dict[str, Any]:
         if kind is not FunctionType and kind is not str:
             if _is_layout(cls, key, value):
                 continue
+            if kind is ModuleType and "__path__" in vars(value):
+                _add_submodules(own, value, attributes)
             if kind is frozenset and all(type(item) is str for item in value):
                 value = Step(frozenset, (sorted(value),))  # The same bytes under any hash seed.
         attributes["." + key if key and key[0] == "." else key] = value
@@ -102,6 +124,14 @@ def class_contents(cls: type) -> dict[str, Any]:
     return attributes
 
 
+def _add_submodules(own: dict[str, Any], package: ModuleType, attributes: dict[str, Any]) -> None:
+    """Methods may reach submodules of a package that is an attribute of their class."""
+    methods = [each for each in own.values() if type(each) is FunctionType]
+    words = tuple(word for each in methods for word in describe_code(each.__code__, each).words)
+    if found := submodules([package], tuple(dict.fromkeys(words))):
+        attributes[".submodules"] = (*attributes.get(".submodules", ()), *found)
+
+
 def _add_traits(cls: type, attributes: dict[str, Any]) -> None:
     values, text = of_class(cls)
     if text is not None:
@@ -111,9 +141,27 @@ def _add_traits(cls: type, attributes: dict[str, Any]) -> None:
     if "_abc_impl" in vars(cls) and (subclasses := _virtual_subclasses(cls)):
         subclasses.sort(key=lambda each: (str(each.__module__), each.__qualname__))
         attributes[".virtual_subclasses"] = subclasses
+    fields = vars(cls).get("__dataclass_fields__")
+    if type(fields) is dict:
+        values = {**{name: getattr(each, "type", type) for name, each in fields.items()}, **values}
+    if text is None and any(type(value) is not type for value in values.values()):
+        _add_scope(cls, values, attributes)
     for marker, family in _FAMILIES.items():
         if marker in vars(cls):
             getattr(families, family).adapt_class(cls, attributes)
+
+
+def _add_scope(cls: type, annotations: dict[str, Any], attributes: dict[str, Any]) -> None:
+    """The names of its module that the class's string annotations use."""
+    own = vars(cls)
+    received = getattr(own.get(CLASS_KEYS[0]) or own.get(CLASS_KEYS[1]), "scope", None)
+    scope = dict(received or {})
+    identity = identity_of(cls)
+    if received is None and (identity is None or identity.home is not None):
+        space = namespace_of(sys.modules.get(str(cls.__module__)))
+        families.surroundings.add_annotated_names(space, annotations, scope)
+    if scope:
+        attributes[".scope"] = scope
 
 
 def _is_layout(cls: type, key: str, value: Any) -> bool:

@@ -18,13 +18,18 @@ if TYPE_CHECKING:
 
     from .session import Reduction, Session
 
+_VARARGS = 0x04
+
 
 def custom_reduce(session: Session, obj: Any) -> Reduction:
     value = obj.__reduce_ex__(session.protocol)
     if type(value) is tuple and _names_shipped_module(session, obj, value):
         return _as_stored(obj)
-    if type(value) is tuple and value[0] is type(obj) and _cannot_construct(session, obj, value):
-        return _past_constructor(obj, value)
+    if type(value) is tuple and value[0] is type(obj):
+        if _cannot_construct(session, obj, value):
+            return _past_constructor(obj, value)
+        if len(value) == 2 and _is_unknown_to_its_reducer(session, obj):
+            return *value, dict(vars(obj)), None, None, set_attributes
     if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
         return value
     home = home_of(obj, value)
@@ -39,6 +44,15 @@ def custom_reduce(session: Session, obj: Any) -> Reduction:
     if refusal:
         raise SerializeError(f"it pickles itself as the name {value!r}, but {refusal.reason}.")
     return value
+
+
+def _is_unknown_to_its_reducer(session: Session, obj: object) -> bool:
+    """Whether it has attributes, and is reduced by a library's base, such as date or Fraction."""
+    cls = type(obj)
+    if not cls.__dictoffset__ or not vars(obj) or not session.is_by_value(cls):
+        return False
+    owner = next(b for b in cls.__mro__ if "__reduce__" in vars(b) or "__reduce_ex__" in vars(b))
+    return not session.is_by_value(owner)
 
 
 def _names_shipped_module(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
@@ -64,17 +78,32 @@ def _cannot_construct(session: Session, obj: object, value: tuple[Any, ...]) -> 
         return False
     if FunctionType in (type(cls.__reduce__), type(cls.__reduce_ex__)):
         return False
+    # Even if the arguments fit, they were meant for the base's constructor.
+    if (len(value) == 2 or value[2] is None or value[2] is _own_dict(obj)) and session.is_by_value(
+        cls
+    ):
+        return True
     known, key = session.table("constructors"), (id(cls), len(value[1]))
     if key not in known:
-        import inspect
+        known[key] = not all(accepts(each, len(value[1])) for each in (cls.__new__, cls.__init__))
+    return bool(known[key])
 
-        try:
-            for constructor in (cls.__new__, cls.__init__):
-                if type(constructor) is FunctionType:
-                    inspect.signature(constructor).bind(None, *value[1])
-        except TypeError:
-            known[key] = True
-    return bool(known.setdefault(key, False))
+
+def _own_dict(obj: object) -> object:
+    return vars(obj) if type(obj).__dictoffset__ else None
+
+
+def accepts(constructor: Any, count: int) -> bool:
+    """Whether a method can be called with `count` positional arguments after its first."""
+    if type(constructor) is not FunctionType:
+        return True
+    code = constructor.__code__
+    most = code.co_argcount - 1
+    return (
+        most - len(constructor.__defaults__ or ()) <= count
+        and (count <= most or bool(code.co_flags & _VARARGS))
+        and code.co_kwonlyargcount == len(constructor.__kwdefaults__ or ())
+    )
 
 
 def _past_constructor(obj: object, value: tuple[Any, ...]) -> Reduction:

@@ -6,6 +6,7 @@ import enum
 from typing import TYPE_CHECKING, Any
 
 from .._rebuild.enums import generated_for, member, native_base
+from .instances import stored_attributes
 
 if TYPE_CHECKING:
     from .session import Handler, Reduction, Session
@@ -50,7 +51,11 @@ def _value_aliases(cls: Any) -> list[tuple[Any, Any]]:
 
 
 def _state(each: enum.Enum) -> dict[str, Any]:
-    return {key: value for key, value in vars(each).items() if key not in _MEMBER_BOOKKEEPING}
+    return {
+        key: value
+        for key, value in stored_attributes(each).items()
+        if key not in _MEMBER_BOOKKEEPING
+    }
 
 
 def _is_named(each: Any) -> bool:
@@ -73,7 +78,9 @@ def _member_reduce(session: Session, each: Any) -> Reduction:
         return cls, (each._value_,)
     native: Any = native_base(cls)
     if native is object:
-        arguments = ()
+        arguments: tuple[Any, ...] = ()
+    elif native in (list, dict, set):
+        arguments = (native.copy(each),)
     elif hasattr(native, "__getnewargs__"):
         arguments = native.__getnewargs__(each)
     else:

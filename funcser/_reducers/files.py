@@ -11,6 +11,7 @@ from .._errors import SerializeError
 from .._rebuild.logs import log_file, log_handler
 from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
+from . import library
 
 if TYPE_CHECKING:
     from .session import Handler, Reduction, Session
@@ -30,7 +31,7 @@ def handler_for(session: Session, cls: Any) -> Handler | None:
             object, "__getstate__", None
         )
         return None if has_own_state else _handler_reduce
-    return None
+    return library.handler_for(session, cls)
 
 
 def _text_reduce(session: Session, file: Any) -> Reduction:

@@ -145,7 +145,7 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
             has_package = has_package or type(cell.cell_contents) is ModuleType
         except ValueError:
             continue
-    if info.imports or info.reaches_globals or function.__builtins__ is not _BUILTINS:  # type: ignore[attr-defined]
+    if info.needs_surroundings or function.__builtins__ is not _BUILTINS:  # type: ignore[attr-defined]
         families.surroundings.add_surroundings(session, function, info, slots)
     if has_package:
         _add_submodules(function, info, slots)
@@ -154,24 +154,24 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
 
 def _add_submodules(function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> None:
     """`import xml` does not bring `xml.dom`, so the reader must import that as well."""
-    values = list(slots.values())
+    values = [*slots.values(), *(function.__defaults__ or ())]
     for cell in function.__closure__ or ():
         try:
             values.append(cell.cell_contents)
         except ValueError:
             continue
     packages = [each for each in values if type(each) is ModuleType and "__path__" in vars(each)]
-    named = _submodules(packages, info.words)
+    named = submodules(packages, info.words)
     if named:
         slots[".submodules"] = tuple(named)
     if packages and "getattr" in info.globals:
         # Any may be asked for, but another Python may lack some, so these are only tried.
         slots[".possible_submodules"] = tuple(
-            sorted(m.__name__ for m in _submodules(packages, None))
+            sorted(m.__name__ for m in submodules(packages, None))
         )
 
 
-def _submodules(packages: list[ModuleType], words: tuple[str, ...] | None) -> list[ModuleType]:
+def submodules(packages: list[ModuleType], words: tuple[str, ...] | None) -> list[ModuleType]:
     found = list(packages)
     for package in found:
         space = vars(package)
@@ -196,6 +196,9 @@ def _add_attributes(function: Any, info: CodeInfo, slots: dict[str, Any]) -> Non
         slots[".__module__"] = function.__module__
     if function.__defaults__ is not None:
         slots[".__defaults__"] = function.__defaults__
+        for value in function.__defaults__:
+            if type(value) is ModuleType:
+                _add_submodules(function, info, slots)
     if function.__kwdefaults__ is not None:
         slots[".__kwdefaults__"] = function.__kwdefaults__
     if function.__dict__:

@@ -54,15 +54,28 @@ def is_variable(obj: object) -> bool:
 
 def variable_options(variable: Any) -> dict[str, Any]:
     names = ("bound", "constraints", "covariant", "contravariant", "infer_variance")
-    values = {name: getattr(variable, f"__{name}__", None) for name in names}
+    values = {name: _lazy(variable, name) for name in names}
     options = {
         name: value
         for name, value in values.items()
         if not (value is None or value is False or (type(value) is tuple and not value))
     }
     if getattr(variable, "has_default", bool)():
-        options["default"] = variable.__default__
+        options["default"] = _lazy(variable, "default")
     return options
+
+
+def _lazy(owner: Any, part: str) -> Any:
+    """A part that is evaluated on demand. It may use a name that only a type checker imports."""
+    try:
+        return getattr(owner, f"__{part}__", None)
+    except NameError as error:
+        text = error.name or "undefined"
+    if evaluate := getattr(owner, f"evaluate_{part}", None):
+        library: Any = __import__("annotationlib")
+        text = library.call_evaluate_function(evaluate, library.Format.STRING)
+    reference = typing.ForwardRef(text)
+    return (reference, reference) if part == "constraints" else reference
 
 
 def imported_plan(session: Session, obj: object) -> Plan | None:
@@ -85,14 +98,15 @@ def _alias_reduce(session: Session, alias: Any) -> Reduction:
     if plan := imported_plan(session, alias):
         return session.follow(plan)
     name, home, parameters = alias.__name__, alias.__module__, alias.__type_params__
-    if not _mentions(alias.__value__, alias):
-        return rebuild.type_alias, (name, home, parameters, alias.__value__)
+    value = _lazy(alias, "value")
+    if not _mentions(value, alias):
+        return rebuild.type_alias, (name, home, parameters, value)
     owned = session.table("alias parameters")
     owned.update({id(each): (alias, position) for position, each in enumerate(parameters)})
     models = tuple((type(p).__name__, p.__name__, variable_options(p)) for p in parameters)
     box: list[Any] = []
     # The box must be in the stream, still empty, before the value that goes into it.
-    fill = Step(operator.iadd, (box, [alias.__value__]))
+    fill = Step(operator.iadd, (box, [value]))
     return rebuild.recursive_alias, (name, home, models, box), fill, None, None, last
 
 
@@ -104,7 +118,7 @@ def _mentions(hint: object, alias: object) -> bool:
         if id(each) not in seen:
             seen.add(id(each))
             if type(each).__name__ == "TypeAliasType":
-                pending.append(each.__value__)  # type: ignore[attr-defined]
+                pending.append(_lazy(each, "value"))
             elif type(each) in (list, tuple):
                 pending += each  # type: ignore[arg-type]
             elif typing.get_origin(each) is not None:

@@ -36,20 +36,25 @@ FAMILIES = {
     "numba": "generated",
     "numpy": "numpy",
     "pandas": "pandas",
+    "pydantic._internal._validate_call": "pydantic",
     "pyfftw": "fftw",
-    "random": "resources",
+    "random": "library",
     "torch": "torch",
     "torch.fx.graph_module": "generated",
     "typing": "hints",
     "typing_extensions": "hints",
     "weakref": "weak",
+    **dict.fromkeys(("_queue", "argparse", "ast", "asyncio", "contextlib", "json"), "library"),
+    **dict.fromkeys(
+        ("html", "os", "pprint", "queue", "sys", "threading", "unittest.mock"), "library"
+    ),
 }
 # Before 3.11, these say that they are of the builtins.
 _WEAK_NAMES = ("weakref", "weakproxy", "weakcallableproxy")
-_HOOKS = ("__getstate__", "__setstate__", "__getnewargs__", "__getnewargs_ex__")
+HOOKS = ("__getstate__", "__setstate__", "__getnewargs__", "__getnewargs_ex__")
 _SPECIAL = frozenset(
-    (*_HOOKS, "__reduce__", "__reduce_ex__", "__slots__", "__hash__", "__getattribute__")
-)
+    (*HOOKS, "__reduce__", "__reduce_ex__", "__slots__", "__hash__", "__getattribute__")
+) | {"__new__", "__getattr__"}
 _FILLERS = ("append", "extend", "__setitem__", "__iter__", "items", "__init__")
 _NEW_OBJECT = vars(copyreg)["__newobj__"]
 _HEAP_TYPE = 1 << 9
@@ -59,8 +64,10 @@ def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
     if recipes and (recipe := recipe_for(cls)) is not None:
         return lambda session, obj: follow_recipe(recipe, obj)
     is_simple = is_by_value and type(cls) is type and cls.__mro__[1] is object
-    if is_simple and _SPECIAL.isdisjoint(vars(cls)) and cls not in session.dispatch_table:
-        return _plain_reduce
+    if is_simple and _SPECIAL.isdisjoint(own := vars(cls)) and cls not in session.dispatch_table:
+        init = own.get("__init__")
+        if type(init) is not FunctionType or "__dict__" not in init.__code__.co_names:
+            return _plain_reduce
     if str(cls.__module__).startswith("funcser.") and "_funcser_reduce" in vars(cls):
         return lambda session, obj: obj._funcser_reduce(session)
     builtins = families.builtins
@@ -72,10 +79,29 @@ def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
         return handler
     if entry is not None and not hasattr(entry, "for_other_picklers"):
         return _leave_to_pickle
-    handler = builtins.handler_for(session, cls) or _ordinary_handler(session, cls, is_by_value)
+    handler = (
+        builtins.handler_for(session, cls)
+        or (_may_need_storing(cls, is_by_value) and _stored_handler(session, cls, is_by_value))
+        or _ordinary_handler(session, cls, is_by_value)
+    )
     if entry is not None or not is_hashable(cls):
         handler = _past_dispatch_table(handler)
     return _watching_hashes(handler) if has_own_hash(cls) else handler
+
+
+def _may_need_storing(cls: Any, is_by_value: bool) -> bool:
+    """A quick no for most classes. An importable dataclass has its own checks."""
+    if is_by_value or issubclass(cls, dict):
+        return True
+    meddles = any(
+        type(getattr(cls, name, None)) is FunctionType
+        for name in ("__new__", "__getattr__", "__setattr__")
+    )
+    return meddles and not hasattr(cls, "__dataclass_fields__")
+
+
+def _stored_handler(session: Session, cls: type, is_by_value: bool) -> Handler | None:
+    return families.stored.handler_for(session, cls, is_by_value)  # type: ignore[no-any-return]
 
 
 def _family_handler(session: Session, cls: type) -> Handler | None:
@@ -96,7 +122,7 @@ def _ordinary_handler(session: Session, cls: Any, is_by_value: bool) -> Handler:
         name for base in cls.__mro__[:-1] if base.__flags__ & _HEAP_TYPE for name in vars(base)
     }
     is_custom = "__reduce__" in defined or "__reduce_ex__" in defined
-    has_hooks = "__getattribute__" in defined or not defined.isdisjoint(_HOOKS)
+    has_hooks = "__getattribute__" in defined or not defined.isdisjoint(HOOKS)
     if issubclass(cls, (list, dict, set, deque)) and not is_custom and not has_hooks:
         is_keyed = issubclass(cls, set) and cls is not set
         if is_keyed or (_is_native_container(cls) and _overrides_filling(cls)):
@@ -188,14 +214,12 @@ def _container_reduce(session: Session, obj: Any) -> Reduction:
         arguments: tuple[Any, ...] = ((), obj.maxlen)
     else:
         arguments = (obj.default_factory,) if base.__name__ == "defaultdict" else ()
-    return (
-        empty_container,
-        (cls, arguments),
-        (items, stored_attributes(obj)),
-        None,
-        None,
-        fill_items,
-    )
+    is_own_dict = cls.__dictoffset__ and object.__getattribute__(obj, "__dict__") is obj
+    attributes = {"__dict__": obj} if is_own_dict else stored_attributes(obj)
+    if arguments and getattr(arguments[0], "__self__", None) is obj:
+        # As in `ids.default_factory = ids.__len__`: the factory cannot come before its owner.
+        arguments, attributes = (), {**attributes, "default_factory": arguments[0]}
+    return empty_container, (cls, arguments), (items, attributes), None, None, fill_items
 
 
 def _past_dispatch_table(handler: Handler) -> Handler:
@@ -221,7 +245,12 @@ def is_hashable(cls: Any) -> bool:
 
 def has_own_hash(cls: type) -> bool:
     """Whether hashing an instance runs Python code, which may read its attributes."""
-    return type(cls.__hash__) is FunctionType and cls.__hash__.__module__ != "enum"
+    # Reading `cls.__hash__` would run a descriptor, and a mock's makes new mocks.
+    for base in cls.__mro__:
+        if "__hash__" in base.__dict__:
+            method = base.__dict__["__hash__"]
+            return type(method) is FunctionType and method.__module__ != "enum"
+    return False
 
 
 def stored_attributes(obj: object) -> dict[str, Any]:

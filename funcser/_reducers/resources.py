@@ -5,7 +5,6 @@ from __future__ import annotations
 import _thread
 import gc
 import itertools
-import random
 import struct
 from contextvars import Context, ContextVar, copy_context
 from typing import TYPE_CHECKING, Any
@@ -13,13 +12,15 @@ from typing import TYPE_CHECKING, Any
 from .._errors import SerializeError
 from .._rebuild.stdlib import context_variable, lock
 from .singletons import owner_reduce
+from .steps import Step
 
 if TYPE_CHECKING:
     from .session import Handler, Reduction, Session
 
 
 def handler_for(session: Session, cls: type) -> Handler | None:
-    return _HANDLERS.get(id(cls))
+    is_iterator = cls.__module__ == "itertools"
+    return _HANDLERS.get(id(cls), _iterator_reduce if is_iterator else None)
 
 
 def _lock_reduce(session: Session, obj: Any) -> Reduction:
@@ -72,13 +73,48 @@ def _repeat_reduce(session: Session, repeat: Any) -> Reduction:
         return itertools.repeat, (item,)
 
 
+def _held(iterator: object) -> list[Any]:
+    return [part for part in gc.get_referents(iterator) if part is not type(iterator)]
+
+
+def _chain_reduce(session: Session, chain: Any) -> Reduction:
+    held = _held(chain)  # What gives the iterables, then the one in progress.
+    if not held:
+        return itertools.chain, ()
+    source = Step(itertools.chain, (held[1:], held[0])) if held[1:] else held[0]
+    return itertools.chain.from_iterable, (source,)
+
+
+def _cycle_reduce(session: Session, cycle: Any) -> Reduction:
+    *source, seen = _held(cycle)
+    if source:
+        return itertools.cycle, (Step(itertools.chain, (source[0], list(seen))),)
+    # Its position is hidden, but one whole turn shows it and leaves it where it was.
+    return itertools.cycle, (list(itertools.islice(cycle, len(seen))),)
+
+
+def _iterator_reduce(session: Session, iterator: Any) -> Reduction:
+    """The others keep their position where only a Python before 3.14 can put it back."""
+    value = iterator.__reduce_ex__(session.protocol)
+    if len(value) > 2:
+        name = f"itertools.{type(iterator).__name__} object"
+        if session.policy.portable:
+            raise SerializeError(
+                f"portable=True, and Python 3.14 and later cannot load an {name}.",
+                remedy="Save a list of its items, or make it after loading.",
+            )
+        session.table("not portable")[name] = "pickle"
+    return value
+
+
 _HANDLERS: dict[int, Handler] = {
     id(_thread.LockType): _lock_reduce,
     id(_thread.RLock): _lock_reduce,
     id(_thread._local): _thread_local_reduce,
-    id(random.SystemRandom): lambda session, obj: (random.SystemRandom, ()),
     id(ContextVar): _context_variable_reduce,
     id(struct.Struct): lambda session, obj: (struct.Struct, (obj.format,)),
+    id(itertools.chain): _chain_reduce,
+    id(itertools.cycle): _cycle_reduce,
     id(itertools.count): _count_reduce,
     id(itertools.repeat): _repeat_reduce,
 }

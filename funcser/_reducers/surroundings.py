@@ -29,11 +29,27 @@ def add_surroundings(
     space, own = function.__globals__, function.__builtins__
     if info.reaches_globals:
         _add_mentioned_names(function, info, slots)
+    if "__subclasses__" in info.words:
+        _add_subclasses(function, slots)
     if own is not vars(builtins) and not importer_of(own):
         wanted = (*info.globals, "__import__", "__build_class__")
         slots[".builtins"] = {name: own[name] for name in wanted if name in own}
     elif modules := _imported_by_value(session, space, info):
         slots[".imports"] = modules
+
+
+def _add_subclasses(function: Any, slots: dict[str, Any]) -> None:
+    """A class holds its subclasses weakly, so code that asks for them must bring and keep them."""
+    owner = function.__globals__.get(function.__qualname__.partition(".")[0])
+    found = [each for each in (owner, *slots.values()) if issubclass(type(each), type)]
+    found = list({id(c): c for c in found if c.__module__ == function.__module__}.values())
+    first, seen = len(found), set(map(id, found))
+    for cls in found:
+        fresh = [each for each in type.__subclasses__(cls) if id(each) not in seen]
+        seen.update(map(id, fresh))
+        found += [each for each in fresh if each.__module__ == function.__module__]
+    if found[first:]:
+        slots[f"<subclasses for {function.__qualname__}>"] = tuple(found[first:])
 
 
 def _add_mentioned_names(function: Any, info: CodeInfo, slots: dict[str, Any]) -> None:
@@ -57,19 +73,35 @@ def add_annotated_names(
     """`get_type_hints` evaluates string annotations in the function's globals."""
     pending, seen = list(annotations.values()), set()
     for hint in pending:
-        if type(hint).__module__ in _HINT_MODULES:
+        if type(hint).__module__ in _HINT_MODULES and "Literal" not in type(hint).__name__:
             arguments = getattr(hint, "__args__", None)
             pending += arguments if type(arguments) is tuple else ()
             hint = getattr(hint, "__forward_arg__", None)
-        for name in _identifiers(hint) if type(hint) is str else ():
+        for name in _identifiers(_without_literals(hint)) if type(hint) is str else ():
             if name not in seen and name in space and _is_hint(space[name]):
                 seen.add(name)
                 slots[name] = space[name]
                 pending.append(space[name])
 
 
+def annotated_words(annotations: dict[str, Any]) -> set[str]:
+    """Every name that the annotations could mean as text, and some more."""
+    return {word for hint in annotations.values() for word in _identifiers(repr(hint))}
+
+
+def _without_literals(text: str) -> str:
+    """`Literal["train"]` says nothing of a function named train."""
+    if "Literal[" not in text:
+        return text
+    import re
+
+    return re.sub(r"Literal\[[^]]*]", lambda found: re.sub(r"(['\"]).*?\1", "", found[0]), text)
+
+
 def _is_hint(value: object) -> bool:
     kind = type(value)
+    if kind is int or kind is float:
+        return True  # As in Annotated[int, Below(LIMIT)].
     return issubclass(kind, type | ModuleType | FunctionType) or kind.__module__ in _HINT_MODULES
 
 

@@ -84,7 +84,7 @@ def refuse_module(name: str, context: Context) -> Refusal | None:
     """Why the reader is not to import the module `name`, if it is not."""
     if name in MAIN_MODULES:
         return Refusal("it belongs to the running script, which the reader does not have")
-    if context.by_value_covers(name):
+    if context.policy.by_value_covers(name):
         return Refusal(f"module {name!r} is saved by value")
     if not is_findable(name):
         return Refusal(f"a new process could not find module {name!r}")

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from .._registry import by_value_modules
-from .locating import is_local
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -55,16 +52,7 @@ class Context:
 
     def by_value_covers(self, module: str) -> bool:
         """Whether `module` is to be shipped rather than imported."""
-        named = self.policy.by_value
-        if not (named or by_value_modules) or module.partition(".")[0] == "funcser":
-            return False
-        if "local" in named and is_local(module):
-            return True
-        while module:
-            if module in by_value_modules or module in named:
-                return True
-            module = module.rpartition(".")[0]
-        return False
+        return self.policy.by_value_covers(module)
 
 
 class Strategy:

@@ -199,3 +199,9 @@ def test_a_policy_is_immutable_and_can_be_sent():
     with pytest.raises(TypeError):
         policy.rename["c"] = "d"
     assert round_trip(policy) == policy != policy.replace(portable=True)
+
+
+def test_a_strategy_can_ask_the_policy_what_goes_by_value():
+    policy = Policy(by_value="shop")
+    answers = [policy.by_value_covers(name) for name in ("shop", "shop.cart", "shopping")]
+    assert answers == [True, True, False]

@@ -9,7 +9,12 @@ from hypothesis import strategies as st
 
 import funcser
 
-DEEP = 100_000
+ONCE = pytest.mark.once
+
+
+def sizes(everywhere):
+    """Beyond the C pickler on every Python, and the promised depth on one."""
+    return pytest.mark.parametrize("size", [everywhere, pytest.param(100_000, marks=ONCE)])
 
 
 def nested(depth, leaf=None):
@@ -24,11 +29,12 @@ def innermost(value):
     return value
 
 
+@sizes(15_000)
 @pytest.mark.parametrize("doubly", [False, True])
-def test_linked_instances_of_any_length(script, doubly):
+def test_linked_instances_of_any_length(script, doubly, size):
     node, head = script("class Node: pass")["Node"], None
     limit = sys.getrecursionlimit()
-    for number in range(DEEP):
+    for number in range(size):
         new = node()
         new.number, new.tail = number, head
         if doubly and head:
@@ -38,17 +44,18 @@ def test_linked_instances_of_any_length(script, doubly):
     while head.tail:
         assert not doubly or head.tail.back is head
         head, count = head.tail, count + 1
-    assert (count, head.number, sys.getrecursionlimit()) == (DEEP - 1, 0, limit)
+    assert (count, head.number, sys.getrecursionlimit()) == (size - 1, 0, limit)
 
 
-def test_containers_nested_to_any_depth():
+@sizes(30_000)
+def test_containers_nested_to_any_depth(size):
     value = "core"
-    for level in range(DEEP):
+    for level in range(size):
         value = ([value], (value,), {0: value})[level % 3]
     value, depth = funcser.deserialize(funcser.serialize(value)), 0
     while value != "core":
         value, depth = value[0], depth + 1
-    assert depth == DEEP
+    assert depth == size
 
 
 @pytest.mark.once
@@ -64,13 +71,22 @@ result = len(funcser.dumps(v)) > 300_000
 
 
 @pytest.mark.once
-def test_an_endless_reduce_is_an_error():
+def test_an_endless_reduce_is_an_error(this_python):
     class Endless:
         def __reduce__(self):
             return list, ((Endless(),),)
 
-    with pytest.raises(funcser.SerializeError, match="endless"):
-        funcser.dumps(Endless())
+    # The bound grows with the heap, so a small process and small allowances reach it soonest.
+    probe = """
+import funcser
+from funcser._pickler import depth
+depth._FIRST_CHECK = depth._ALLOWANCE = 1000
+try:
+    funcser.dumps(v())
+except funcser.SerializeError as error:
+    result = str(error)
+"""
+    assert "endless" in this_python.run(probe, Endless)
 
 
 def test_an_object_among_its_own_arguments_is_an_error():
@@ -110,8 +126,14 @@ def test_the_iterative_writer_keeps_data_under_every_protocol(data, protocol):
     assert loaded[2][0][1] is loaded[2]
 
 
-@pytest.mark.parametrize("protocol", range(6))
-@pytest.mark.parametrize("depth", [1, 30_000])
+@pytest.mark.parametrize(
+    ("protocol", "depth"),
+    [
+        *((protocol, 1) for protocol in range(6)),
+        *(pytest.param(protocol, 30_000, marks=ONCE) for protocol in range(5)),
+        (5, 30_000),
+    ],
+)
 def test_one_pickler_keeps_identity_over_several_dumps(protocol, depth):
     shared, file = {"n": 1}, io.BytesIO()
     pickler = funcser.Pickler(file, protocol)
