@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-import os
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -99,7 +99,7 @@ def difference(expected: list[str], actual: list[str]) -> str:
     """The first line that differs, cut down to its start and the place where it does."""
     pairs = itertools.zip_longest(expected, actual, fillvalue="(nothing)")
     first, second = next((pair for pair in pairs if pair[0] != pair[1]), ("", "(nothing)"))
-    at = len(os.path.commonprefix([first, second]))
+    at = sum(itertools.takewhile(bool, map(operator.eq, first, second)))
 
     def cut(line: str) -> str:
         line = line[: at + 100] + " ..." * (len(line) > at + 100)

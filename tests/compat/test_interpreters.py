@@ -87,9 +87,9 @@ def test_another_funcser_is_overridden_and_other_packages_stay(tmp_path):
     (site / "funcser/__init__.py").write_text("__version__ = 'stale'")
     announced = []
     (ready,) = environments.survey([python], announce=announced.append).pythons
-    code = "import funcser.corpus as c, funcser as f, their_module; c.cases(); print(f.__version__)"
+    code = "import importlib.util as u, their_module; print(u.find_spec('funcser').origin)"
     said = subprocess.check_output([ready, "-c", code], cwd=tmp_path, text=True)
-    assert said.strip() == funcser.__version__
+    assert Path(said.strip()).samefile(funcser.__file__)
     assert (site / "funcser/__init__.py").read_text() == "__version__ = 'stale'"
     assert environments.survey([python], announce=announced.append).pythons == [ready]
     assert len(announced) == 1
