@@ -216,9 +216,10 @@ def _container_reduce(session: Session, obj: Any) -> Reduction:
         arguments = (obj.default_factory,) if base.__name__ == "defaultdict" else ()
     is_own_dict = cls.__dictoffset__ and object.__getattribute__(obj, "__dict__") is obj
     attributes = {"__dict__": obj} if is_own_dict else stored_attributes(obj)
-    if arguments and getattr(arguments[0], "__self__", None) is obj:
+    factory = obj.default_factory if base.__name__ == "defaultdict" else None
+    if getattr(factory, "__self__", None) is obj:
         # As in `ids.default_factory = ids.__len__`: the factory cannot come before its owner.
-        arguments, attributes = (), {**attributes, "default_factory": arguments[0]}
+        arguments, attributes = (), {**attributes, "default_factory": factory}
     return empty_container, (cls, arguments), (items, attributes), None, None, fill_items
 
 
