@@ -97,6 +97,9 @@ def _shell(meta: Any, name: str, bases: tuple[type, ...], layout: dict[str, Any]
             ) from error
     cls, catcher.owner = catcher.owner, None
     type.__delattr__(cls, _FIRST)
+    if "__doc__" not in layout:
+        # It comes later, and must then take the place that it had among the attributes.
+        gc.get_referents(vars(cls))[0].pop("__doc__", None)
     if "__hash__" not in layout and "__hash__" in vars(cls):
         type.__delattr__(cls, "__hash__")
     if isinstance(cls, ABCMeta):

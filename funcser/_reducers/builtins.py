@@ -34,6 +34,8 @@ def _method_reduce(session: Session, method: Any) -> Reduction:
     function, owner = method.__func__, method.__self__
     name = getattr(function, "__name__", "")
     is_class = issubclass(type(owner), type)
+    if type(function) is types.FunctionType:
+        session.table("bound methods")[id(function)] = function
     # By name, it is the method of whichever class the reader has.
     for base in owner.__mro__ if is_class else type(owner).__mro__:
         if name in vars(base):

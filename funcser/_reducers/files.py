@@ -41,7 +41,9 @@ def _text_reduce(session: Session, file: Any) -> Reduction:
     if not isinstance(file, io.TextIOWrapper):
         return NotImplemented
     if file.closed:
-        raise SerializeError("the file is closed.", remedy=_OPEN_INSIDE)
+        raise SerializeError(
+            "Cannot pickle closed files: there is nothing to read.", remedy=_OPEN_INSIDE
+        )
     if file is sys.stdin or file.isatty() or not file.seekable():
         raise SerializeError("the file is a terminal or a pipe.", remedy=_OPEN_INSIDE)
     mode = str(getattr(file, "mode", ""))

@@ -29,8 +29,11 @@ def shares_state(session: Session, cls: type) -> bool:
     memory = session.table("shared state")
     if not memory:
         outsiders = [(info, sent[0]) for info, sent in session.sent.items()]
-        memory["variables"], memory["classes"] = _reach(outsiders)
-        memory["cells"], memory["found"] = set(session.owners), False
+        # A bound method is a task like any function, and starts from what its sender has.
+        bound = session.table("bound methods").values()
+        memory["variables"], memory["classes"] = _reach([*outsiders, *map(_scoped, bound)])
+        cells = [id(cell) for method in bound for cell in method.__closure__ or ()]
+        memory["cells"], memory["found"] = {*session.owners, *cells}, False
     if not memory["found"] and (memory["variables"] or memory["cells"]):
         methods = [m for each in (cls, *memory.pop("classes", ())) for m in _methods(each)]
         memory["found"] = _share_cells(methods, memory["cells"]) or _share_globals(

@@ -26,7 +26,7 @@ _NEW_OBJECT = vars(copyreg)["__newobj__"]
 _NEW_TUPLE, _ALL = tuple.__new__, slice(None)
 _VALUES = (int, float, complex, str, bytes, tuple, frozenset)
 _HOOKS = frozenset((*HOOKS, "__reduce__", "__reduce_ex__"))
-_MEDDLERS = frozenset(("__new__", "__getattr__", "__getattribute__"))
+_MEDDLERS = frozenset(("__new__", "__getattr__"))
 
 
 def handler_for(session: Session, cls: Any, is_by_value: bool) -> Handler | None:

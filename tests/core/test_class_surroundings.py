@@ -1,5 +1,6 @@
 """What a class needs from its script, beyond its own attributes."""
 
+import pickletools
 import sys
 
 import pytest
@@ -101,7 +102,13 @@ def test_each_task_shares_its_variables_with_a_class_that_the_worker_has(other_p
             def note(self):
                 calls.append(1)
                 return len(calls)
-        tasks = task, make(), lambda n: Logged().note()
+        class Job:
+            def run(self, n):
+                calls.append(n)
+                return self.count()
+            def count(self):
+                return len(calls)
+        tasks = task, make(), lambda n: Logged().note(), Job().run
     """)
     probe = """
 import funcser, gc
@@ -112,7 +119,20 @@ result = [[funcser.loads(payload)(n) for n in (2, 3)] for payload in v]
         [(True, 2, 1), (True, 3, 2)],
         [1, 1],
         [1, 2],  # What only the class uses is its own state, and is left alone.
+        [1, 1],
     ]
+
+
+def test_a_class_is_sent_on_as_it_came(this_python, script):
+    payload = funcser.dumps(script("class Plain:\n    size = 1")["Plain"])
+    probe = "import funcser; result = funcser.dumps(v), [k for k in vars(v) if k in names]"
+    again, order = this_python.load(f"names = 'size', '__doc__'\n{probe}", payload)
+    assert order == ["size", "__doc__"]
+    assert _stamps(again) == _stamps(payload)
+
+
+def _stamps(payload):
+    return [value for _, value, _ in pickletools.genops(payload) if type(value) is bytes]
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="needs the bracket syntax")
