@@ -143,9 +143,17 @@ def test_register_is_a_decorator_too(other_python):
     assert other_python.run(probe, payload) == 4
 
 
+def require_delegate(name):
+    library = pytest.importorskip(name)
+    try:
+        library.dumps(lambda: 0)
+    except AttributeError as error:
+        pytest.skip(f"{name} itself cannot save a function on this Python: {error}")
+
+
 @pytest.mark.parametrize("name", ["cloudpickle", "dill"])
 def test_a_delegate_saves_for_this_python_alone(name, foreign_python):
-    pytest.importorskip(name)
+    require_delegate(name)
     payload = funcser.dumps(lambda: 6, policy=Policy(order=[name]))
     assert funcser.loads(payload)() == 6
     with pytest.raises(AssertionError, match=f"DeserializeError.*{name} saved it"):
@@ -155,7 +163,7 @@ def test_a_delegate_saves_for_this_python_alone(name, foreign_python):
 
 
 def test_a_delegate_behind_takes_only_what_we_cannot_save(tmp_path):
-    pytest.importorskip("dill")
+    require_delegate("dill")
     with open(tmp_path / "data", "wb") as file:
         value = [lambda: 1, lambda: file.name]
         easy, hard = round_trip(value, order=("import", "bytecode", "source", "dill"))
