@@ -1,5 +1,6 @@
 """Fixtures that run a loaded value in a real second interpreter."""
 
+import copyreg
 import importlib.util
 import pickle
 import subprocess
@@ -58,6 +59,15 @@ def pytest_configure(config):
     # The plugin's summary says which Pythons were lacking, even if funcser is not installed.
     if not config.pluginmanager.is_registered(plugin):
         config.pluginmanager.register(plugin, "funcser")
+
+
+@pytest.fixture(autouse=True)
+def _without_tblib(monkeypatch):
+    """Importing Dask has tblib take over the pickling of exceptions, for every later test too."""
+    if "tblib" in sys.modules:
+        for cls, reducer in list(copyreg.dispatch_table.items()):
+            if str(getattr(reducer, "__module__", "")).startswith("tblib"):
+                monkeypatch.delitem(copyreg.dispatch_table, cls)
 
 
 @pytest.fixture(scope="session")
