@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .locate import Candidate, Text
 
 _FUNCTION_FLAGS = 0x3
+# Lines do not tell where in recovered text a definition is. Past these, it is decompiled anew.
+_MOST_NAMESAKES = 16
 
 
 def capture(code: CodeType, namespace: dict[str, Any] | None = None) -> Source | str:
@@ -64,6 +66,8 @@ def find_source(code: CodeType, namespace: dict[str, Any] | None = None) -> Sour
 
 def _search(code: CodeType, namespace: dict[str, Any], text: Text) -> Source | None:
     if code.co_flags & _FUNCTION_FLAGS:
+        if text.origin and text.origin.lines:
+            return _verify(code, namespace, text, text.named(code.co_name)[:_MOST_NAMESAKES])
         return _verify(code, namespace, text, text.candidates(code))
     if code.co_name != "<module>" or not text.lines:
         return None
@@ -78,7 +82,15 @@ def _verify(
     rewritten = any("@pytest_ar" in member.co_names for member in evidence.family(code))
     for row, shape in candidates:
         context = evidence.context_of(code, text.guess_qualname(row, code.co_name))
-        for source in _readings(code, Source(**{**context, **shape}), text.origin):
+        found = Source(**{**context, **shape})
+        if text.origin and text.origin.lines:
+            from .numbering import inherit
+
+            try:
+                found = inherit(found, row, text.origin)
+            except COMPILE_ERRORS:
+                continue
+        for source in _readings(code, found, text.origin):
             try:
                 made = (
                     _compile_as_pytest(source, namespace) if rewritten else compile_source(source)

@@ -5,9 +5,8 @@ from __future__ import annotations
 import _thread
 import linecache
 import os
-import sys
 
-from .source import LAMBDA
+from .source import LAMBDA, RECOVERED_COMMENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,6 +101,9 @@ class _View:
             if not self.rows[number]:
                 del self.rows[number]
 
+    def covering(self, number: int) -> list[_Piece]:
+        return list(self.rows.get(number, ()))
+
     def _line(self, number: int) -> str:
         for piece in self.rows.get(number, ()):
             return piece.lines[number - piece.source.first_line]
@@ -120,7 +122,7 @@ class _View:
         if isinstance(index, slice) and index.start is not None and index.stop is None:
             # inspect reads on from a definition until the indentation ends, and would run across
             # the lines that were never sent into the next piece.
-            pieces = list(self.rows.get(numbers.start, ()))
+            pieces = self.covering(numbers.start)
             exact = [piece for piece in pieces if piece.source.first_line == numbers.start]
             if ends := [piece.source.first_line + len(piece.lines) for piece in exact or pieces]:
                 numbers = range(numbers.start, max(ends), numbers.step)
@@ -128,15 +130,30 @@ class _View:
 
 
 class _UnalignedView(_View):
-    """Recovered text beside the original bytecode, whose line numbers say nothing about it.
+    """One recovered text, after the lines that its code uses. Those are blank to a traceback."""
 
-    inspect gets the whole text; a traceback gets the comment that heads it.
-    """
+    def add(self, piece: _Piece) -> None:
+        piece.view = self
+        self.rows[0] = [piece]
+        # A definition that was cut out of recovered text has left the comment behind.
+        heading = [] if piece.source.text.startswith("#") else [RECOVERED_COMMENT[:-1]]
+        self.text, self.blank = heading + piece.lines, piece.source.last_line
+        self.length = self.blank + len(self.text)
+
+    def remove(self, piece: _Piece) -> None:
+        self.rows.clear()
+
+    def covering(self, number: int) -> list[_Piece]:
+        return super().covering(0)
+
+    def _line(self, number: int) -> str:
+        return self.text[number - self.blank - 1] if number > self.blank else ""
 
     def __getitem__(self, index: int | slice) -> Any:
-        pieces = next(iter(self.rows.copy().values()), ())
-        lines = [line + "\n" for piece in pieces for line in piece.lines]
-        return lines if isinstance(index, slice) else "".join(lines[:1])
+        if isinstance(index, slice) and index.start is not None and index.stop is None:
+            # inspect reads on from the code's first line, and should find the text there.
+            index = slice(max(index.indices(self.length)[0], self.blank), self.length, index.step)
+        return super().__getitem__(index)
 
 
 class _Aliases:
@@ -159,7 +176,9 @@ _busy = False
 def publish(source: Source) -> Lease:
     """Make the text visible. The loaded code must carry the lease's `filename`."""
     global _busy
+    key: tuple[Any, ...]
     key = (source.filename, source.first_line, source.text, source.minor, source.optimize)
+    key += (source.last_line, source.lines)
     with _lock:
         was_busy, _busy = _busy, True
         try:
@@ -183,7 +202,7 @@ def publish(source: Source) -> Lease:
 def published_at(filename: str, line: int) -> list[Source]:
     """List the received sources that cover a line, to capture the code nested in them."""
     view = _views.get(filename)
-    return [piece.source for piece in tuple(view.rows.get(line, ()))] if view else []
+    return [piece.source for piece in view.covering(line)] if view else []
 
 
 def _still_shows(piece: _Piece) -> bool:
@@ -240,7 +259,7 @@ def _choose_alias(piece: _Piece) -> _View:
     original = piece.source.filename
     aliases = _aliases.get(original) or _aliases.setdefault(original, _Aliases())
     view = aliases.newest
-    unaligned = _is_unaligned(piece.source)
+    unaligned = piece.source.last_line > 0
     if view is not None and not unaligned and _is_ours(view) and view.accepts(piece):
         return view
     name = original
@@ -252,10 +271,6 @@ def _choose_alias(piece: _Piece) -> _View:
     if not unaligned:
         aliases.newest = view
     return view
-
-
-def _is_unaligned(source: Source) -> bool:
-    return source.recovered and source.minor == sys.version_info[1] and source.text[0] == "#"
 
 
 def _spell(name: str, number: int) -> str:

@@ -67,8 +67,11 @@ class Text:
     def moved_candidates(self, code: CodeType) -> list[Candidate]:
         """List definitions of the code's name on other lines, nearest first."""
         row = code.co_firstlineno - self._first_line
-        others = [found for found in self._indexed().get(code.co_name, ()) if found[0] != row]
+        others = [found for found in self.named(code.co_name) if found[0] != row]
         return sorted(others, key=lambda found: abs(found[0] - row))[:_MOST_MOVED]
+
+    def named(self, name: str) -> list[Candidate]:
+        return self._indexed().get(name, [])
 
     def guess_qualname(self, row: int, name: str) -> str:
         """Read a qualified name off the indentation, for 3.10, whose code objects have none."""

@@ -7,7 +7,7 @@ import sys
 from types import CodeType
 
 from . import evidence
-from .source import LAMBDA, Source, split_lines
+from .source import LAMBDA, RECOVERED_COMMENT, Source, split_lines
 from .syntax import FUTURE_FLAGS, MODES, parse, parse_definition, quiet_compile, shape_of
 
 TYPE_CHECKING = False
@@ -15,10 +15,6 @@ if TYPE_CHECKING:
     import ast
     from collections.abc import Callable
     from typing import Any
-
-# Up to 3.12, inspect.getsource starts only at a line that looks like a definition. The word
-# "lambda" makes this comment one.
-RECOVERED_COMMENT = "# This def or lambda was recovered by funcser; it is not the original text.\n"
 
 # No program can mention these names, so the scaffold binds nothing that the definition reads.
 _OUTER, _INNER = "<funcser scope>", "<funcser definition>"
@@ -31,6 +27,10 @@ def compile_source(source: Source, filename: str | None = None) -> CodeType:
     filename = source.filename if filename is None else filename
     try:
         node = parse_definition(source)
+        if source.lines:
+            from .numbering import lines_of, place
+
+            place(node, lines_of(node, source), source.first_line)
         if source.minor != evidence.MINOR:
             from .dialects import translate
 

@@ -8,6 +8,10 @@ if TYPE_CHECKING:
 
 DEF, ASYNC_DEF, LAMBDA, EXEC, EVAL, SINGLE = range(6)
 
+# Up to 3.12, inspect.getsource starts only at a line that looks like a definition. The word
+# "lambda" makes this comment one.
+RECOVERED_COMMENT = "# This def or lambda was recovered by funcser; it is not the original text.\n"
+
 # The wire format, in order. Add fields only at the end, and only such as an older reader may
 # ignore; anything else needs a new `kind`, which an older reader refuses.
 _REQUIRED: dict[str, type] = {
@@ -28,6 +32,8 @@ _OPTIONAL: dict[str, Any] = {
     "recovered": False,
     "optimize": 0,
     "scope": "",
+    "last_line": 0,
+    "lines": (),
 }
 _TYPES = {**_REQUIRED, **{name: type(value) for name, value in _OPTIONAL.items()}}
 _DEFAULTS = {**_OPTIONAL, "imported": ()}
@@ -54,6 +60,10 @@ class Source:
     recovered: bool
     optimize: int
     scope: str  # what the qualified names of inner definitions start with
+    # Recovered text is not laid out as the original was. These give the last line that the code
+    # uses, and the line of each of `numbering.numbered_nodes`, as a step from the one before.
+    last_line: int
+    lines: tuple[int, ...]
     imported: tuple[str, ...]  # changes the bytecode but never its meaning, so it is not packed
 
     def __init__(self, **fields: Any) -> None:
@@ -109,9 +119,13 @@ class Source:
             raise ValueError(f"source record of unknown kind {self.kind}: upgrade funcser")
         if len(self.span) != _SPAN_LENGTHS[self.kind]:
             raise ValueError("malformed source record: bad span")
-        for number in (self.first_line, self.flags, *self.span):
+        for number in (self.first_line, self.last_line, self.flags, *self.span):
             if type(number) is not int or not 0 <= number < 1 << 30:
                 raise ValueError("malformed source record: bad position or flags")
+        line = self.first_line
+        for step in self.lines:
+            if type(step) is not int or not 0 <= (line := line + step) <= self.last_line:
+                raise ValueError("malformed source record: bad line number")
         for name in self.free:
             if type(name) is not str:
                 raise ValueError("malformed source record: bad free variable")

@@ -8,8 +8,9 @@ from types import CodeType
 from typing import Any
 
 from . import evidence
-from .scaffold import RECOVERED_COMMENT, compile_node, source_from_text
-from .source import DEF, EVAL, EXEC, LAMBDA, SINGLE, Source
+from .recover.alignment import with_original_lines
+from .scaffold import compile_node, source_from_text
+from .source import DEF, EVAL, EXEC, LAMBDA, RECOVERED_COMMENT, SINGLE, Source
 from .syntax import COMPILE_ERRORS, parse_definition, start_line, strip_defaults
 
 _WHOLE: dict[type, int] = {ast.Module: EXEC, ast.Expression: EVAL, ast.Interactive: SINGLE}
@@ -63,7 +64,7 @@ def _verified(code: CodeType, node: Any) -> Source | None:
             else:
                 source = source_from_text(code, text).replace(**reading)
             ours, theirs = _flat_code(parse_definition(source), source), _flat_code(node, source)
-            return source if evidence.same_code(theirs, ours) else None
+            return with_original_lines(code, source) if evidence.same_code(theirs, ours) else None
     return None
 
 

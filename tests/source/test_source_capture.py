@@ -255,7 +255,7 @@ def test_a_definition_far_down_keeps_its_lines(tmp_path):
 def test_a_record_survives_msgpack_and_later_fields():
     source = source_of(rebuild).replace(filename="/a/\udcff.py")
     assert Source.unpack(msgpack.unpackb(msgpack.packb(source.pack()))) == source
-    full = source.replace(scope="other").pack()
+    full = source.replace(scope="other", last_line=source.first_line, lines=(0,)).pack()
     assert Source.unpack([*full, "from the future"]).pack() == full
 
 

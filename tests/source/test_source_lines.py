@@ -109,12 +109,12 @@ def test_getsource_says_that_text_was_recovered(receive, text):
 
 def test_a_traceback_from_bytecode_shows_no_line_of_recovered_text():
     code = eval("lambda: (\n1 / 0)").__code__
-    lease = lines.publish(source_from_text(code, "def f():\n    return 1 / 0"))
+    lease = lines.publish(source_from_text(code, "def f():\n    return 1 / 0").replace(last_line=2))
     with pytest.raises(ZeroDivisionError) as caught:
         types.FunctionType(code.replace(co_filename=lease.filename), {})()
     shown = traceback.extract_tb(caught.tb)[-1].line
     lease.release()
-    assert shown.startswith("# This def or lambda was recovered")
+    assert shown == ""
 
 
 @pytest.mark.parametrize("recovered", [False, True])

@@ -8,17 +8,17 @@ from types import CodeType
 
 from ..scaffold import compile_source, source_from_text
 from ..source import Source
+from .alignment import with_original_lines
 from .bodies import Merging
 from .compare import Comparison, is_class
 from .definitions import decompile
-from .limits import Budget, Exhausted, Unrecoverable
+from .limits import STEPS, Budget, Exhausted, Unrecoverable
 from .opcodes import MINOR, SUPPORTED
 from .scopes import COMPREHENSIONS
 from .text import unparse
 
 __all__ = ["recover"]
 
-STEPS = 1_000_000
 _FAILED = "its bytecode cannot be decompiled: "
 _MERGINGS: tuple[Merging, ...] = ("site", "line", "none")
 
@@ -70,7 +70,7 @@ def _attempt(code: CodeType, comparison: Comparison, merging: Merging) -> Source
     try:
         source = source_from_text(code, unparse(decompile(code, comparison, merging)))
         if comparison.same_code(code, compile_source(source)):
-            return source
+            return with_original_lines(code, source, comparison)
     except (Exhausted, MemoryError, RecursionError):
         raise
     except Unrecoverable as error:

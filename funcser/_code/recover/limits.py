@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+STEPS = 1_000_000
+
 
 class Unrecoverable(Exception):
     """The message names the construct that stood in the way."""
