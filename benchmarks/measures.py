@@ -69,7 +69,7 @@ def timer(action: Callable[[Any], object], argument: object) -> Callable[[], flo
             action(argument)
         return (time.perf_counter() - start) / count
 
-    once = batch(1)
+    once = min(batch(1), batch(1))
     return functools.partial(
         batch, 1 if once > BATCH_SECONDS else int(BATCH_SECONDS / batch(5)) + 1
     )
@@ -93,14 +93,17 @@ def peak_bytes(action: Callable[[Any], object], argument: object) -> int:
 
 
 def warm(work: Workload, folder: Path, rounds: int) -> Iterator[Row]:
-    value = work.build(folder)
     names = [name for name in SERIALIZERS if name != ("pickle" if work.has_code else "dill")]
     peer = "pickle" if work is workloads.DATA else "cloudpickle"
-    payloads = {name: SERIALIZERS[name][0](value) for name in names}
-    for name, payload in payloads.items():
-        work.verify(SERIALIZERS[name][1](payload))
+    # Each has its own: a load by cloudpickle rewrites the class that was saved.
+    shared = None if work.has_code else work.build(folder)
+    values = {name: shared or work.build(folder) for name in names}
+    payloads = {name: SERIALIZERS[name][0](values[name]) for name in names}
+    for name in names:
+        save, load = SERIALIZERS[name]
+        work.verify(load(save(work.build(folder))))
     for side, action in enumerate(("save", "load")):
-        jobs = {n: (SERIALIZERS[n][side], payloads[n] if side else value) for n in names}
+        jobs = {n: (SERIALIZERS[n][side], payloads[n] if side else values[n]) for n in names}
         times = interleaved({name: timer(*job) for name, job in jobs.items()}, rounds)
         for name in names:
             ratios = [theirs / ours for theirs, ours in zip(times[peer], times[name], strict=True)]
@@ -108,7 +111,7 @@ def warm(work: Workload, folder: Path, rounds: int) -> Iterator[Row]:
             measure = f"{action} speed over {peer}"
             yield row("warm", work.name, name, measure, ratios=ratios, value=micros, unit="µs")
     sizes = {name: len(payload) for name, payload in payloads.items()}
-    peaks = {name: peak_bytes(SERIALIZERS[name][0], value) for name in names}
+    peaks = {name: peak_bytes(SERIALIZERS[name][0], values[name]) for name in names}
     for measure, found in ((f"size over {peer}", sizes), (f"peak memory over {peer}", peaks)):
         for name in names:
             ratios = [found[name] / found[peer]]
@@ -132,8 +135,6 @@ start = time.perf_counter()
 compile(text, __file__, "exec")
 compiling = time.perf_counter() - start
 library = importlib.import_module(sys.argv[1])
-if sys.argv[2] == "ready":
-    library.dumps(None)
 start = time.perf_counter()
 data = library.dumps(value)
 seconds = time.perf_counter() - start
@@ -152,12 +153,8 @@ assert loaded([3, 4]) == 6.5
 
 def cold(folder: Path, rounds: int) -> Iterator[Row]:
     work, script = "function in a 200-line script", workloads.LONG_SCRIPT + COLD_SAVE
-    for name, library, state in (
-        ("funcser, first call of all", "funcser", "bare"),
-        ("funcser, after saving None", "funcser", "ready"),
-        ("cloudpickle", "cloudpickle", "bare"),
-    ):
-        runs = [fresh(folder, script, library, state) for _ in range(rounds + 1)][1:]
+    for name in ("funcser", "cloudpickle"):
+        runs = [fresh(folder, script, name) for _ in range(rounds + 1)][1:]
         ratios = [saving / compiling for saving, compiling in runs]
         millis = statistics.median(saving for saving, _ in runs) * 1e3
         yield row("cold", work, name, "time over compiling", ratios=ratios, value=millis, unit="ms")
@@ -180,8 +177,8 @@ def scaling(folder: Path, rounds: int) -> Iterator[Row]:
     for make, count in (
         (workloads.functions, 500),
         (workloads.classes, 200),
-        (workloads.depth, 10_000),
-        (workloads.size, 20_000_000),
+        (workloads.depth, 30_000),
+        (workloads.size, 50_000_000),
     ):
         works = {"small": make(count), "large": make(count * 10)}
         values = {name: work.build(folder) for name, work in works.items()}

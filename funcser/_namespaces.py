@@ -71,7 +71,7 @@ def restore_namespace(
 
     Returns that namespace. If the load fails, it is left as it was.
     """
-    space = _dict_of(namespace, sys._getframe(1).f_globals)
+    space: dict[str, Any] = _dict_of(namespace, sys._getframe(1).f_globals)
     before = dict(space)
     mark = destination.set(space)
     try:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAGIC: bytes = MAGIC_NUMBER
 _FORMAT = 1
 _CHECKSUM_SIZE = 8
-_KEPT_RECORDS, _KEPT_BYTES, _KEPT_UNTIL_COLLECTION = 1024, 8 << 20, 256
+_KEPT_BYTES, _RECORD_OVERHEAD, _KEPT_UNTIL_COLLECTION = 2 << 20, 2048, 256
 
 
 class Fields:
@@ -197,19 +197,29 @@ def _keep_until_collection(code: CodeType) -> None:
 
 
 known: dict[bytes, Received] = {}
-_known_size = 0
+_room = _KEPT_BYTES
 
 
 def receive(record: bytes) -> tuple[Received, CodeType]:
-    global _known_size
+    global _room
     received = known.get(record) if type(record) is bytes else None
     if received is not None:
         return received, received.code() or received.revive()
     received = Received(record)
     code = received.revive()
-    _known_size += len(record)
-    if len(known) >= _KEPT_RECORDS or _known_size > _KEPT_BYTES:
-        known.clear()
-        _known_size = len(record)
+    _room -= len(record) + _RECORD_OVERHEAD
+    if _room < 0:
+        _room = max(_KEPT_BYTES, _forget_unused())
     known[record] = received
     return received, code
+
+
+def _forget_unused() -> int:
+    """Drop the records whose code is dead, and return the size of the rest."""
+    size = 0
+    for record, received in known.copy().items():
+        if received.code() is None:
+            known.pop(record, None)
+        else:
+            size += len(record) + _RECORD_OVERHEAD
+    return size

@@ -6,6 +6,7 @@ It also sees exact dicts, lists and sets, which the C pickler never shows to a h
 from __future__ import annotations
 
 import builtins
+import gc
 import pickle
 from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain, islice
@@ -25,7 +26,7 @@ from .depth import DepthGuard, EndlessError
 # A piece of writing in progress. It yields each object that must be written before it goes on.
 Task = Iterator[Any]
 
-_BATCH = 1000
+_BATCH, _DEEP = 1000, 4000
 _MOST_REENTRIES = 100
 _DONE = object()
 _Base: Any = vars(pickle)["_Pickler"]
@@ -74,11 +75,20 @@ class IterativeWriter(_Base):  # type: ignore[misc]
         }
         self.plain_dicts: set[int] = set()
         self._guard, self._depth = DepthGuard(), 0
+        self._has_paused_collector = False
         self._entries: dict[int, int] = {}
         # Instances that exist in the stream but lack their state, by id: their depths, and the
         # steps that wait for them.
         self._unfinished: dict[int, int] = {}
         self._waiting: dict[int, list[Step]] = {}
+
+    def dump(self, obj: object) -> None:
+        try:
+            super().dump(obj)
+        finally:
+            if self._has_paused_collector:
+                gc.enable()
+            self._containers.clear()  # A cycle, which would keep all that was saved alive.
 
     def save(self, obj: object, save_persistent_id: bool = True) -> None:
         task = self._begin(obj, save_persistent_id)
@@ -89,6 +99,10 @@ class IterativeWriter(_Base):  # type: ignore[misc]
                 stack.pop()
             elif (task := self._begin(child, True)) is not None:
                 stack.append(task)
+                if len(stack) == _DEEP and gc.isenabled():
+                    # The collector would walk all the suspended tasks again and again.
+                    self._has_paused_collector = True
+                    gc.disable()
 
     def _begin(self, obj: Any, ask_for_id: bool) -> Task | None:
         self.framer.commit_frame()

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _WIRE = _wire.MODULE
 _STACK_GLOBAL = pickle.STACK_GLOBAL[0]
 _MODERN = (b"\x80\x04", b"\x80\x05")
-_SHORT = 4096
+_SHORT, _LONG = 4096, 1 << 16
 _find_as_pickle = pickle.Unpickler.find_class
 _steps: dict[str, Any] = {}
 _state = _local()
@@ -184,14 +184,23 @@ def loads(
         return _read(data, policy, placeholders, options)
     if len(data) < _SHORT and _STACK_GLOBAL not in data and data[:2] in _MODERN and not options:
         return pickle.loads(data)
-    file = _Whole()
-    file.data = data
-    reader = _Reader(file, **options) if options else _Reader(file)
-    reader._origin = data
     try:
-        return reader.load()
+        return _reader(data, options).load()
     except BaseException as error:
         _fail(error, data, None)
+
+
+def _reader(data: Any, options: dict[str, Any]) -> _Reader:
+    """Hold it in no variable, so that its memo is gone before the collector next runs."""
+    file: Any
+    if len(data) > _LONG and type(data) is bytes:
+        file = BytesIO(data)  # Its methods are compiled, so they set off no collection either.
+    else:
+        file = _Whole()
+        file.data = data
+    reader = _Reader(file, **options) if options else _Reader(file)
+    reader._origin = data
+    return reader
 
 
 def load(
@@ -219,10 +228,8 @@ def _read(
 ) -> Any:
     resolver = _resolver_for(policy, placeholders)
     if resolver is None:
-        reader = _Reader(_whole(data), **options)
-        reader._origin = data
         try:
-            return reader.load()
+            return _reader(data, options).load()
         except BaseException as error:
             _fail(error, data, None, writer, distributions)
     is_slow = placeholders or resolver.allowed is not None

@@ -160,6 +160,8 @@ def _add_scope(cls: type, annotations: dict[str, Any], attributes: dict[str, Any
     if received is None and (identity is None or identity.home is not None):
         space = namespace_of(sys.modules.get(str(cls.__module__)))
         families.surroundings.add_annotated_names(space, annotations, scope)
+        if found := scope.pop(".submodules", None):
+            attributes[".submodules"] = (*attributes.get(".submodules", ()), *found)
     if scope:
         attributes[".scope"] = scope
 

@@ -337,7 +337,7 @@ class Session:
         data = [each for each in pending if len(each) == 4]
         if len(data) > 1:
             classes = self.prepared
-            data.sort(key=lambda each: turn(*each[1:], classes))
+            data.sort(key=lambda each: turn(each[1], each[2], each[3], classes))
         if data:
             self.table("data").update({id(each[3]): each[3] for each in data})
         steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]

@@ -11,6 +11,7 @@ from types import FunctionType, ModuleType
 from .._rebuild.modules import absolute_name, importer_of
 from .._strategies.by_value import ValuePlan
 from .._strategies.locating import MAIN_MODULES
+from .functions import submodules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,6 +83,12 @@ def add_annotated_names(
                 seen.add(name)
                 slots[name] = space[name]
                 pending.append(space[name])
+    packages = [space[name] for name in sorted(seen) if type(space[name]) is ModuleType]
+    if packages:
+        dotted = " ".join(map(repr, pending[: len(annotations)])).replace(".", " ")
+        found = submodules(packages, tuple(dict.fromkeys(_identifiers(dotted))))
+        if found:
+            slots[".submodules"] = (*slots.get(".submodules", ()), *found)
 
 
 def annotated_words(annotations: dict[str, Any]) -> set[str]:
