@@ -71,11 +71,12 @@ def restore_namespace(
 
     Returns that namespace. If the load fails, it is left as it was.
     """
-    space: dict[str, Any] = _dict_of(namespace, sys._getframe(1).f_globals)
+    space = _dict_of(namespace, sys._getframe(1).f_globals)
     before = dict(space)
     mark = destination.set(space)
     try:
-        if files.restore(path, policy, key=key) is not space:
+        loaded: object = files.restore(path, policy, key=key)
+        if loaded is not space:
             raise DeserializeError(f"save_namespace did not write {path}: use funcser.restore")
     except BaseException:
         for name in space.keys() - before.keys():
