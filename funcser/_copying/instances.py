@@ -8,10 +8,12 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from copyreg import dispatch_table
 from functools import partial
+from types import FunctionType
 from typing import Any
 
 from .._rebuild.instances import native_owner
 from .._rebuild.steps import set_attributes
+from .._reducers.custom import can_call, past_constructor
 from .._reducers.instances import _container_reduce, follow_recipe, stored_attributes
 from .._reducers.steps import Step
 from .._registry import recipe_for, recipes
@@ -36,6 +38,11 @@ def copy_instance(copier: Copier, obj: Any) -> Task | None:
     is_unlisted = reducer is None or hasattr(reducer, "for_other_picklers")
     value: Any = obj.__reduce_ex__(PROTOCOL) if is_unlisted else reducer(obj)  # type: ignore[misc]
     if type(value) is not tuple or len(value) != 5 or value[0] is not _NEW_OBJECT:
+        if type(value) is tuple and 2 <= len(value) <= 3 and value[0] is cls:
+            # A compiled base, such as tzinfo, gives arguments that a subclass may not take.
+            is_compiled = FunctionType not in (type(cls.__reduce__), type(cls.__reduce_ex__))
+            if is_unlisted and is_compiled and not can_call(cls, len(value[1])):
+                value = past_constructor(obj, value)
         return rebuild(copier, obj, value)
     _, arguments, state, items, pairs = value
     if len(arguments) != 1 or items is not None or pairs is not None:

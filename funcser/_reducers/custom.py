@@ -27,7 +27,7 @@ def custom_reduce(session: Session, obj: Any) -> Reduction:
         return _as_stored(obj)
     if type(value) is tuple and value[0] is type(obj):
         if _cannot_construct(session, obj, value):
-            return _past_constructor(obj, value)
+            return past_constructor(obj, value)
         if len(value) == 2 and _is_unknown_to_its_reducer(session, obj):
             return *value, dict(vars(obj)), None, None, set_attributes
     if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
@@ -85,12 +85,16 @@ def _cannot_construct(session: Session, obj: object, value: tuple[Any, ...]) -> 
         return True
     known, key = session.table("constructors"), (id(cls), len(value[1]))
     if key not in known:
-        known[key] = not all(accepts(each, len(value[1])) for each in (cls.__new__, cls.__init__))
+        known[key] = not can_call(cls, len(value[1]))
     return bool(known[key])
 
 
 def _own_dict(obj: object) -> object:
     return vars(obj) if type(obj).__dictoffset__ else None
+
+
+def can_call(cls: Any, count: int) -> bool:
+    return accepts(cls.__new__, count) and accepts(cls.__init__, count)
 
 
 def accepts(constructor: Any, count: int) -> bool:
@@ -106,7 +110,7 @@ def accepts(constructor: Any, count: int) -> bool:
     )
 
 
-def _past_constructor(obj: object, value: tuple[Any, ...]) -> Reduction:
+def past_constructor(obj: object, value: tuple[Any, ...]) -> Reduction:
     arguments = type(obj), value[1]
     if len(value) == 3 and value[2] is not None:
         return native_instance, arguments, value[2]
