@@ -145,7 +145,7 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
             has_package = has_package or type(cell.cell_contents) is ModuleType
         except ValueError:
             continue
-    if info.needs_surroundings or function.__builtins__ is not _BUILTINS:  # type: ignore[attr-defined]
+    if info.needs_surroundings or function.__builtins__ is not _BUILTINS:  # type: ignore[attr-defined,unused-ignore]
         families.surroundings.add_surroundings(session, function, info, slots)
     if has_package:
         _add_submodules(function, info, slots)
