@@ -143,6 +143,8 @@ def _is_imported(name: str, imported: Set[str] | None) -> bool:
 
 
 def _is_library(name: str) -> bool:
+    if name == "__main__":
+        return False  # Under `python -m`, its file may be an installed one.
     file = getattr(sys.modules.get(name), "__file__", None) or ""
     installed = file.startswith(_LIBRARY) or "site-packages" in file
     return installed or name.partition(".")[0] in sys.stdlib_module_names
