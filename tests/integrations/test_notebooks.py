@@ -84,7 +84,7 @@ def test_a_redefinition_leaves_the_earlier_one_its_own_code(cell, ship):
         "%%time\ndef g(x):\n    return x + 1",
         "%%capture\ndef g(x):\n    return x + 1",
         "%time g = lambda x: x + 1",
-        "folder = %pwd\nlines = !echo hello\ndef g(x):\n    return x + len(lines)",
+        "folder = %pwd\nlines = !echo hello\nn = len(lines)\ndef g(x):\n    return x + n",
         "import asyncio\none = await asyncio.sleep(0, 1)\ndef g(x):\n    return x + one",
         "import asyncio\ng = await asyncio.sleep(0, lambda x: x + 1)",
     ],
