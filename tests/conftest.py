@@ -12,7 +12,7 @@ import funcser
 from funcser._compat import discovery, environments, plugin
 
 # Tests that use one of these here expect it in the other interpreters too.
-PACKAGES = ("attrs", "cloudpickle", "dill", "numpy", "pydantic")
+PACKAGES = ("attrs", "cloudpickle", "dill", "jinja2", "numpy", "pydantic")
 
 READ = """
 import pickle, sys, funcser

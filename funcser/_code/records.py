@@ -14,17 +14,27 @@ from .source import Source
 
 _REACH_GLOBALS = frozenset(("globals", "eval", "exec"))
 _UNKNOWN = object()
+# What the asserts that pytest has rewritten use.
+PYTEST_GLOBALS = ("@pytest_ar", "@py_builtins")
 
 
 class Record:
     """The bytes that carry one code object."""
 
-    __slots__ = ("checksum", "data", "portable", "recovered", "source", "why_no_source")
+    __slots__ = (
+        "checksum",
+        "data",
+        "has_bytecode",
+        "portable",
+        "recovered",
+        "source",
+        "why_no_source",
+    )
 
     def __init__(self, fields: Fields, data: bytes) -> None:
         self.data = data
         self.checksum = data[:8]
-        self.source = fields.source
+        self.source, self.has_bytecode = fields.source, fields.bytecode is not None
         self.portable = fields.source is not None
         self.recovered = fields.source is not None and fields.source.recovered
         self.why_no_source = fields.note
@@ -41,6 +51,7 @@ class CodeInfo:
         "free",
         "globals",
         "imports",
+        "is_rewritten",
         "looks_around",
         "name",
         "needs_surroundings",
@@ -56,6 +67,7 @@ class CodeInfo:
     def __init__(self, code: CodeType, function: FunctionType | None) -> None:
         codes = nested_codes(code)
         self.globals = globals_read(codes)
+        self.is_rewritten = PYTEST_GLOBALS[0] in self.globals or PYTEST_GLOBALS[1] in self.globals
         self.written = globals_written(codes)
         self.imports = imports_in(codes)
         self.strings = strings_in(codes)
@@ -100,6 +112,8 @@ class CodeInfo:
         found = self.source(code, function) if with_source else "the policy's order omits it"
         if isinstance(found, str) and not with_bytecode:
             return found
+        if self.is_rewritten and not isinstance(found, str) and not found.recovered:
+            with_bytecode = False  # It would need pytest, and the text does not.
         try:
             packed = bytecode.pack(code) if with_bytecode else None
         except ValueError:

@@ -273,7 +273,8 @@ def _installers(executable: str) -> Iterator[list[str]]:
     install = ["install", "--quiet", "--prefer-binary", "--retries=1", "--no-input"]
     if _succeeds([sys.executable, "-m", "pip", "--python", executable, "--version"]):
         yield [sys.executable, "-m", "pip", "--python", executable, *install]
-    elif _succeeds([executable, "-m", "ensurepip"]) or not shutil.which("uv"):
+    # Our pip may be too old to run on that Python, which then brings its own.
+    if _succeeds([executable, "-m", "ensurepip"]) or not shutil.which("uv"):
         yield [executable, "-m", "pip", *install]
     if uv := shutil.which("uv"):
         yield [uv, "pip", "install", "--quiet", "--python", executable]

@@ -7,7 +7,7 @@ import functools
 import sys
 from types import CellType, ModuleType
 
-from .._code.records import CodeInfo, Record, describe_code, infos
+from .._code.records import PYTEST_GLOBALS, CodeInfo, Record, describe_code, infos
 from .._rebuild import functions as rebuild
 from .annotations import LAZY, of_lazy_function
 from .lazy import families
@@ -37,6 +37,8 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
         if info.name == "wrapper" and (special := _dispatcher_reduce(function)):
             return special
         slots = _globals(session, function, info) if info.looks_around else {}
+        if info.is_rewritten and not record.has_bytecode:
+            slots = {key: value for key, value in slots.items() if key not in PYTEST_GLOBALS}
         namespace = session.namespace(space)
         if slots and (".imports" in slots or ".builtins" in slots):
             from .._rebuild.modules import own_builtins

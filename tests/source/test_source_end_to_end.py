@@ -75,12 +75,14 @@ def test_a_traceback_shows_the_original_file_line_and_text(other_python, tmp_pat
     assert expected in loaded(other_python, tmp_path, probe)
 
 
-def test_a_function_with_an_assert_in_a_test_module(other_python):
+@pytest.mark.parametrize("reader", ["this_python", "other_python"])
+def test_a_function_with_an_assert_in_a_test_module(request, reader):
     def check(x):
         assert x > 0, "not positive"
 
     probe = "try: v(0)\nexcept AssertionError as error: result = str(error).splitlines()[0]"
-    assert other_python.run(probe, check) == "not positive"
+    assert request.getfixturevalue(reader).run(probe, check) == "not positive"
+    assert b"_pytest" not in funcser.dumps(check)
 
 
 def test_what_a_received_function_makes_comes_back_with_its_text(other_python):
