@@ -1,9 +1,7 @@
 import functools
-import gc
 import pickle
 import sys
 import types
-import weakref
 
 import pytest
 
@@ -170,13 +168,19 @@ def test_what_was_received_can_be_sent_on(pythons):
     assert (make(3)(2), square(3), line(3)) == (17, 19, 7)
 
 
-def test_no_cache_keeps_dead_code_alive(script):
-    function = script("def f():\n    return lambda: 8143")["f"]
-    loaded = funcser.loads(funcser.dumps(function))
-    watched = [weakref.ref(each.__code__) for each in (function, loaded)]
-    del function, loaded
-    gc.collect()
-    assert [each() for each in watched] == [None, None]
+def test_no_cache_keeps_dead_code_alive(this_python, tmp_path):
+    # In a new process: once Hypothesis has traced this one, Python 3.12.1 itself leaks code.
+    (tmp_path / "made.py").write_text("def f():\n    return lambda: 8143\n")
+    (tmp_path / "main.py").write_text("""
+import funcser, gc, runpy, weakref
+function = runpy.run_path("made.py", run_name="__main__")["f"]
+loaded = funcser.loads(funcser.dumps(function))
+watched = [weakref.ref(each.__code__) for each in (function, loaded)]
+del function, loaded
+gc.collect()
+print([each() for each in watched])
+""")
+    assert this_python.script("main.py", cwd=tmp_path) == "[None, None]\n"
 
 
 def test_a_damaged_code_record_is_refused():
