@@ -2,9 +2,11 @@
 
 import copyreg
 import importlib.util
+import itertools
 import pickle
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -13,6 +15,7 @@ from funcser._compat import discovery, environments, plugin
 
 # Tests that use one of these here expect it in the other interpreters too.
 PACKAGES = ("attrs", "cloudpickle", "dill", "jinja2", "numpy", "pydantic")
+_numbers = itertools.count()
 
 READ = """
 import pickle, sys, funcser
@@ -59,6 +62,20 @@ def pytest_configure(config):
     # The plugin's summary says which Pythons were lacking, even if funcser is not installed.
     if not config.pluginmanager.is_registered(plugin):
         config.pluginmanager.register(plugin, "funcser")
+
+
+@pytest.fixture
+def script(tmp_path):
+    """Run text from a real file, as `__main__`, and return its globals."""
+
+    def run(text):
+        path = tmp_path / f"script_{next(_numbers)}.py"
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        namespace = {"__name__": "__main__"}
+        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), namespace)
+        return namespace
+
+    return run
 
 
 @pytest.fixture(autouse=True)

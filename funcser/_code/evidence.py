@@ -59,20 +59,21 @@ def _same_constant(live: Any, made: Any) -> bool:
         return False
     if type(live) is CodeType:
         return same_code(live, made)
-    return _constant_key(live) == _constant_key(made)
+    return constant_key(live) == constant_key(made)
 
 
-def _constant_key(value: Any) -> object:
+def constant_key(value: Any) -> tuple[type, object]:
+    """Give a key that tells 1 from 1.0 and True, and 0.0 from -0.0. It is always a pair."""
     kind = type(value)
     if kind is float or kind is complex:
-        return marshal.dumps(value, 2)
+        return kind, marshal.dumps(value, 2)
     if kind is tuple or kind is frozenset:
-        return kind, kind(map(_constant_key, value))
+        return kind, kind(map(constant_key, value))
     if kind is slice:
-        return kind, _constant_key((value.start, value.stop, value.step))
+        return kind, constant_key((value.start, value.stop, value.step))
     if kind in (str, int, bool, bytes):
         return kind, value
-    return id(value)
+    return kind, id(value)
 
 
 def _same_positions(live: Any, made: Any) -> bool:

@@ -131,10 +131,10 @@ class IterativeWriter(_Base):  # type: ignore[misc]
             return None
         return self._reduced(obj, value)
 
-    def _remember(self, obj: object, discard: bytes = pickle.POP) -> None:
+    def _remember(self, obj: object) -> None:
         """Memoize what was just built, unless a cycle through its parts has built it already."""
         if id(obj) in self.memo:
-            self.write(discard + self.get(self.memo[id(obj)][0]))
+            self.write(pickle.POP + self.get(self.memo[id(obj)][0]))
         else:
             self.memoize(obj)
 

@@ -192,12 +192,8 @@ def loads(
 
 def _reader(data: Any, options: dict[str, Any]) -> _Reader:
     """Hold it in no variable, so that its memo is gone before the collector next runs."""
-    file: Any
-    if len(data) > _LONG and type(data) is bytes:
-        file = BytesIO(data)  # Its methods are compiled, so they set off no collection either.
-    else:
-        file = _Whole()
-        file.data = data
+    # BytesIO's methods are compiled, so they set off no collection either.
+    file = BytesIO(data) if len(data) > _LONG and type(data) is bytes else _whole(data)
     reader = _Reader(file, **options) if options else _Reader(file)
     reader._origin = data
     return reader

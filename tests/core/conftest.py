@@ -1,6 +1,5 @@
 import importlib
 import io
-import itertools
 import pickle
 import sys
 import textwrap
@@ -9,22 +8,6 @@ import pytest
 
 import funcser
 from funcser._pickler.writing import Stream, WritingSession, write_carefully
-
-_numbers = itertools.count()
-
-
-@pytest.fixture
-def script(tmp_path):
-    """Run text from a real file, as `__main__`, and return its globals."""
-
-    def run(text):
-        path = tmp_path / f"script_{next(_numbers)}.py"
-        path.write_text(textwrap.dedent(text), encoding="utf-8")
-        namespace = {"__name__": "__main__"}
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), namespace)
-        return namespace
-
-    return run
 
 
 @pytest.fixture

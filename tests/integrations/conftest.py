@@ -10,20 +10,6 @@ _numbers = itertools.count()
 
 
 @pytest.fixture
-def script(tmp_path):
-    """Run text from a real file, as `__main__`, and return its globals."""
-
-    def run(text):
-        path = tmp_path / f"script_{next(_numbers)}.py"
-        path.write_text(textwrap.dedent(text), encoding="utf-8")
-        namespace = {"__name__": "__main__"}
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), namespace)
-        return namespace
-
-    return run
-
-
-@pytest.fixture
 def program(tmp_path):
     """Run the texts as one script in a new process, beside `files`, and return what it printed."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import inspect
-import struct
 from types import CodeType
 from typing import Any
 
+from ..evidence import constant_key
 from . import flow
 from .flow import Step
 from .limits import Budget
@@ -91,20 +91,6 @@ def is_class(code: CodeType) -> bool:
 def parameter_count(code: CodeType) -> int:
     starred = (code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)).bit_count()
     return code.co_argcount + code.co_kwonlyargcount + starred
-
-
-def constant_key(value: Any) -> Any:
-    """Give a key that tells 1 from 1.0 and True, and 0.0 from -0.0."""
-    kind = type(value)
-    if kind is float or kind is complex:
-        return kind, struct.pack("dd", value.real, value.imag)
-    if kind is tuple or kind is frozenset:
-        return kind, kind(map(constant_key, value))
-    if kind is slice:
-        return kind, constant_key((value.start, value.stop, value.step))
-    if kind in (str, int, bool, bytes):
-        return kind, value
-    return kind, id(value)
 
 
 def _is_shuffle(step: Step) -> bool:

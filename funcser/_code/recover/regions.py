@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .compare import constant_key
+from ..evidence import constant_key
 from .limits import Budget, Unrecoverable
 from .nodes import Node, Region, ahead, past, postorder
 from .opcodes import DIALECT
