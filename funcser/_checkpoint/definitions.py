@@ -9,8 +9,8 @@ from typing import Any
 
 from .._code.records import describe_code
 from .._errors import SerializeError
-from .._hashing import code_digest, fingerprint
-from .._hashing.code import facts_of
+from .._hashing import fingerprint
+from .._hashing.code import code_digest, facts_of
 from .._reducers.classes import class_contents
 from .._strategies.locating import MAIN_MODULES, namespace_of
 from .shapes import is_users

@@ -18,11 +18,10 @@ if TYPE_CHECKING:
 
 __all__ = ["Case", "cases", "observe", "program", "programs"]
 
-# A wheel has the generators and cases in this folder; a checkout keeps them at its top level.
+# A wheel has the cases in this folder; a checkout keeps them at its top level.
 _home = _os.path.dirname(_os.path.realpath(__file__))
 if not _os.path.isdir(_os.path.join(_home, "cases")):
     _home = _os.path.join(_os.path.dirname(_os.path.dirname(_home)), "corpus")
-    __path__.append(_home)
 
 
 def cases(*paths: str | _os.PathLike[str]) -> list[Case]:
@@ -36,15 +35,13 @@ def program(seed: int | str, python: tuple[int, int] = (3, 10), *, copyable: boo
     A `copyable` one changes no object that a deep copy would reach both as a copy and, through
     a class or the script's globals, as the original.
     """
-    from ._programs import from_seed
+    from ._generator.programs import from_seed
 
-    case: Case = from_seed(seed, python, copyable)
-    return case
+    return from_seed(seed, python, copyable)
 
 
 def programs(python: tuple[int, int] = (3, 10), *, copyable: bool = False) -> SearchStrategy[Case]:
     """A Hypothesis strategy for what `program` writes. Its examples shrink."""
-    from ._programs import strategy
+    from ._generator.programs import strategy
 
-    found: SearchStrategy[Case] = strategy(python, copyable)
-    return found
+    return strategy(python, copyable)

@@ -287,7 +287,7 @@ def test_it_works_from_a_wheel(tmp_path):
         wheel.extractall(tmp_path / "site")
     assert "funcser._compat.plugin" in next(tmp_path.glob("site/*/entry_points.txt")).read_text()
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
-    code = "import funcser.corpus._programs as p; print(p.__file__)"
+    code = "import funcser.corpus._generator.programs as p; print(p.__file__)"
     options = {"cwd": tmp_path, "env": environment, "text": True}
     assert subprocess.check_output([sys.executable, "-c", code], **options).startswith(
         str(tmp_path)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ._expressions import atom, call, condition, number, opaque
-from ._scope import Lines, Scope, indent
+from .expressions import atom, call, condition, number, opaque
+from .scope import Lines, Scope, indent
 
 
 def statements(scope: Scope, depth: int, most: int = 2) -> Lines:

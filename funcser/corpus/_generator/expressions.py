@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ._scope import Scope
+from .scope import Scope
 
 
 def atom(scope: Scope) -> str:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import random
 from typing import TYPE_CHECKING
 
-from funcser.corpus import Case
-
-from . import _definitions
-from ._prelude import with_prelude
-from ._scope import Author, Lines, Scope, Use, indent
+from .._cases import Case
+from . import definitions
+from .prelude import with_prelude
+from .scope import Author, Lines, Scope, Use, indent
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
@@ -62,10 +61,10 @@ def _write(author: Author, name: str) -> Case:
 def _body(scope: Scope) -> Lines:
     author, lines = scope.author, []
     if author.chance(15):
-        lines += _definitions.module(scope)
+        lines += definitions.module(scope)
     if author.chance(3):
-        lines += _definitions.evaluated(scope)
-    lines += _definitions.definitions(scope, author.between(1, 4))
+        lines += definitions.evaluated(scope)
+    lines += definitions.definitions(scope, author.between(1, 4))
     # Some calls come before the save, so that it is not only initial state that travels.
     for _ in range(author.between(0, 2)):
         call = author.pick(scope.uses).fill(lambda: str(author.below(10)))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ._expressions import atom
-from ._scope import Lines, Scope, indent
+from .expressions import atom
+from .scope import Lines, Scope, indent
 
 
 def hashed_ring(scope: Scope) -> Lines:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ._expressions import atom
-from ._scope import Lines, Scope
+from .expressions import atom
+from .scope import Lines, Scope
 
 # Each binds `$`, a function of one int. `?` is an int, `%name` a fresh name, and `~` a line
 # break inside a string or brackets, after which the line is not indented.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ._expressions import atom, number
-from ._functions import define
-from ._scope import Lines, Scope, indent
+from .expressions import atom, number
+from .functions import define
+from .scope import Lines, Scope, indent
 
 
 @dataclass

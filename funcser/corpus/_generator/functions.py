@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from ._expressions import atom, number
-from ._scope import Lines, Scope, indent
-from ._statements import statements, suspend
+from .expressions import atom, number
+from .scope import Lines, Scope, indent
+from .statements import statements, suspend
 
 _ANNOTATIONS = ("int", "list[int]", "'Later'", "int | None", "typing.Optional[int]")
 _CONSUMERS = {

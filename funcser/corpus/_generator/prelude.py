@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ._scope import Lines
+from .scope import Lines
 
 _MODULES = (
     *("abc", "collections", "contextlib", "dataclasses", "enum", "functools", "linecache"),

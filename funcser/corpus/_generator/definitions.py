@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import _classes, _functions, _objects, _quirks
-from ._expressions import atom, number
-from ._prelude import with_prelude
-from ._scope import Lines, Scope, Use, indent
+from . import classes, functions, objects, quirks
+from .expressions import atom, number
+from .prelude import with_prelude
+from .scope import Lines, Scope, Use, indent
 
 
 def definitions(scope: Scope, count: int) -> Lines:
@@ -34,11 +34,11 @@ def state(scope: Scope) -> Lines:
 
 
 def _function(scope: Scope) -> Lines:
-    return _functions.function(scope, lambda inner: definitions(inner, 1))
+    return functions.function(scope, lambda inner: definitions(inner, 1))
 
 
 def _decorated(scope: Scope) -> Lines:
-    return _functions.decorator(scope) + _function(scope)
+    return functions.decorator(scope) + _function(scope)
 
 
 def _roots(uses: list[Use]) -> list[str]:
@@ -68,7 +68,7 @@ def _factory(scope: Scope) -> Lines:
 def _graph(scope: Scope) -> Lines:
     """Containers that hold earlier definitions, each other and themselves."""
     author, name = scope.author, scope.author.name("graph")
-    lines = [] if scope.uses else _functions.lambdas(scope)
+    lines = [] if scope.uses else functions.lambdas(scope)
     held = [author.pick(scope.uses) for _ in range(author.between(1, 3))]
     lines.append(f"{name} = {{'items': [{', '.join(use.root for use in held)}]}}")
     links = (
@@ -120,10 +120,10 @@ def evaluated(scope: Scope) -> Lines:
 
 _PLAIN = 11
 _KINDS: tuple[Callable[[Scope], Lines], ...] = (
-    *(_functions.lambdas, _function, _function, _function, _functions.shared_cell),
-    *(_functions.recursion, _functions.lambdas_from_loop, _functions.wrapped, _decorated),
-    *(_quirks.quirk, _quirks.quirk),
-    *(_factory, _factory, _factory, _graph, _classes.hierarchy, _classes.hierarchy),
-    *(_classes.record, _classes.enumeration, _classes.named_tuple, _classes.exception),
-    *(_objects.hashed_ring, _objects.self_saving, _objects.typed),
+    *(functions.lambdas, _function, _function, _function, functions.shared_cell),
+    *(functions.recursion, functions.lambdas_from_loop, functions.wrapped, _decorated),
+    *(quirks.quirk, quirks.quirk),
+    *(_factory, _factory, _factory, _graph, classes.hierarchy, classes.hierarchy),
+    *(classes.record, classes.enumeration, classes.named_tuple, classes.exception),
+    *(objects.hashed_ring, objects.self_saving, objects.typed),
 )

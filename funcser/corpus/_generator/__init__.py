@@ -1,0 +1,1 @@
+"""Write random programs that are hard to save."""
