@@ -20,16 +20,16 @@ from ._pickler.saving import CloudPickler as CloudPickler
 from ._pickler.saving import Pickler as Pickler
 from ._pickler.saving import dump as dump
 from ._pickler.saving import dumps as dumps
-from ._policy import Policy as Policy
+from ._policy.policy import Policy as Policy
+from ._policy.protocol import Plan as Plan
+from ._policy.protocol import Refusal as Refusal
+from ._policy.protocol import Strategy as Strategy
 from ._registry import list_registry_pickle_by_value as list_registry_pickle_by_value
 from ._registry import register as register
 from ._registry import register_pickle_by_value as register_pickle_by_value
 from ._registry import register_recipe as register_recipe
 from ._registry import unregister as unregister
 from ._registry import unregister_pickle_by_value as unregister_pickle_by_value
-from ._strategies.protocol import Plan as Plan
-from ._strategies.protocol import Refusal as Refusal
-from ._strategies.protocol import Strategy as Strategy
 from ._version import __version__ as __version__
 
 TYPE_CHECKING = False

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import pickle
-import sys
 from collections.abc import Iterable, Mapping
-
-PYTHON = "{}.{}.{}".format(*sys.version_info)
 
 
 class SerializeError(pickle.PicklingError):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from types import ModuleType
 from typing import Any
 
@@ -11,12 +10,13 @@ from ._envelope import files
 from ._errors import DeserializeError, SerializeError
 from ._pickler.blame import refusal_for
 from ._pickler.writing import write_stream
-from ._policy import Policy, checked
+from ._policy.locating import namespace_of
+from ._policy.policy import Policy, checked
+from ._python.frames import caller_globals
 from ._rebuild.scripts import destination, script_namespace
 from ._rebuild.steps import last
 from ._reducers.session import Session
 from ._reducers.steps import Step
-from ._strategies.locating import namespace_of
 
 # The interpreter's own names, and IPython's history.
 _NOT_THE_USERS = re.compile(r"__\w*__|_+|_i+|_i?\d+")
@@ -43,7 +43,7 @@ def save_namespace(
     key: bytes | str | None = None,
 ) -> dict[str, SerializeError]:
     """Save a namespace, by default the caller's globals. Returns what was left out, and why."""
-    space = _dict_of(namespace, sys._getframe(1).f_globals)
+    space = _dict_of(namespace, caller_globals())
     names, left_out = _users_names(space), {}
     try:
         files.save(_Whole(space, names), path, policy, key=key)
@@ -71,7 +71,7 @@ def restore_namespace(
 
     Returns that namespace. If the load fails, it is left as it was.
     """
-    space = _dict_of(namespace, sys._getframe(1).f_globals)
+    space = _dict_of(namespace, caller_globals())
     before = dict(space)
     mark = destination.set(space)
     try:

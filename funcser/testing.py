@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 import warnings
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from ._compat import environments as _environments
 from ._compat.environments import Python
+from ._python.frames import caller_globals
 
 if TYPE_CHECKING:
-    from ._policy import Policy
+    from ._policy.policy import Policy
 
 __all__ = ["Python", "assert_round_trips", "pythons"]
 
@@ -54,7 +54,7 @@ def assert_round_trips(
         raise RuntimeError("; ".join(found.notes) or "found no usable Python")
     for note in found.notes:
         warnings.warn(note, RuntimeWarning, stacklevel=2)
-    caller = sys._getframe(1).f_globals.get("__name__", "__main__")
+    caller = caller_globals().get("__name__", "__main__")
     if problems := failures(obj, probe, found.pythons, policy, caller):
         raise AssertionError("\n".join([f"{type(obj).__name__} does not round-trip", *problems]))
 

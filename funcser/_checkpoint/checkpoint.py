@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from .._envelope import files
 from .._envelope.contents import Contents
 from .._errors import DeserializeError
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
 from .._rebuild.checkpoints import Roots, StateOnly
 from .paths import Path
 from .restoring import Restoration

@@ -7,6 +7,7 @@ import operator
 from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
 
+from .._python.classes import functions_in
 from .._rebuild.checkpoints import StateOnly
 from . import arrays, definitions, graph, shapes, variables
 from .definitions import label
@@ -48,7 +49,7 @@ class CodePairing:
             return self.pairing.adopt(saved, path)
         if getattr(saved, "__self__", None) is not None and not _is_modules(saved):
             return self.pairing.adopt(saved, path)  # A method such as `history.append`.
-        old, new = (definitions.functions_in(each).get("") for each in (saved, live))
+        old, new = (functions_in(each).get("") for each in (saved, live))
         if old is None or new is None:
             self.changes.code_changed[str(path)] = None
         elif id(saved) in matching.live or (id(live) in matching.claimed and new.__closure__):
@@ -193,7 +194,7 @@ class CodePairing:
         if isinstance(live, type):
             functions = {f".{k}": v for k, v in definitions.methods_of(live).items()}
         else:
-            functions = {"": found} if (found := definitions.functions_in(live).get("")) else {}
+            functions = {"": found} if (found := functions_in(live).get("")) else {}
             if not functions or "__wrapped__" in vars(functions[""]):
                 return
         now = {suffix: definitions.digest(each) for suffix, each in functions.items()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 from types import CodeType, FunctionType
 from typing import Any
@@ -11,12 +10,11 @@ from .._code.records import describe_code
 from .._errors import SerializeError
 from .._hashing import fingerprint
 from .._hashing.code import code_digest, facts_of
+from .._policy.locating import MAIN_MODULES, namespace_of
+from .._python.classes import functions_in
 from .._reducers.classes import class_contents
-from .._strategies.locating import MAIN_MODULES, namespace_of
 from .shapes import is_users
 from .variables import is_imported
-
-_WRAPPERS = (staticmethod, classmethod, functools._lru_cache_wrapper)
 
 
 def label(definition: Any) -> str:
@@ -40,18 +38,6 @@ def same_class(saved: type, live: type) -> bool:
 
 def same_code(saved: FunctionType, live: FunctionType) -> bool:
     return saved.__code__ is live.__code__ or digest(saved) == digest(live)
-
-
-def functions_in(value: Any) -> dict[str, FunctionType]:
-    """The functions behind an attribute of a class or module, by a suffix for its name."""
-    parts = {"": value}
-    if isinstance(value, property):
-        parts = {"": value.fget, ".setter": value.fset, ".deleter": value.fdel}
-    elif issubclass(type(value), _WRAPPERS):
-        parts = {"": value.__wrapped__}
-    elif issubclass(type(value), functools.cached_property | functools.partialmethod):
-        parts = {"": value.func}
-    return {suffix: part for suffix, part in parts.items() if type(part) is FunctionType}
 
 
 def methods_of(cls: type) -> dict[str, FunctionType]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import weakref
 from collections.abc import Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
+from .._python.hidden import referents
 from .._reducers.steps import ATOMS
 from . import plans, shapes
 from .paths import Path
@@ -51,7 +51,7 @@ def _hidden_parts(obj: Any) -> list[Any]:
         return []
     if isinstance(obj, weakref.ref):
         return [obj()]
-    return [each for each in gc.get_referents(obj) if not issubclass(type(each), type | ModuleType)]
+    return [each for each in referents(obj) if not issubclass(type(each), type | ModuleType)]
 
 
 def step(path: Path, edge: Edge) -> Path:

@@ -15,7 +15,7 @@ from .._envelope.compression import level_of
 from .._envelope.contents import Contents
 from .._envelope.layout import SignatureError, checked_key
 from .._errors import CorruptError
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
 from . import preemption
 from .checkpoint import Checkpoint, Code, check_code, contents_of, load, restore_from
 from .folder import Folder, Lock

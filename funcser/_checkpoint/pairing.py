@@ -13,9 +13,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from .._policy.engine import describe
 from .._rebuild.checkpoints import StateOnly
 from .._registry import registrations
-from .._strategies.engine import describe
 from . import arrays, graph, plans, shapes
 from .code_pairing import CODE, CodePairing
 from .definitions import label

@@ -19,10 +19,10 @@ from types import (
 )
 from typing import Any
 
+from .._policy.locating import is_local
 from .._rebuild.steps import drop_attributes, set_attributes
 from .._reducers.instances import stored_attributes
 from .._reducers.steps import ATOMS
-from .._strategies.locating import is_local
 
 # The slot in which a Checkpoint keeps what is not a root.
 PRIVATE_SLOT = "_funcser_restoration"

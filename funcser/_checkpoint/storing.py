@@ -10,10 +10,10 @@ from .._errors import SerializeError
 from .._pickler.blame import as_refusal
 from .._pickler.walk import walk
 from .._pickler.writing import Stream, WritingSession, write_stream
-from .._policy import Policy
+from .._policy.by_value import ValuePlan
+from .._policy.policy import Policy
 from .._rebuild.checkpoints import checkpoint, state_only
 from .._reducers.steps import Step
-from .._strategies.by_value import ValuePlan
 from .definitions import label, methods_of
 from .savers import GENERATORS
 from .survey import Survey

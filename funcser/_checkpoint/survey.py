@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .._errors import SerializeError
+from .._policy.locating import namespace_of
 from .._registry import registrations
-from .._strategies.locating import namespace_of
 from . import arrays, graph, shapes, states
 from .definitions import Namespaces, digest, digests_of, methods_of, origin
 from .paths import Path

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._code.names import nested_codes
 from .._code.records import describe_code
-from .._strategies.locating import namespace_of
+from .._policy.locating import namespace_of
 from .shapes import is_empty
 
 _MUTATORS = frozenset(

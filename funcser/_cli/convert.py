@@ -8,7 +8,7 @@ import os
 import sys
 from typing import Any
 
-from .._errors import PYTHON
+from .._python.versions import PYTHON
 from . import terminal
 from .terminal import FAILED, Failure
 

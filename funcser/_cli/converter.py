@@ -14,9 +14,9 @@ from .._envelope.contents import take_apart
 from .._errors import DeserializeError, SerializeError
 from .._pickler.loading import load
 from .._pickler.walk import walk
-from .._policy import Policy
-from .._strategies.by_value import ValuePlan
-from .._strategies.engine import describe
+from .._policy.by_value import ValuePlan
+from .._policy.engine import describe
+from .._policy.policy import Policy
 
 
 def main() -> None:

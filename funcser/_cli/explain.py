@@ -10,7 +10,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from .._policy import DEFAULT_ORDER, Policy
+from .._policy.policy import DEFAULT_ORDER, Policy
 from . import terminal
 from .terminal import Failure
 

@@ -7,7 +7,8 @@ import sys
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
-from .._errors import PYTHON, CorruptError, DeserializeError
+from .._errors import CorruptError, DeserializeError
+from .._python.versions import PYTHON
 from . import terminal
 
 if TYPE_CHECKING:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import marshal
-import sys
 from types import CodeType
+
+from .._python.versions import HAS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
 
 # Later versions flag objects by their reference counts, which differ from run to run.
 _VERSION = 2
-_HAS_SLICE_CONSTANTS = sys.version_info >= (3, 14)
-_SORTS_SETS = sys.version_info >= (3, 11)
+_HAS_SLICE_CONSTANTS = HAS["slice constants"]
+_SORTS_SETS = HAS["sorted marshal sets"]
 
 
 def pack(code: CodeType) -> bytes:

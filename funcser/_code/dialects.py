@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import _ast
 
-from .evidence import MINOR
+from .._python.versions import MINOR, SINCE
 from .syntax import FUTURE_ANNOTATIONS, children, parse, walk
 
 TYPE_CHECKING = False
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     # Takes a statement and the def, class or module that it is in; gives its replacements.
     Rule = Callable[[Any, Any], list[Any]]
 
-_INLINED_COMPREHENSIONS, _DEDENTED_DOCSTRINGS, _LAZY_ANNOTATIONS = 12, 13, 14
+_INLINED_COMPREHENSIONS = SINCE["inlined comprehensions"]
+_DEDENTED_DOCSTRINGS, _LAZY_ANNOTATIONS = SINCE["dedented docstrings"], SINCE["lazy annotations"]
 
 _FUNCTIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef)
 _SCOPES = (*_FUNCTIONS, _ast.ClassDef)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import marshal
-import sys
 from types import CodeType
 
+from .._python.versions import HAS, MINOR
 from .syntax import FUTURE_FLAGS
 
 TYPE_CHECKING = False
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-MINOR = sys.version_info[1]
 NESTED, ITERABLE_COROUTINE, _METHOD = 0x10, 0x100, 0x8000000
 # The flags that do not follow from the text, and have one value on every version.
 CARRIED_FLAGS = FUTURE_FLAGS | NESTED | ITERABLE_COROUTINE
@@ -29,7 +28,7 @@ _COMPARED = (
     "co_argcount",
     "co_posonlyargcount",
     "co_kwonlyargcount",
-    *(("co_exceptiontable", "co_qualname") if MINOR >= 11 else ()),
+    *(("co_exceptiontable", "co_qualname") if HAS["qualified code"] else ()),
 )
 
 
@@ -79,7 +78,7 @@ def constant_key(value: Any) -> tuple[type, object]:
 def _same_positions(live: Any, made: Any) -> bool:
     if live.co_linetable == made.co_linetable:
         return True
-    if MINOR < 11:
+    if not HAS["qualified code"]:
         return False
     # Under -X no_debug_ranges, one side or both have lines but no columns.
     return all(
@@ -148,7 +147,7 @@ def imported_names(code: CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
     `super().attribute` is one instruction unless the module binds `super`. A name is doubtful
     when it is seen both ways, as `(other or name).attribute()` can make an imported one seem.
     """
-    if MINOR < 11:
+    if not HAS["imports change method calls"]:
         return (), ()
     plain: set[str] = set()
     called: set[str] = set()
@@ -176,7 +175,7 @@ def _attribute_owners(code: Any) -> Iterator[tuple[str, bool]]:
         if name == "LOAD_SUPER_ATTR":
             yield "super", True
         elif name in ("LOAD_ATTR", "LOAD_METHOD"):
-            is_method = name == "LOAD_METHOD" or (MINOR >= 12 and argument & 1 == 1)
+            is_method = name == "LOAD_METHOD" or (HAS["flagged attributes"] and argument & 1 == 1)
             yield _loaded_name(code, previous, previous_argument), is_method
         if name not in ("EXTENDED_ARG", "NOP"):
             previous, previous_argument = name, argument

@@ -7,10 +7,9 @@ import io
 import tokenize
 import warnings
 
+from .._python.versions import SINCE, SUPPORTED
 from .source import Source
 from .syntax import MODES, bare_text, parse_definition
-
-_OLDEST = 10
 
 
 def oldest_minor(source: Source) -> int:
@@ -20,12 +19,12 @@ def oldest_minor(source: Source) -> int:
     except SyntaxError:
         return source.minor
     text = bare_text(source)[0]
-    oldest = _OLDEST
+    oldest = SUPPORTED[0][1]
     # The parser's feature_version does not cover these two.
     if _needs_new_fstrings(text):
-        oldest = 12
+        oldest = SINCE["nested f-string quotes"]
     elif any(map(_is_variadic, ast.walk(tree))):
-        oldest = 11
+        oldest = SINCE["starred subscripts"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for minor in range(oldest, source.minor):

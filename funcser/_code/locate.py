@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import _ast
 
-from .evidence import MINOR, family
+from .._python.versions import HAS
+from .evidence import family
 from .source import split_lines
 from .syntax import (
     COMPILE_ERRORS,
@@ -75,7 +76,7 @@ class Text:
 
     def guess_qualname(self, row: int, name: str) -> str:
         """Read a qualified name off the indentation, for 3.10, whose code objects have none."""
-        if MINOR >= 11:
+        if HAS["qualified code"]:
             return name
         prefix = self._prefix(row)
         if self.origin:
@@ -163,7 +164,7 @@ class Text:
 
 def _around_body(code: Any, candidates: list[Candidate]) -> list[Candidate]:
     """Put first the lambdas whose columns take in the code's, where it has any."""
-    positions = code.co_positions() if MINOR >= 11 else ()
+    positions = code.co_positions() if HAS["qualified code"] else ()
     column = next((start for _, _, start, end in positions if end), None)
     if column is None:
         return candidates

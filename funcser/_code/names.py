@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from opcode import EXTENDED_ARG, opmap
 from types import CodeType
+
+from .._python.versions import HAS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _BRANCHES = {
     for name, number in opmap.items()
     if any(word in name for word in ("JUMP", "FOR_ITER", "DELETE_NAME", "EXC", "SETUP_FINALLY"))
 }
-_GLOBAL_SHIFT = 1 if sys.version_info >= (3, 11) else 0
+_GLOBAL_SHIFT = int(HAS["flagged globals"])
 
 
 def nested_codes(code: CodeType) -> list[CodeType]:

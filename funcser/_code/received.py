@@ -12,7 +12,8 @@ from types import CodeType
 import msgpack
 from xxhash import xxh3_64_digest
 
-from .._errors import PYTHON, CorruptError, DeserializeError
+from .._errors import CorruptError, DeserializeError
+from .._python.versions import PYTHON
 from . import bytecode
 from .source import Source
 

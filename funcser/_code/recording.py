@@ -10,6 +10,7 @@ import threading
 from collections import OrderedDict
 from types import CodeType
 
+from .._python.frames import caller_globals
 from .evidence import family
 
 TYPE_CHECKING = False
@@ -71,8 +72,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if not _active:
         return
     if event == "compile" and len(arguments) == 2:
-        caller = sys._getframe().f_back
-        _note_compile(caller.f_globals.get("__name__") if caller else None, *arguments)
+        _note_compile(caller_globals().get("__name__"), *arguments)
     elif event == "exec" and len(arguments) == 1 and type(arguments[0]) is CodeType:
         _note_exec(arguments[0])
 

@@ -6,7 +6,7 @@ import operator
 from _weakref import ref
 from types import CellType, CodeType, FunctionType
 
-from .._errors import PYTHON
+from .._python.versions import PYTHON
 from . import bytecode
 from .names import globals_read, globals_written, imports_in, nested_codes, strings_in
 from .received import MAGIC, Fields, origin_of

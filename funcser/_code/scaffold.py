@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import _ast
-import sys
 from types import CodeType
 
+from .._python.versions import HAS, MINOR
 from . import evidence
 from .source import LAMBDA, RECOVERED_COMMENT, Source, split_lines
 from .syntax import FUTURE_FLAGS, MODES, parse, parse_definition, quiet_compile, shape_of
@@ -31,7 +31,7 @@ def compile_source(source: Source, filename: str | None = None) -> CodeType:
             from .numbering import lines_of, place
 
             place(node, lines_of(node, source), source.first_line)
-        if source.minor != evidence.MINOR:
+        if source.minor != MINOR:
             from .dialects import translate
 
             translate(node, source)
@@ -60,7 +60,7 @@ def compile_node(
         "co_name": source.name,
         "co_flags": code.co_flags & ~evidence.NESTED | source.flags & evidence.CARRIED_FLAGS,
     }
-    if sys.version_info >= (3, 11):
+    if HAS["qualified code"]:
         changes["co_qualname"] = source.qualname
     return code.replace(**changes)
 

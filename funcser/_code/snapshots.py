@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
+from .._python.frames import importing_file
 
 _LARGEST = 4 << 20
 
@@ -16,11 +14,8 @@ remembered: dict[str, bytes] = {}
 
 def remember_importers() -> None:
     """Keep the main script, and the file whose `import funcser` is running."""
-    frame: FrameType | None = sys._getframe(2)
-    while frame and frame.f_code.co_filename.startswith("<frozen importlib"):
-        frame = frame.f_back
     main = getattr(sys.modules.get("__main__"), "__dict__", {})
-    for path in {main.get("__file__"), frame and frame.f_code.co_filename}:
+    for path in {main.get("__file__"), importing_file()}:
         # Reading a pipe, as in `python /dev/stdin`, would block or take someone else's input.
         if type(path) is str and os.path.isfile(path):
             try:

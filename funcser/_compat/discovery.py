@@ -12,7 +12,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-VERSIONS = [(3, minor) for minor in range(10, 16)]
+from .._python.versions import SUPPORTED
+
+VERSIONS = SUPPORTED
 WINDOWS = os.name == "nt"
 
 _NAME = re.compile(r"python(3(\.\d+)?)?(\.exe)?")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 
+from .._python.hidden import all_objects
 from .errors import CopyError
 
 _LONGEST_RUN = 10_000
@@ -14,7 +15,7 @@ class EndlessGuard:
     """A real path keeps meeting objects that existed before the guard did."""
 
     def __init__(self) -> None:
-        self._existing = set(map(id, gc.get_objects()))
+        self._existing = set(map(id, all_objects()))
         self._limit = _LONGEST_RUN + gc.get_freeze_count()
         # For each object on the path: its depth, and how many new ones end with it.
         self._path = [(-1, 0)]

@@ -71,7 +71,7 @@ def _objects(frames: Iterable[FrameType | None]) -> Iterator[Any]:
 
 def refusal_for(error: Exception, root: object, trail: Trail | None) -> SerializeError:
     from .._pickler.blame import _diagnosis, _summary
-    from .._strategies.engine import describe
+    from .._policy.engine import describe
 
     chain = [root]
     for each in reversed(trail.objects if trail and trail.error is error else ()):

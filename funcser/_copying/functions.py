@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import gc
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -11,10 +10,11 @@ from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .._code.names import globals_read, imports_in, nested_codes
+from .._policy.locating import MAIN_MODULES, namespace_of, resolve
+from .._python.annotations import LAZY, already_evaluated
+from .._python.versions import HAS
 from .._rebuild.modules import absolute_name, importer_of
-from .._reducers.annotations import LAZY
 from .._reducers.instances import stored_attributes
-from .._strategies.locating import MAIN_MODULES, namespace_of, resolve
 from .engine import ATOMS, Copier, Job, Task, are_atoms, assign, copy_values
 from .instances import copy_attributes
 from .modules import Namespace, is_live, namespace_for
@@ -22,7 +22,7 @@ from .modules import Namespace, is_live, namespace_for
 _CLASS_CELLS = ("__class__", "__classdict__")
 _REACHES_GLOBALS = frozenset(("globals", "eval", "exec", "__globals__", "f_globals"))
 _LABELS = ("__qualname__", "__module__", "__doc__")
-_LABELS += ("__type_params__",) if sys.version_info >= (3, 12) else ()  # type: ignore[assignment]
+_LABELS += ("__type_params__",) if HAS["type parameters"] else ()  # type: ignore[assignment]
 
 
 def is_importable(copier: Copier, obj: Any) -> bool:
@@ -128,7 +128,7 @@ def _fill_signature(copier: Copier, function: Any, made: Any) -> Task:
     if function.__kwdefaults__ is not None:
         made.__kwdefaults__ = {}
         yield Job(copy_values(copier, function.__kwdefaults__, made.__kwdefaults__))
-    if LAZY and function.__annotate__ is not None and not _has_evaluated_annotations(function):
+    if LAZY and function.__annotate__ is not None and already_evaluated(function) is None:
         yield Job(assign(copier, made.__setattr__, "__annotate__", function.__annotate__))
     elif function.__annotations__:
         if LAZY and function.__annotate__ is not None:
@@ -154,14 +154,6 @@ def _fill_evaluated(copier: Copier, function: Any, made: Any) -> Task:
         library.call_annotate_function(annotate, format)
         if format == library.Format.STRING
         else values
-    )
-
-
-def _has_evaluated_annotations(function: Any) -> bool:
-    own = (function.__globals__, function.__builtins__, function.__kwdefaults__, vars(function))
-    return any(
-        type(part) is dict and not any(part is each for each in own)
-        for part in gc.get_referents(function)
     )
 
 

@@ -7,25 +7,19 @@ that question by making the copy.
 from __future__ import annotations
 
 import contextvars
-import copy
 import sys
 import threading
-from gc import get_referents
-from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
+from types import FunctionType, MethodType
 from typing import Any
-from weakref import ref
 
+from .._python.copy_calls import Boxed, SkipWatch, object_asked_about
+from .._python.frames import is_stack_deeper_than
+from .._python.hidden import referents
 from .engine import ATOMS, Copier, Task, are_atoms
 
-_STANDARD = copy.deepcopy.__code__
-_ARGUMENT, _MEMO = _STANDARD.co_varnames[:2]
 _PLAIN = ATOMS | {list, tuple, dict, set, frozenset, bytearray}
 _LONGEST_LOOK, _DEEPEST_LOOK = 64, 4
 _SAFE_NESTING, _UNCHECKED_NESTING = 8, 1000
-
-# From 3.14, copy.deepcopy returns these before it looks at the memo.
-_SKIPS_MEMO = sys.version_info >= (3, 14)
-_SKIPPED = frozenset((FunctionType, BuiltinFunctionType, ref, property))
 
 
 def call_hook(copier: Copier, obj: Any, hook: Any) -> Task | None:
@@ -39,14 +33,14 @@ def call_hook(copier: Copier, obj: Any, hook: Any) -> Task | None:
 
 def _holds_only_data(obj: object) -> bool:
     """Whether copy.deepcopy surely treats the parts of `obj` as we would."""
-    level, cls, depth = get_referents(obj), type(obj), _DEEPEST_LOOK
+    level, cls, depth = referents(obj), type(obj), _DEEPEST_LOOK
     while depth:
         inner = []
         for part in level:
             if type(part) not in ATOMS and part is not cls:
                 if type(part) not in _PLAIN or len(part) > _LONGEST_LOOK:
                     return False
-                inner += get_referents(part)
+                inner += referents(part)
         if are_atoms(map(type, inner)):
             return True
         level, depth = inner, depth - 1
@@ -57,8 +51,7 @@ def _call_with_our_memo(copier: Copier, obj: Any, hook: Any) -> Task:
     if copier.begin(obj):
         memos = copier.table("hook memo")
         if not memos:
-            if _SKIPS_MEMO:
-                _watch.start()
+            _watch.start()
             memos[0] = HookMemo(copier)
         if copier.nesting > _UNCHECKED_NESTING:
             copier.check_depth("hooks", copier.nesting, obj)
@@ -75,8 +68,7 @@ def release(copier: Copier) -> None:
     if memo is not None:
         memo.copier = None
         copier.kept += copier.memo.pop(id(memo), ())
-        if _SKIPS_MEMO:
-            _watch.stop()
+        _watch.stop()
 
 
 def copy_within(copier: Copier, obj: Any) -> Any:
@@ -86,21 +78,15 @@ def copy_within(copier: Copier, obj: Any) -> Any:
     stack = copier.stack
     copier.nesting += 1
     try:
-        if copier.nesting > _SAFE_NESTING and _is_stack_low():
+        # Calls from C count against the limit too, and against one of their own on some versions.
+        if copier.nesting > _SAFE_NESTING and is_stack_deeper_than(
+            min(sys.getrecursionlimit(), 1000) * 2 // 3
+        ):
             return _on_new_stack(copier, obj)
         return copier.run(obj)
     finally:
         copier.stack = stack
         copier.nesting -= 1
-
-
-def _is_stack_low() -> bool:
-    # Calls from C count against the limit too, and against one of their own on some versions.
-    try:
-        sys._getframe(min(sys.getrecursionlimit(), 1000) * 2 // 3)
-    except ValueError:
-        return False
-    return True
 
 
 def _on_new_stack(copier: Copier, obj: Any) -> Any:
@@ -128,11 +114,6 @@ def _short(error: BaseException) -> BaseException:
     return error.with_traceback(last)
 
 
-class _Boxed:
-    def __init__(self, content: object) -> None:
-        self.content = content
-
-
 class HookMemo(dict[Any, Any]):
     """A front for the real memo, which may be the caller's own dict."""
 
@@ -144,21 +125,19 @@ class HookMemo(dict[Any, Any]):
 
     def get(self, key: Any, default: Any = None) -> Any:
         if key not in self.real:
-            self._answer(key, sys._getframe(1))
+            self._answer(key, object_asked_about())
         return self.real.get(key, default)
 
     def __contains__(self, key: object) -> bool:
         if key not in self.real:
-            self._answer(key, sys._getframe(1))
+            self._answer(key, object_asked_about())
         return key in self.real
 
-    def _answer(self, key: object, caller: FrameType) -> None:
-        if caller.f_code is _STANDARD and self.copier is not None:
-            asked = caller.f_locals[_ARGUMENT]
-            if type(asked) not in ATOMS:
-                self.copier.kept.append(asked)
-                part = asked.content if type(asked) is _Boxed else asked
-                self.real[key] = copy_within(self.copier, part)
+    def _answer(self, key: object, asked: Any) -> None:
+        if type(asked) not in ATOMS and self.copier is not None:
+            self.copier.kept.append(asked)
+            part = asked.content if type(asked) is Boxed else asked
+            self.real[key] = copy_within(self.copier, part)
 
 
 def _forward(name: str) -> Any:
@@ -173,41 +152,4 @@ for _name in (
     setattr(HookMemo, _name, _forward(_name))
 
 
-class _Watch:
-    """While hooks run, box each function given to copy.deepcopy with one of our memos."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._tool = threading.RLock(), 0, 0
-        self._monitoring: Any = getattr(sys, "monitoring", None)
-
-    def start(self) -> None:
-        monitoring = self._monitoring
-        with self._lock:
-            if not self._users:
-                free = [tool for tool in (4, 3, 5, 2, 1, 0) if monitoring.get_tool(tool) is None]
-                if not free:
-                    raise RuntimeError("all the tool ids of sys.monitoring are in use")
-                self._tool = free[0]
-                monitoring.use_tool_id(self._tool, "funcser.deepcopy")
-                monitoring.register_callback(self._tool, monitoring.events.PY_START, _box)
-                monitoring.set_local_events(self._tool, _STANDARD, monitoring.events.PY_START)
-            self._users += 1
-
-    def stop(self) -> None:
-        monitoring = self._monitoring
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                monitoring.set_local_events(self._tool, _STANDARD, 0)
-                monitoring.free_tool_id(self._tool)
-
-
-def _box(code: object, offset: int) -> None:
-    names = sys._getframe(1).f_locals
-    if type(names[_ARGUMENT]) in _SKIPPED:
-        memo = names[_MEMO]
-        if type(memo) is HookMemo and memo.copier is not None:
-            names[_ARGUMENT] = _Boxed(names[_ARGUMENT])
-
-
-_watch = _Watch()
+_watch = SkipWatch(lambda memo: type(memo) is HookMemo and memo.copier is not None)

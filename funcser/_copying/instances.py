@@ -11,13 +11,13 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
+from .._policy.locating import is_local, namespace_of
 from .._rebuild.instances import native_owner
 from .._rebuild.steps import set_attributes
 from .._reducers.custom import can_call, past_constructor
 from .._reducers.instances import _container_reduce, follow_recipe, stored_attributes
 from .._reducers.steps import Step
 from .._registry import recipe_for, recipes
-from .._strategies.locating import is_local, namespace_of
 from .containers import build_tuple, copy_state, fill_pairs, fill_set
 from .engine import ATOMS, Copier, Handler, Task, copy_each, copy_values
 from .errors import CopyError

@@ -5,11 +5,12 @@ from __future__ import annotations
 import builtins
 import sys
 from collections.abc import Iterable
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any
 
+from .._policy.locating import namespace_of, resolve
+from .._python.frames import running_scripts
 from .._rebuild.modules import Importer, importer_of, new_module
-from .._strategies.locating import namespace_of, resolve
 from .engine import ATOMS, Copier, Job, Task, assign, copy_values
 from .options import is_compiled
 
@@ -34,21 +35,11 @@ def is_live(copier: Copier, space: dict[str, Any]) -> bool:
         return True  # The module put another object in its place.
     live = copier.table("live")
     if not live:
-        live.update(_running_scripts())
+        live.update(dict.fromkeys(map(id, running_scripts())))
         live[id(_BUILTINS)] = None
     if is_of_module and None not in live:
         live.update(dict.fromkeys([None, *map(id, map(namespace_of, list(sys.modules.values())))]))
     return id(space) in live
-
-
-def _running_scripts() -> dict[int, None]:
-    found: dict[int, None] = {}
-    frame: FrameType | None = sys._getframe()
-    while frame is not None:
-        if frame.f_code.co_name == "<module>":
-            found[id(frame.f_globals)] = None
-        frame = frame.f_back
-    return found
 
 
 def is_shared_module(copier: Copier, module: ModuleType) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
-from .._strategies.locating import namespace_of
+from .._policy.locating import namespace_of
 from .errors import CopyError, also
 
 

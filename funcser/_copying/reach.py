@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
+from .._python.hidden import referents
 from .engine import ATOMS, Copier
 from .functions import is_shared_function
 from .modules import is_live, is_shared_module
@@ -30,7 +30,7 @@ def reached(copier: Copier) -> dict[int, Any]:
                 followed.append(obj)
                 if issubclass(kind, array) and obj.dtype.hasobject:
                     hidden.append(array.tolist(obj))
-        level = gc.get_referents(*followed) + hidden
+        level = referents(*followed) + hidden
     return seen
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pickle import NEXT_BUFFER, PickleBuffer
 
 from .._pickler.writing import write_stream
-from .._policy import DEFAULT, checked
+from .._policy.policy import DEFAULT, checked
 from . import manifest
 from .layout import BYTEARRAY, BYTES, MEMORY
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._pickler.writing import Stream
-    from .._policy import Policy
+    from .._policy.policy import Policy
 
 _SMALLEST_BUFFER = 1024
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from .._errors import PYTHON
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
+from .._python.versions import PYTHON
 from .compression import compressor, level_of
 from .layout import checked_key
 from .opening import load_options, run

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import msgpack
 
-from .._errors import PYTHON, SerializeError
+from .._errors import SerializeError
+from .._python.versions import PYTHON
 from .._version import __version__
 from .layout import MOST_MANIFEST_BYTES, MOST_MANIFEST_DEPTH, damaged
 

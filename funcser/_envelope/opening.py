@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .._policy import Policy
+    from .._policy.policy import Policy
 
 # The magic, version and flags as one field, then the sizes.
 _unpack_start = Struct("<12sIQQ").unpack_from

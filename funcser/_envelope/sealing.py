@@ -10,7 +10,7 @@ from .layout import checked_key, pack_header
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._policy import Policy
+    from .._policy.policy import Policy
 
 
 def serialize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import FunctionType
 
 from .._errors import SerializeError
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
 from .code import code_digest
 from .graph import Graph
 from .ordering import digest_graph

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType
 from typing import Any
 
 from xxhash import xxh3_128_digest
@@ -17,18 +17,19 @@ from xxhash import xxh3_128_digest
 from .._pickler.iterative import reduce_value
 from .._pickler.walk import LookingSession
 from .._pickler.writing import named_containers
-from .._policy import Policy
+from .._policy.by_value import ValuePlan
+from .._policy.engine import is_definition
+from .._policy.imports import ImportPlan
+from .._policy.locating import home_of, is_local, public_home
+from .._policy.policy import Policy
+from .._policy.protocol import Plan
+from .._python.moved import same_everywhere
 from .._rebuild.instances import native_instance
 from .._rebuild.modules import importer_of
 from .._rebuild.names import hidden_type, lookup
 from .._rebuild.steps import set_attributes
 from .._reducers.steps import Step
 from .._registry import registrations
-from .._strategies.by_value import ValuePlan
-from .._strategies.engine import is_definition
-from .._strategies.imports import ImportPlan
-from .._strategies.locating import home_of, is_local, public_home
-from .._strategies.protocol import Plan
 from .._wire import MODULE as WIRE
 from .code import facts_of
 from .definitions import Definitions, pairs, without_place
@@ -45,34 +46,13 @@ _FAMILIES = {
     **dict.fromkeys(("enum", "pathlib", "fractions", "collections", "dataclasses"), "stdlib"),
     **dict.fromkeys(("functools", "_weakrefset"), "stdlib"),
 }
-# One spelling for what the supported Pythons keep in different places.
-_MODULES = {
-    "_collections_abc": "collections.abc",
-    "_typing": "typing",
-    "sre_constants": "re._constants",
-    "sre_parse": "re._parser",
-    "_datetime": "datetime",
-    "_decimal": "decimal",
-    "_functools": "functools",
-    "importlib.resources.abc": "importlib.abc",
-}
-_NAMES = {
-    ("enum", "EnumMeta"): ("enum", "EnumType"),
-    ("re", "error"): ("re", "PatternError"),
-    ("annotationlib", "ForwardRef"): ("typing", "ForwardRef"),
-    ("_thread", "lock"): ("", "lock"),
-    ("_thread", "allocate_lock"): ("", "lock"),
-    ("", "UnionType"): ("typing", "Union"),
-    ("types", "UnionType"): ("typing", "Union"),
-}
 _VALUE_TYPES = (tuple, frozenset, str, bytes, int, float, complex, range, slice, MethodType)
 _NEW_OBJECT = vars(copyreg)["__newobj__"]
 _WRAPPERS = (property, staticmethod, classmethod)
 
 
 def named(module: str, qualname: str | None) -> Shape:
-    module = _MODULES.get(module, module)
-    return Shape("name", _NAMES.get((module, qualname or ""), (module, qualname)))
+    return Shape("name", same_everywhere(module, qualname))
 
 
 class Describer:
@@ -218,13 +198,7 @@ def _global(obj: object, name: str) -> Shape:
     if home is None:
         pickle.dumps(obj)  # Raises, unless pickle knows where to look.
         return named(type(obj).__module__, name)
-    if type(obj) is BuiltinFunctionType and type(obj.__self__) is ModuleType:
-        home = home.removeprefix("_") if home[1:] in _TWINS else home
     return named(public_home(obj, home, name), name)
-
-
-# Compiled modules whose functions their public namesakes give out as their own.
-_TWINS = ("operator", "io", "heapq", "bisect", "struct", "warnings")
 
 
 def _is_builtins(value: object) -> bool:

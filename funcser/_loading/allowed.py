@@ -10,8 +10,8 @@ from types import MethodType, ModuleType
 from typing import Any
 
 from .._errors import MissingNameError, NotAllowedError
+from .._python.moved import other_places
 from .._rebuild import names
-from .._rebuild.moved import other_places
 from .._rebuild.renames import prefixes, within
 from .._wire import MODULE as WIRE
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._errors import (
-    PYTHON,
     DeserializeError,
     MissingAttributeError,
     MissingModuleError,
     MissingNameError,
     NotAllowedError,
 )
-from .._policy import DEFAULT
+from .._policy.policy import DEFAULT
+from .._python.versions import PYTHON
 from .._rebuild.names import registered
 from .._wire import MODULE as WIRE
 from .resolver import Resolver

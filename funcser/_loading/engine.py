@@ -9,12 +9,13 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-_Base: Any = vars(pickle)["_Unpickler"]
+from .._python.runtime import PureUnpickler
+
 _EXTENSIONS: dict[int, tuple[str, str]] = vars(copyreg)["_inverted_registry"]
 _SIGNS_OF_DAMAGE = (KeyError, IndexError, struct.error, AssertionError)
 
 
-class Engine(_Base):  # type: ignore[misc]
+class Engine(PureUnpickler):  # type: ignore[misc]
     def __init__(self, file: Any, find: Callable[[str, str], Any], **options: Any) -> None:
         super().__init__(file, **options)
         self.find = find
@@ -47,7 +48,7 @@ class Engine(_Base):  # type: ignore[misc]
 
     def build(self, target: Any, state: Any) -> None:
         self.stack.append(state)
-        _Base.load_build(self)
+        PureUnpickler.load_build(self)
 
     def extend(self, target: Any, items: list[Any]) -> None:
         if hasattr(target, "extend"):
@@ -111,7 +112,7 @@ class Engine(_Base):  # type: ignore[misc]
         self.add(self.stack[-1], items)
 
     dispatch = {
-        **_Base.dispatch,
+        **PureUnpickler.dispatch,
         pickle.REDUCE[0]: _reduce,
         pickle.NEWOBJ[0]: _new,
         pickle.NEWOBJ_EX[0]: _new_with_keywords,

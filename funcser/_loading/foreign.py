@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import opcode
 import re
-import sys
 from functools import lru_cache
 from typing import Any
 
-from .._errors import PYTHON, DeserializeError
+from .._errors import DeserializeError
+from .._python.versions import HAS, PYTHON
 from .source import Source
 
 _CACHES: Any = getattr(opcode, "_inline_cache_entries", {})
@@ -20,7 +20,7 @@ _WIDTHS = {
     for name, number in opcode.opmap.items()
     if 0 < number < 256 and not name.startswith("INSTRUMENTED")
 }
-_HAS_RESUME = sys.version_info >= (3, 11)
+_HAS_RESUME = HAS["qualified code"]
 _ENDINGS = {
     number
     for name, number in opcode.opmap.items()

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from .._policy import Policy, checked
-from .._rebuild.moved import other_places
+from .._policy.policy import Policy, checked
+from .._python.moved import other_places
 from .._wire import HOMES
 from .._wire import MODULE as WIRE
 from .diagnosis import resolve

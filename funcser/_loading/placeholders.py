@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
 from functools import partial
 from typing import Any, NoReturn
@@ -14,6 +13,7 @@ from .._errors import (
     MissingNameError,
     NotAllowedError,
 )
+from .._python.frames import user_stacklevel
 from .._rebuild.names import lookup
 from .._rebuild.steps import last
 from .._wire import MODULE as WIRE
@@ -134,7 +134,7 @@ class Lenient(Engine):
         if self._lost:
             lines = [f"{name}: {reason}" for name, reason in self._lost.items()]
             message = "\n  ".join(["loaded with placeholders for:", *lines])
-            warnings.warn(message, stacklevel=_depth_of_caller())
+            warnings.warn(message, stacklevel=user_stacklevel())
         return value
 
     def _lose(self, name: str, error: Exception, call: tuple[Any, Any]) -> Placeholder:
@@ -194,13 +194,6 @@ class Lenient(Engine):
             target._record.pairs += zip(flat[::2], flat[1::2], strict=True)
         else:
             super().assign(target, flat)
-
-
-def _depth_of_caller() -> int:
-    frame, depth = sys._getframe(1), 1
-    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("funcser."):
-        frame, depth = frame.f_back, depth + 1
-    return depth
 
 
 def _unwrapped(function: Any) -> tuple[Any, str]:

@@ -9,8 +9,9 @@ from typing import Any
 
 from .. import _wire
 from .._errors import MissingAttributeError, NotAllowedError
-from .._policy import Policy
-from .._rebuild import moved, names
+from .._policy.policy import Policy
+from .._python import moved
+from .._rebuild import names
 from .._rebuild.renames import Renames
 from . import arrays
 from .allowed import Allowed

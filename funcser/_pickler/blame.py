@@ -8,8 +8,8 @@ from traceback import walk_tb
 from typing import Any
 
 from .._errors import SerializeError
-from .._policy import Policy
-from .._strategies.engine import describe
+from .._policy.engine import describe
+from .._policy.policy import Policy
 from .depth import EndlessError
 from .walk import Visit, walk
 

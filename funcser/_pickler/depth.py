@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import gc
-
 from .._errors import SerializeError
-from .._strategies.engine import describe
+from .._policy.engine import describe
+from .._python.hidden import all_objects
 
 _FIRST_CHECK = 20_000
 _ALLOWANCE = 200_000
@@ -34,4 +33,4 @@ class DepthGuard:
         if depth > self._limit:
             if self._is_final:
                 raise EndlessError(obj)
-            self._limit, self._is_final = len(gc.get_objects()) + _ALLOWANCE, True
+            self._limit, self._is_final = len(all_objects()) + _ALLOWANCE, True

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterable
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .._python.hidden import referents
 from .._reducers.instances import has_own_hash, stored_attributes
 from .._reducers.steps import ATOMS
 
@@ -26,7 +27,7 @@ def may_have_cycle(hashed: list[object], data: Iterable[object]) -> bool:
         for obj in level:
             if issubclass(type(obj), set | frozenset | dict) and _has_key_among(obj, suspects):
                 return True
-        fresh = {id(obj): obj for obj in filter(gc.is_tracked, gc.get_referents(*level))}
+        fresh = {id(obj): obj for obj in filter(gc.is_tracked, referents(*level))}
         level = [
             obj
             for key, obj in fresh.items()
@@ -73,7 +74,7 @@ def unfinished_reached(keys: list[Any], unfinished: Container[int]) -> list[int]
             elif len(pending) > _REACH or id(kind) in ATOMS:
                 continue
             elif issubclass(kind, tuple | frozenset):
-                pending += gc.get_referents(each)
+                pending += referents(each)
             elif has_own_hash(kind):
                 pending += stored_attributes(each).values()
     return found

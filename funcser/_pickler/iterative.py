@@ -14,12 +14,13 @@ from types import FunctionType
 from typing import Any
 
 from .._errors import SerializeError
+from .._policy.engine import is_definition
+from .._python.runtime import PurePickler
 from .._rebuild.modules import fill_namespace, importer_of
 from .._rebuild.steps import check_keys, drop_attributes, insert, last, set_attributes
 from .._reducers.instances import has_own_hash, is_hashable
 from .._reducers.session import Session
 from .._reducers.steps import ATOMS, Step
-from .._strategies.engine import is_definition
 from . import hash_cycles
 from .depth import DepthGuard, EndlessError
 
@@ -29,9 +30,8 @@ Task = Iterator[Any]
 _BATCH, _DEEP = 1000, 4000
 _MOST_REENTRIES = 100
 _DONE = object()
-_Base: Any = vars(pickle)["_Pickler"]
 _SCALARS = {
-    id(kind): getattr(_Base, f"save_{name}")
+    id(kind): getattr(PurePickler, f"save_{name}")
     for kind, name in {
         type(None): "none",
         bool: "bool",
@@ -45,7 +45,7 @@ _SCALARS = {
 }
 
 
-class IterativeWriter(_Base):  # type: ignore[misc]
+class IterativeWriter(PurePickler):  # type: ignore[misc]
     """`globals_as_data` are the ids of dicts that are known to be some function's globals."""
 
     def __init__(

@@ -12,7 +12,8 @@ from importlib import import_module
 from io import BytesIO
 
 from .. import _wire
-from .._errors import PYTHON, DeserializeError, MissingNameError, NotAllowedError
+from .._errors import DeserializeError, MissingNameError, NotAllowedError
+from .._python.versions import PYTHON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from .._loading.resolver import Resolver
-    from .._policy import Policy
+    from .._policy.policy import Policy
 
 _WIRE = _wire.MODULE
 _STACK_GLOBAL = pickle.STACK_GLOBAL[0]
@@ -130,7 +131,7 @@ def _resolver_for(policy: Policy | None, placeholders: bool) -> Resolver | None:
     """None if the load is an ordinary one."""
     if policy is None and not placeholders:
         return None
-    from .._policy import checked
+    from .._policy.policy import checked
 
     policy = checked(policy)
     if not placeholders and policy.allow_code and policy.allow is None and not policy.rename:
@@ -278,7 +279,7 @@ def read_stream(
     """Load the stream of a sealed payload, from bytes or a binary file. Raises only our errors."""
     placeholders = bool(options and options.get("placeholders"))
     if policy is not None:
-        from .._policy import checked
+        from .._policy.policy import checked
 
         checked(policy)
     arguments = {"buffers": buffers} if buffers else {}

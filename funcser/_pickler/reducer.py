@@ -6,7 +6,7 @@ import threading
 import weakref
 from typing import Any
 
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
 from .._rebuild.steps import last
 from .._reducers.session import Session
 from .._reducers.steps import EARLY_TRAITS, FIRST_DATA, FLAT, LINK, Step, weigh

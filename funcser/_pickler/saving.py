@@ -6,7 +6,7 @@ import copyreg
 import pickle
 from collections import ChainMap
 
-from .._policy import DEFAULT, Policy, checked
+from .._policy.policy import DEFAULT, Policy, checked
 from .writing import (
     Stream,
     WritingSession,

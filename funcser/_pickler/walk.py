@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import builtins
-import gc
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .._policy import Policy
+from .._policy.by_value import ValuePlan, is_native
+from .._policy.engine import Choice, is_definition
+from .._policy.imports import ImportPlan
+from .._policy.locating import home_of, namespace_of
+from .._policy.policy import Policy
+from .._python.hidden import referents
 from .._rebuild.names import lookup
 from .._reducers.steps import ATOMS, CONTAINERS
-from .._strategies.by_value import ValuePlan, is_native
-from .._strategies.engine import Choice, is_definition
-from .._strategies.imports import ImportPlan
-from .._strategies.locating import home_of, namespace_of
 from .._wire import MODULE as WIRE
 from . import labels
 from .depth import EndlessError
@@ -150,7 +150,7 @@ class _Chains:
         while level:
             new = {id(each): each for each in level if id(each) not in self._stored}
             self._stored.update(new)
-            level = gc.get_referents(*new.values())
+            level = referents(*new.values())
         origin = visit
         while id(origin.obj) not in self._stored and origin.parent is not None:
             origin = self._origins.get(origin, origin.parent)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import pickle
 import sys
 
+from .._policy.engine import is_definition
+from .._python.versions import HAS
 from .._rebuild.steps import last
 from .._reducers.lazy import families
 from .._reducers.session import Session
 from .._registry import is_unseen_by_hooks, registered_containers
-from .._strategies.engine import is_definition
 from .._wire import MODULE as WIRE
 
 TYPE_CHECKING = False
@@ -17,11 +18,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from .._policy import Policy
-    from .._strategies.engine import Choice
+    from .._policy.engine import Choice
+    from .._policy.policy import Policy
 
-# Before 3.12 only the recursion limit keeps the C pickler from overflowing the C stack.
-_MAY_OVERFLOW = sys.version_info < (3, 12)
+_MAY_OVERFLOW = not HAS["guarded C stack"]
 _SAFE_RECURSION_LIMIT = 15_000
 
 

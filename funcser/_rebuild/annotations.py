@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
-LAZY = sys.version_info >= (3, 14)
+from .._python.annotations import LAZY
+
 _VALUE, _FORWARDREF, _STRING = 1, 3, 4
 
 

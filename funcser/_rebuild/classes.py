@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import gc
 import os
-import sys
 from abc import ABCMeta
 from importlib import import_module
 from types import FunctionType
 
-from .._errors import PYTHON, DeserializeError
+from .._errors import DeserializeError
+from .._python.annotations import LAZY
+from .._python.classes import ABC_STATE, class_dict, new_abc_state
+from .._python.versions import HAS, PYTHON
 from .._wire import wire
 from . import identity as identities
 
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FIRST = "<first>"
-# Older typing takes these for members of a protocol.
-_FOREIGN = ("__static_attributes__",) if sys.version_info < (3, 13) else ()
+_FOREIGN = () if HAS["static attributes"] else ("__static_attributes__",)
 
 # A key with a leading dot is not an attribute, but work for one of these functions.
 _TRAITS = {
@@ -99,12 +99,12 @@ def _shell(meta: Any, name: str, bases: tuple[type, ...], layout: dict[str, Any]
     type.__delattr__(cls, _FIRST)
     if "__doc__" not in layout:
         # It comes later, and must then take the place that it had among the attributes.
-        gc.get_referents(vars(cls))[0].pop("__doc__", None)
+        (class_dict(cls) or {}).pop("__doc__", None)
     if "__hash__" not in layout and "__hash__" in vars(cls):
         type.__delattr__(cls, "__hash__")
     if isinstance(cls, ABCMeta):
         # Without a registry of its own, registrations would land in a base's.
-        assign(cls, "_abc_impl", vars(ABCMeta("Donor", (), {}))["_abc_impl"])
+        assign(cls, ABC_STATE, new_abc_state())
     return cls  # type: ignore[no-any-return]
 
 
@@ -187,8 +187,12 @@ def _apply(cls: type, attributes: dict[str, Any]) -> None:
 
 def assign(cls: type, name: str, value: object) -> None:
     """Put `value` in the class's dict, past any hook or descriptor of its metaclass."""
-    if name != "__abstractmethods__" and _is_intercepted(type(cls), name):
-        gc.get_referents(vars(cls))[0][name] = value
+    if (
+        name != "__abstractmethods__"
+        and _is_intercepted(type(cls), name)
+        and (own := class_dict(cls))
+    ):
+        own[name] = value
         type.__setattr__(cls, _FIRST, None)  # The write above does not reset attribute caches.
         type.__delattr__(cls, _FIRST)
         return
@@ -207,7 +211,7 @@ def _is_intercepted(meta: type, name: str) -> bool:
 
 def _set_annotations(cls: type, annotations: dict[str, Any]) -> None:
     vars(type)["__annotations__"].__set__(cls, annotations)
-    if sys.version_info >= (3, 14):
+    if LAZY:
         # TypedDict and NamedTuple read a base's annotations through this alone.
         from .annotations import Unresolved
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from .._code.received import MAGIC
-from .._errors import PYTHON, DeserializeError
+from .._errors import DeserializeError
+from .._python.versions import PYTHON
 from .._wire import wire
 from .names import module
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import copy
 import enum
 import functools
-import sys
 import types
 from collections.abc import Mapping
 from typing import Any
 
+from .._python.versions import HAS
 from .._wire import wire
 from .classes import assign
 from .steps import set_attributes
 
-_MODERN = sys.version_info >= (3, 11)
+_HAS_BOUNDARIES = HAS["enum boundaries"]
 _NOT_GENERATED = ("__module__", "__doc__", "__dict__", "__weakref__", "__reduce_ex__")
 
 
@@ -48,7 +48,7 @@ def prepare(cls: Any, trait: tuple[type, str | None]) -> None:
         if name not in vars(cls) and not _is_overridden(cls, name):
             assign(cls, name, copy.copy(value) if type(value) in (list, dict) else value)
     assign(cls, "_member_type_", member_type)
-    if _MODERN:
+    if _HAS_BOUNDARIES:
         assign(cls, "_value_repr_", type(cls)._find_data_repr_(cls.__name__, cls.__bases__))
         if boundary is not None:
             assign(cls, "_boundary_", vars(enum)["FlagBoundary"][boundary])
@@ -83,14 +83,14 @@ def set_members(cls: Any, trait: tuple[dict[str, Any], list[tuple[Any, Any]]]) -
     for name, each in members.items():
         if each._name_ == name:
             vars(each)["_sort_order_"] = len(cls._member_names_)
-            if not (_MODERN and is_flag) or _is_single_bit(each._value_):
+            if not (_HAS_BOUNDARIES and is_flag) or _is_single_bit(each._value_):
                 cls._member_names_.append(name)
         _expose(cls, name, each)
         cls._member_map_[name] = each
         _index(cls, each._value_, each)
     for value, each in value_aliases:
         _index(cls, value, each)
-    if is_flag and _MODERN:
+    if is_flag and _HAS_BOUNDARIES:
         _set_masks(cls, [each._value_ for each in members.values()])
 
 
@@ -100,7 +100,7 @@ def _expose(cls: Any, name: str, each: Any) -> None:
     if name in vars(cls) or not isinstance(hidden, types.DynamicClassAttribute):
         if name not in vars(cls):
             assign(cls, name, each)
-    elif _MODERN:
+    elif _HAS_BOUNDARIES:
         redirect = vars(enum)["property"](hidden.fget, hidden.fset, hidden.fdel)
         redirect.member = each
         redirect.__set_name__(cls, name)

@@ -9,13 +9,14 @@ from contextlib import suppress
 from typing import Any
 
 from .._errors import MissingNameError
+from .._python.versions import HAS
 from .._wire import wire
 from . import identity as identities
 from .classes import assign
 from .names import lookup
 
 _TYPING: dict[str, Any] = vars(typing)
-_SINCE = {"infer_variance": (3, 12), "default": (3, 13)}
+_TAKES = {"infer_variance": HAS["type parameters"], "default": HAS["type parameter defaults"]}
 
 
 @wire
@@ -26,7 +27,7 @@ def type_variable(
 
 
 def _variable(kind: str, name: str, home: str, options: dict[str, Any]) -> Any:
-    known = {k: v for k, v in options.items() if sys.version_info >= _SINCE.get(k, (3, 0))}
+    known = {k: v for k, v in options.items() if _TAKES.get(k, True)}
     if kind == "TypeVarTuple":
         known = {key: value for key, value in known.items() if key == "default"}
     made = lookup("typing", kind)(name, *known.pop("constraints", ()), **known)
@@ -51,7 +52,7 @@ def recursive_alias(name: str, home: str, parameters: tuple[Any, ...], box: list
 
     Only the `type` statement is lazy, and it makes its own parameters: these are their models.
     """
-    if sys.version_info < (3, 12):
+    if not HAS["type parameters"]:
         raise MissingNameError(f"the recursive type alias {name} needs Python 3.12 or later")
     stars = {"TypeVar": "", "TypeVarTuple": "*", "ParamSpec": "**"}
     written = []
@@ -62,7 +63,7 @@ def recursive_alias(name: str, home: str, parameters: tuple[Any, ...], box: list
             text += f": ({', '.join(f'{source}[CONSTRAINTS][{i}]' for i in limits)})"
         elif "bound" in options:
             text += f": {source}['bound']"
-        if "default" in options and sys.version_info >= _SINCE["default"]:
+        if "default" in options and _TAKES["default"]:
             text += f" = {source}['default']"
         written.append(text)
     options_list = [options for *_, options in parameters]

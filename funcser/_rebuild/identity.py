@@ -7,6 +7,8 @@ import time
 from _thread import RLock, get_ident
 from _weakref import ref
 
+from .._python.runtime import free_after_fork
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -36,8 +38,7 @@ _by_object: dict[int, Identity] = {}
 _ordinals: dict[bytes, int] = {}
 _unfinished: dict[int, Identity] = {}
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lock._at_fork_reinit)  # type: ignore[attr-defined]
+free_after_fork(lock)
 
 
 def _forget(identity: Identity, tables: Any = (_by_id, _by_object, _unfinished)) -> None:

@@ -6,7 +6,8 @@ import sys
 import types
 from importlib import import_module
 
-from .._errors import PYTHON, MissingAttributeError, MissingModuleError, MissingNameError
+from .._errors import MissingAttributeError, MissingModuleError, MissingNameError
+from .._python.versions import PYTHON
 from .._registry import objects
 from .._wire import MODULE as WIRE
 from .._wire import wire
@@ -22,7 +23,7 @@ def module(name: str) -> Any:
         return import_module(name)
     except ImportError as error:
         failure = error
-    from .moved import MODULES
+    from .._python.moved import MODULES
 
     for place in MODULES.get(name, ()):
         try:
@@ -42,7 +43,7 @@ def lookup(home: str, qualname: str) -> Any:
 
 def lookup_moved(home: str, qualname: str, failure: Exception) -> Any:
     """Find what is not where the payload says, or raise our error for that `failure`."""
-    from .moved import other_places
+    from .._python.moved import other_places
 
     for place, name in other_places(home, qualname):
         try:

@@ -10,12 +10,11 @@ import builtins
 import sys
 import typing
 from collections.abc import Iterator
-from types import FrameType, FunctionType
+from types import FunctionType
 from typing import Any
 
+from .._python.frames import hint_evaluation
 from .classes import assign
-
-_LIBRARIES = ("typing", "typing_extensions", "inspect", "annotationlib")
 
 
 class ScopedAnnotations(dict[str, Any]):
@@ -29,10 +28,10 @@ class ScopedAnnotations(dict[str, Any]):
         return super().__iter__()
 
     def __getitem__(self, name: str) -> Any:
-        return self._for_caller(super().__getitem__(name), _evaluator(sys._getframe(1)))
+        return self._for_caller(super().__getitem__(name), hint_evaluation())
 
     def items(self) -> Any:
-        caller = _evaluator(sys._getframe(1))
+        caller = hint_evaluation()
         if caller is None:
             return super().items()
         return {name: self._for_caller(hint, caller) for name, hint in super().items()}.items()
@@ -40,14 +39,14 @@ class ScopedAnnotations(dict[str, Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (list(super().items()),)
 
-    def _for_caller(self, hint: Any, caller: FrameType | None) -> Any:
-        if caller is None or (caller.f_code.co_name != "get_type_hints" and type(hint) is not str):
+    def _for_caller(self, hint: Any, caller: tuple[str, dict[str, Any]] | None) -> Any:
+        if caller is None or (caller[0] != "get_type_hints" and type(hint) is not str):
             return hint
         parameters = {each.__name__: each for each in vars(self.owner).get("__type_params__", ())}
         names = {**vars(self.owner), **self.scope, **parameters}
         for given in ("globalns", "localns", "globals", "locals"):
-            if given.endswith("ns") or caller.f_locals.get(given) is not _module_dict(self.owner):
-                names.update(caller.f_locals.get(given) or {})
+            if given.endswith("ns") or caller[1].get(given) is not _module_dict(self.owner):
+                names.update(caller[1].get(given) or {})
         model = type("Model", (), {"__annotations__": {"hint": hint}})
         try:
             return typing.get_type_hints(model, {}, names, include_extras=True)["hint"]
@@ -57,16 +56,6 @@ class ScopedAnnotations(dict[str, Any]):
 
 def _module_dict(cls: type) -> object:
     return getattr(sys.modules.get(cls.__module__), "__dict__", None)
-
-
-def _evaluator(frame: FrameType | None) -> FrameType | None:
-    """The call of the standard library that is about to evaluate the annotations, if any."""
-    while frame is not None and frame.f_globals.get("__name__") in _LIBRARIES:
-        name = frame.f_code.co_name
-        if name == "get_type_hints" or (name == "get_annotations" and frame.f_locals["eval_str"]):
-            return frame
-        frame = frame.f_back
-    return None
 
 
 def set_scope(cls: Any, scope: dict[str, Any]) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import builtins
-import gc
 import operator
 import types
 from collections import OrderedDict
 
+from .._python.hidden import shown_mapping
 from .._rebuild.steps import last, set_attributes
 from .functions import cell_reduce
 from .steps import Step
@@ -72,14 +72,12 @@ def _descriptor_reduce(session: Session, descriptor: Any) -> Reduction:
 
 
 def _view_reduce(session: Session, view: Any) -> Reduction:
-    (mapping,) = gc.get_referents(view)
     base = OrderedDict if type(view).__name__.startswith("odict") else dict
-    return getattr(base, type(view).__name__.partition("_")[2]), (mapping,)
+    return getattr(base, type(view).__name__.partition("_")[2]), (shown_mapping(view),)
 
 
 def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
-    (mapping,) = gc.get_referents(proxy)
-    return types.MappingProxyType, (mapping,)
+    return types.MappingProxyType, (shown_mapping(proxy),)
 
 
 def _attribute_reduce(session: Session, descriptor: Any) -> Reduction:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import gc
 from typing import TYPE_CHECKING, Any
 
+from .._policy.imports import ImportStrategy
+from .._policy.protocol import Plan
+from .._python.hidden import comparison_parts
 from .._rebuild.stdlib import cached, dispatcher, fill_dispatcher, new_as_base
 from .._rebuild.steps import set_attributes
-from .._strategies.imports import ImportStrategy
-from .._strategies.protocol import Plan
 from .steps import Step
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def _partial_method_reduce(session: Session, descriptor: Any) -> Reduction:
 
 
 def _key_reduce(session: Session, key: Any) -> Reduction:
-    compare, *wrapped = (part for part in gc.get_referents(key) if part is not type(key))
+    compare, *wrapped = comparison_parts(key)
     if wrapped:
         return Step(functools.cmp_to_key, (compare,)), tuple(wrapped)
     return functools.cmp_to_key, (compare,)

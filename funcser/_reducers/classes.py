@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import operator
 import sys
-from _weakref import getweakrefs, ref
 from abc import ABCMeta
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 
 from .._code.records import describe_code
 from .._errors import SerializeError
+from .._policy.locating import namespace_of
+from .._python.annotations import CLASS_KEYS, of_class
+from .._python.classes import ABC_STATE, is_known_to_an_abc, virtual_subclasses
 from .._rebuild.classes import AT_COMMIT, commit_class, fill_class, new_class
 from .._rebuild.identity import identity_of
-from .._strategies.locating import namespace_of
-from .annotations import CLASS_KEYS, of_class
 from .functions import submodules
 from .lazy import families
 from .steps import ATOMS, Step
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # Caches, and what describes the writer's file or compiler rather than the class.
 _LEFT_BEHIND = frozenset(
-    ("_abc_impl", "__slotnames__", "__firstlineno__", "__classdictcell__", *CLASS_KEYS)
+    (ABC_STATE, "__slotnames__", "__firstlineno__", "__classdictcell__", *CLASS_KEYS)
 )
 # An attribute by which to know a kind of class, and the module that knows that kind.
 _FAMILIES = {
@@ -37,7 +37,7 @@ _FAMILIES = {
     "__pydantic_complete__": "pydantic",
     "__required_keys__": "hints",
 }
-_TELLING = frozenset((*_FAMILIES, *CLASS_KEYS, "_abc_impl"))
+_TELLING = frozenset((*_FAMILIES, *CLASS_KEYS, ABC_STATE))
 _STANDARD_ABCS = ("_collections_abc", "numbers", "io", "os", "contextlib")
 
 
@@ -116,11 +116,8 @@ def class_contents(cls: type) -> dict[str, Any]:
         attributes["." + key if key and key[0] == "." else key] = value
     if not _TELLING.isdisjoint(own):
         _add_traits(cls, attributes)
-    for watcher in getweakrefs(cls):
-        # An ABC that knows of the class watches it through a reference with this callback.
-        if type(watcher) is ref and getattr(watcher.__callback__, "__name__", "") == "_destroy":
-            _add_virtual_bases(cls, attributes)
-            break
+    if is_known_to_an_abc(cls):
+        _add_virtual_bases(cls, attributes)
     return attributes
 
 
@@ -138,7 +135,7 @@ def _add_traits(cls: type, attributes: dict[str, Any]) -> None:
         attributes[".unresolved_annotations"] = text, values
     elif values:
         attributes[".annotations"] = values
-    if "_abc_impl" in vars(cls) and (subclasses := _virtual_subclasses(cls)):
+    if ABC_STATE in vars(cls) and (subclasses := virtual_subclasses(cls)):
         subclasses.sort(key=lambda each: (str(each.__module__), each.__qualname__))
         attributes[".virtual_subclasses"] = subclasses
     fields = vars(cls).get("__dataclass_fields__")
@@ -198,14 +195,9 @@ def _set_slots(cls: type, layout: dict[str, Any], later: dict[str, Any]) -> None
 
 
 def _add_virtual_bases(cls: type, attributes: dict[str, Any]) -> None:
-    bases = [abc for abc in _standard_abcs() if any(c is cls for c in _virtual_subclasses(abc))]
+    bases = [abc for abc in _standard_abcs() if any(c is cls for c in virtual_subclasses(abc))]
     if bases:
         attributes[".virtual_bases"] = bases
-
-
-def _virtual_subclasses(abc: type) -> list[type]:
-    references = sys.modules["_abc"]._get_dump(abc)[0]
-    return [each for reference in references if (each := reference()) is not None]
 
 
 _abcs_by_module: dict[str, list[type]] = {}

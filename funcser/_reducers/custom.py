@@ -6,11 +6,12 @@ import sys
 from types import FunctionType
 
 from .._errors import SerializeError
+from .._policy.imports import refuse_module
+from .._policy.locating import home_of
+from .._python.classes import is_python_class
 from .._rebuild.instances import native_instance
 from .._rebuild.steps import set_attributes
-from .._strategies.imports import refuse_module
-from .._strategies.locating import home_of
-from .instances import is_plain_base, stored_attributes
+from .instances import stored_attributes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def custom_reduce(session: Session, obj: Any) -> Reduction:
     if home and not refusal:
         session.imports.add(home)
         return value
-    if all(is_plain_base(base) for base in type(obj).__mro__[:-1]):
+    if all(is_python_class(base) for base in type(obj).__mro__[:-1]):
         return _as_stored(obj)
     if type(obj).__name__ == "sentinel" and type(obj).__module__ == "builtins":
         return type(obj), (value,)
@@ -63,7 +64,7 @@ def _names_shipped_module(session: Session, obj: object, value: tuple[Any, ...])
     names = [each.partition(":")[0] for each in value[1] if type(each) is str and ":" in each]
     top = home.partition(".")[0]
     return any(name in sys.modules and name.partition(".")[0] == top for name in names) and all(
-        map(is_plain_base, type(obj).__mro__[:-1])
+        map(is_python_class, type(obj).__mro__[:-1])
     )
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import builtins
 import functools
-import sys
 from types import CellType, ModuleType
 
 from .._code.records import PYTEST_GLOBALS, CodeInfo, Record, describe_code, infos
+from .._python.annotations import LAZY, of_lazy_function
+from .._python.versions import HAS
 from .._rebuild import functions as rebuild
-from .annotations import LAZY, of_lazy_function
 from .lazy import families
 from .steps import ATOMS, Step
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .session import Reduction, Session
 
 _BUILTINS = vars(builtins)
-_HAS_TYPE_PARAMS = sys.version_info >= (3, 12)
+_HAS_TYPE_PARAMS = HAS["type parameters"]
 _make, _fill = rebuild.function, rebuild.fill
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
+from .._policy.imports import ImportStrategy
+from .._policy.protocol import Plan
 from .._rebuild.generated import fx_module, fx_state, numba_object
 from .._rebuild.steps import set_attributes
-from .._strategies.imports import ImportStrategy
-from .._strategies.protocol import Plan
 
 if TYPE_CHECKING:
     from .session import Handler, Reduction, Session

@@ -6,10 +6,10 @@ import operator
 import typing
 from typing import TYPE_CHECKING, Any
 
+from .._policy.imports import ImportStrategy
+from .._policy.protocol import Plan
 from .._rebuild import hints as rebuild
 from .._rebuild.steps import last
-from .._strategies.imports import ImportStrategy
-from .._strategies.protocol import Plan
 from .steps import Step
 
 if TYPE_CHECKING:

@@ -7,9 +7,10 @@ from collections import deque
 from types import FunctionType, MemberDescriptorType
 
 from .._errors import SerializeError
+from .._policy.protocol import Plan
+from .._python.classes import is_heap_type, is_python_class
 from .._rebuild.instances import empty_container, fill_items, native_owner
 from .._registry import recipe_for, recipes
-from .._strategies.protocol import Plan
 from .lazy import families
 
 TYPE_CHECKING = False
@@ -57,7 +58,6 @@ _SPECIAL = frozenset(
 ) | {"__new__", "__getattr__"}
 _FILLERS = ("append", "extend", "__setitem__", "__iter__", "items", "__init__")
 _NEW_OBJECT = vars(copyreg)["__newobj__"]
-_HEAP_TYPE = 1 << 9
 
 
 def handler_for(session: Session, cls: type, is_by_value: bool) -> Handler:
@@ -118,9 +118,7 @@ def _family_handler(session: Session, cls: type) -> Handler | None:
 
 
 def _ordinary_handler(session: Session, cls: Any, is_by_value: bool) -> Handler:
-    defined = {
-        name for base in cls.__mro__[:-1] if base.__flags__ & _HEAP_TYPE for name in vars(base)
-    }
+    defined = {name for base in cls.__mro__[:-1] if is_heap_type(base) for name in vars(base)}
     is_custom = "__reduce__" in defined or "__reduce_ex__" in defined
     has_hooks = "__getattribute__" in defined or not defined.isdisjoint(HOOKS)
     if issubclass(cls, (list, dict, set, deque)) and not is_custom and not has_hooks:
@@ -130,7 +128,7 @@ def _ordinary_handler(session: Session, cls: Any, is_by_value: bool) -> Handler:
     if is_custom or cls.__reduce__ is not object.__reduce__:
         handler: Handler = families.custom.custom_reduce
         return handler
-    is_plain = not has_hooks and all(is_plain_base(base) for base in cls.__mro__[:-1])
+    is_plain = not has_hooks and all(is_python_class(base) for base in cls.__mro__[:-1])
     if is_by_value:
         return _plain_reduce if is_plain and "__slots__" not in defined else _leave_to_pickle
     handler = _leave_to_pickle
@@ -141,21 +139,8 @@ def _ordinary_handler(session: Session, cls: Any, is_by_value: bool) -> Handler:
     return handler
 
 
-def is_plain_base(base: type) -> bool:
-    """Whether it is a class of Python code that adds no hidden storage."""
-    own = vars(base)
-    made_in_python = "__dict__" in own or "__slots__" in own or "__module__" in own
-    is_native = type(own.get("__new__")).__name__ == "builtin_function_or_method"
-    return (
-        bool(base.__flags__ & _HEAP_TYPE)
-        and not base.__flags__ & (1 << 8)
-        and made_in_python
-        and not is_native
-    )
-
-
 def _is_native_container(cls: type) -> bool:
-    return next(b for b in cls.__mro__ if not is_plain_base(b)).__name__ in (
+    return next(b for b in cls.__mro__ if not is_python_class(b)).__name__ in (
         "list",
         "dict",
         "deque",

@@ -10,10 +10,12 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .._errors import SerializeError
+from .._python.classes import is_python_class
+from .._python.versions import GAINED_ATTRIBUTES
 from .._rebuild.names import lookup
 from .._rebuild.stdlib import new_as_base
 from .._rebuild.steps import last, set_attributes
-from .instances import HOOKS, is_plain_base, stored_attributes
+from .instances import HOOKS, stored_attributes
 from .steps import Step
 
 if TYPE_CHECKING:
@@ -22,17 +24,6 @@ if TYPE_CHECKING:
 _NEW_OBJECT = vars(copyreg)["__newobj__"]
 _HOOKS = frozenset((*HOOKS, "__reduce__", "__reduce_ex__"))
 _GENERATOR_FLAGS = 0x20 | 0x200
-# Attributes that a later Python's methods read, with the values that its constructor gives.
-_GAINED: dict[str, dict[str, Any]] = {
-    "argparse.Action": {"deprecated": False},
-    "argparse.ArgumentParser": {"suggest_on_error": False, "color": False},
-    "asyncio.queues.Queue": {"_is_shutdown": False},
-    "asyncio.mixins._LoopBoundMixin": {},
-    "logging.LogRecord": {"taskName": None},
-    "logging.LoggerAdapter": {"merge_extra": False},
-    "queue.Queue": {"is_shutdown": False},
-    "unittest.mock._patch": {"is_started": False},
-}
 
 
 def handler_for(session: Session, cls: type) -> Handler | None:
@@ -44,9 +35,9 @@ def handler_for(session: Session, cls: type) -> Handler | None:
         name = f"{base.__module__}.{base.__qualname__}"
         if name in _HANDLERS:
             return functools.partial(_HANDLERS[name], base)
-        if name in _GAINED:
-            return functools.partial(_gaining_reduce, _GAINED[name])
-        if is_plain_base(base) and not _HOOKS.isdisjoint(vars(base)):
+        if name in GAINED_ATTRIBUTES:
+            return functools.partial(_gaining_reduce, GAINED_ATTRIBUTES[name])
+        if is_python_class(base) and not _HOOKS.isdisjoint(vars(base)):
             break
     return None
 

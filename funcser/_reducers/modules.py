@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from types import ModuleType
 
+from .._policy.locating import namespace_of
 from .._rebuild.modules import fill_module
 from .._rebuild.steps import last
-from .._strategies.locating import namespace_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

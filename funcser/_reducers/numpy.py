@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copyreg
-import gc
 from functools import lru_cache, partial
 from math import prod
 from pickle import PickleBuffer
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._python.hidden import referents
 from .._rebuild.arrays import array, array_scalar, array_view, dtype, object_view
 from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
@@ -206,7 +206,7 @@ def _vectorize_reduce(session: Session, obj: Any) -> Reduction:
 
 def _ufunc_reduce(session: Session, obj: Any) -> Reduction:
     """What `frompyfunc` made has no name, and shows its function only to the collector."""
-    held = gc.get_referents(obj) if obj.__name__.endswith(" (vectorized)") else []
+    held = referents(obj) if obj.__name__.endswith(" (vectorized)") else []
     if not held or not callable(held[0]):
         return NotImplemented
     # Only a ufunc that was given an identity holds one, and None is a meaningful one.

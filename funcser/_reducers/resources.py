@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import _thread
-import gc
 import itertools
 import struct
 from contextvars import Context, ContextVar, copy_context
 from typing import TYPE_CHECKING, Any
 
 from .._errors import SerializeError
+from .._python.hidden import chain_parts, cycle_parts, has_thread_values, repeated_item
 from .._rebuild.stdlib import context_variable, lock
 from .singletons import owner_reduce
 from .steps import Step
@@ -34,9 +34,7 @@ def _lock_reduce(session: Session, obj: Any) -> Reduction:
 
 
 def _thread_local_reduce(session: Session, local: Any) -> Reduction:
-    # Among what it holds is a dict with each thread's own dict.
-    tables = [part for part in gc.get_referents(local) if type(part) is dict]
-    if any(values for table in tables for values in table.values()):
+    if has_thread_values(local):
         raise SerializeError(
             "the thread-local holds values, which belong to threads of this process.",
             remedy="Save the values themselves, or make the thread-local after loading.",
@@ -66,19 +64,15 @@ def _count_reduce(session: Session, counter: Any) -> Reduction:
 
 
 def _repeat_reduce(session: Session, repeat: Any) -> Reduction:
-    item = gc.get_referents(repeat)[-1]
+    item = repeated_item(repeat)
     try:
         return itertools.repeat, (item, repeat.__length_hint__())
     except TypeError:
         return itertools.repeat, (item,)
 
 
-def _held(iterator: object) -> list[Any]:
-    return [part for part in gc.get_referents(iterator) if part is not type(iterator)]
-
-
 def _chain_reduce(session: Session, chain: Any) -> Reduction:
-    held = _held(chain)  # What gives the iterables, then the one in progress.
+    held = chain_parts(chain)
     if not held:
         return itertools.chain, ()
     source = Step(itertools.chain, (held[1:], held[0])) if held[1:] else held[0]
@@ -86,7 +80,7 @@ def _chain_reduce(session: Session, chain: Any) -> Reduction:
 
 
 def _cycle_reduce(session: Session, cycle: Any) -> Reduction:
-    *source, seen = _held(cycle)
+    *source, seen = cycle_parts(cycle)
     if source:
         return itertools.cycle, (Step(itertools.chain, (source[0], list(seen))),)
     # Its position is hidden, but one whole turn shows it and leaves it where it was.

@@ -7,13 +7,13 @@ import copyreg
 from types import CodeType, FunctionType, ModuleType
 
 from .._code.records import infos
+from .._policy.by_value import ValuePlan, is_native
+from .._policy.engine import Choice, Engine, describe, engine_of, is_definition
+from .._policy.imports import ImportPlan, is_plainly_importable, plain_module_name
 from .._rebuild.functions import code as rebuild_code
 from .._rebuild.names import module as import_module
 from .._rebuild.steps import last
 from .._registry import recipe_for, recipes, registrations
-from .._strategies.by_value import ValuePlan, is_native
-from .._strategies.engine import Choice, Engine, describe, engine_of, is_definition
-from .._strategies.imports import ImportPlan, is_plainly_importable, plain_module_name
 from .._wire import MODULE as WIRE
 from .functions import function_contents, function_reduce
 from .lazy import families
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._code.records import CodeInfo, Record
-    from .._policy import Policy
-    from .._strategies.protocol import Plan
+    from .._policy.policy import Policy
+    from .._policy.protocol import Plan
     from .sharing import Sharing
     from .stamps import Stamps
 

@@ -7,9 +7,9 @@ from _weakref import ref
 from itertools import compress, repeat
 from operator import is_
 
+from .._policy.imports import refuse_module
+from .._policy.locating import MAIN_MODULES, namespace_of, provenance, resolve
 from .._rebuild.names import lookup
-from .._strategies.imports import refuse_module
-from .._strategies.locating import MAIN_MODULES, namespace_of, provenance, resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from types import FunctionType
 
 from xxhash import xxh3_128, xxh3_128_digest
 
+from .._policy.by_value import ValuePlan
+from .._policy.engine import is_definition
+from .._policy.imports import ImportPlan
 from .._rebuild.identity import identify
-from .._strategies.by_value import ValuePlan
-from .._strategies.engine import is_definition
-from .._strategies.imports import ImportPlan
 from .functions import prepare_if_bare
 from .lazy import families
 from .steps import ATOMS, FLAT, weigh

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 from functools import _lru_cache_wrapper
 from itertools import islice
 from types import BuiltinFunctionType, FunctionType, ModuleType
+
+from .._python.hidden import referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,5 +94,5 @@ def _lateness(value: Any, classes: Container[int], depth: int = 0) -> int:
     elif kind is dict:
         sample = [part for item in islice(value.items(), _SAMPLE) for part in item]
     else:
-        sample = list(islice(value if id(kind) in CONTAINERS else gc.get_referents(value), _SAMPLE))
+        sample = list(islice(value if id(kind) in CONTAINERS else referents(value), _SAMPLE))
     return max([_lateness(item, classes, depth + 1) for item in sample], default=0)

@@ -10,11 +10,12 @@ import copyreg
 from collections import Counter, defaultdict, deque
 from types import FunctionType, MemberDescriptorType
 
+from .._policy.locating import is_local
+from .._python.classes import is_python_class
 from .._rebuild.instances import native_instance
 from .._rebuild.steps import set_attributes
-from .._strategies.locating import is_local
 from .custom import accepts, custom_reduce
-from .instances import HOOKS, _container_reduce, is_plain_base, stored_attributes
+from .instances import HOOKS, _container_reduce, stored_attributes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def handler_for(session: Session, cls: Any, is_by_value: bool) -> Handler | None
         return _counter_reduce
     if cls is defaultdict:
         return _default_dict_reduce
-    own = [base for base in cls.__mro__ if is_plain_base(base) and base is not Counter]
+    own = [base for base in cls.__mro__ if is_python_class(base) and base is not Counter]
     defined = {name for base in own for name in vars(base)}
     if is_by_value and _is_named_tuple(cls):
         defined.discard("__getnewargs__")
@@ -42,7 +43,7 @@ def handler_for(session: Session, cls: Any, is_by_value: bool) -> Handler | None
             return _tuple_reduce
     if not own or not _HOOKS.isdisjoint(defined):
         return None
-    native = next(base for base in cls.__mro__ if not is_plain_base(base))
+    native = next(base for base in cls.__mro__ if not is_python_class(base))
     home = str(cls.__module__)
     # A library's `__new__` is called if it can be: it may intern its instances.
     is_ours = is_by_value or home == "unittest.mock" or is_local(home)
@@ -134,7 +135,7 @@ def _unless_singleton_reduce(session: Session, obj: Any) -> Reduction:
 
 def _stored_reduce(session: Session, obj: Any) -> Reduction:
     cls = type(obj)
-    native: Any = next(base for base in cls.__mro__ if not is_plain_base(base))
+    native: Any = next(base for base in cls.__mro__ if not is_python_class(base))
     if native is frozenset:
         arguments: tuple[Any, ...] = (list(frozenset.__iter__(obj)),)
     else:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from importlib import import_module
 from types import FunctionType, ModuleType
 
+from .._policy.by_value import ValuePlan
+from .._policy.locating import MAIN_MODULES
 from .._rebuild.modules import absolute_name, importer_of
-from .._strategies.by_value import ValuePlan
-from .._strategies.locating import MAIN_MODULES
 from .functions import submodules
 
 TYPE_CHECKING = False

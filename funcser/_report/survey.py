@@ -10,10 +10,10 @@ from .._pickler.blame import as_refusal, unplaced
 from .._pickler.depth import EndlessError
 from .._pickler.walk import TrialSession, Visit, walk
 from .._pickler.writing import write_stream
-from .._policy import Policy, checked
-from .._strategies.by_value import ValuePlan
-from .._strategies.engine import describe, is_definition
-from .._strategies.imports import ImportPlan
+from .._policy.by_value import ValuePlan
+from .._policy.engine import describe, is_definition
+from .._policy.imports import ImportPlan
+from .._policy.policy import Policy, checked
 from .model import Branch, Entry, Report
 from .weights import heaviest
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import heapq
 
 from .._pickler.walk import Visit
-from .._strategies.by_value import ValuePlan
-from .._strategies.engine import describe, is_definition
+from .._policy.by_value import ValuePlan
+from .._policy.engine import describe, is_definition
 from .model import Capture
 
 _MOST_CAPTURES = 10

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from .._errors import PYTHON
+from .._python.versions import PYTHON, SUPPORTED
 from .model import Branch, Entry, Report
 
 # A piece of text, and its tone: "good", "warn", "bad", "dim", "strong" or "".
@@ -12,7 +12,7 @@ Span = tuple[str, str]
 
 MOST_LEVELS = 40
 _MOST_BRANCHES, _MOST_PROBLEMS = 40, 200
-_OLDEST = (3, 10)
+_OLDEST = SUPPORTED[0]
 _SHOWN_CAPTURES = 5
 
 

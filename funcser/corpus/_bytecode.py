@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import inspect
 import opcode
-import sys
 import types
 from collections.abc import Iterator
+
+from .._python.versions import HAS
 
 _REBINDING = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "DELETE_DEREF")
 _NAMING = {opcode.opmap[name]: name for name in ("LOAD_GLOBAL", "LOAD_NAME", *_REBINDING)}
@@ -35,7 +36,7 @@ def variables(code: types.CodeType) -> tuple[set[str], set[str]]:
     used, rebound = set(), set()
     for operation, argument in _instructions(code):
         if operation == "LOAD_GLOBAL":
-            used.add(code.co_names[argument >> (sys.version_info >= (3, 11))])
+            used.add(code.co_names[argument >> HAS["flagged globals"]])
         elif operation == "LOAD_NAME":
             used.add(code.co_names[argument])
         elif operation.endswith("_GLOBAL"):
@@ -60,7 +61,7 @@ def _instructions(code: types.CodeType) -> Iterator[tuple[str, int]]:
 
 
 def _cell_name(code: types.CodeType, index: int) -> str:
-    if sys.version_info < (3, 11):
+    if not HAS["qualified code"]:
         return (code.co_cellvars + code.co_freevars)[index]
     names = dict.fromkeys(code.co_varnames + code.co_cellvars)
     return (*names, *code.co_freevars)[index]

@@ -8,11 +8,13 @@ from typing import Any
 
 import funcser
 
+from .._python.frames import caller_globals
+
 
 def _reduce_whole(dataset: Any) -> Any:
     # The copy module consults the same table. It has no trouble with functions, and would lose
     # sharing with the rest of what it copies. A __deepcopy__ could not tell the two apart.
-    if sys._getframe(1).f_globals.get("__name__") == "copy":
+    if caller_globals().get("__name__") == "copy":
         return dataset.__reduce_ex__(4)
     return funcser.loads, (funcser.dumps(dataset),)
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from .._errors import SerializeError
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
 from . import _payloads, _pool_saving, _pool_worker
 from ._pool_worker import Call
 

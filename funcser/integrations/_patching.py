@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .._policy import DEFAULT, Policy
+from .._policy.policy import DEFAULT, Policy
 
 # A namespace, a name in it, the host's own value and ours.
 Swap = tuple[dict[str, Any], str, Any, Any]

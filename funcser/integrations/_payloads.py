@@ -6,11 +6,12 @@ from collections.abc import Callable
 from io import BytesIO
 from typing import Any
 
-from .._errors import PYTHON, DeserializeError
+from .._errors import DeserializeError
 from .._pickler.loading import Unpickler
 from .._pickler.saving import DEFAULT_PROTOCOL, _flattened
 from .._pickler.writing import WritingSession, write_stream
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
+from .._python.versions import PYTHON
 
 # A cluster seldom has the modules that lie beside the client's script.
 _FOR_CLUSTERS = Policy(by_value="local")

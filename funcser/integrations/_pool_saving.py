@@ -10,7 +10,7 @@ from typing import Any
 
 from .._errors import SerializeError
 from .._pickler.writing import WritingSession
-from .._policy import Policy
+from .._policy.policy import Policy
 from .._reducers.steps import Step
 from . import _payloads, _pool_worker
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .._errors import DeserializeError, SerializeError
 from .._pickler.loading import Unpickler, loads
 from .._pickler.saving import dumps
-from .._policy import DEFAULT, Policy
+from .._policy.policy import DEFAULT, Policy
 from . import _payloads
 
 _CONSTANTS = (type(None), bool, int, float, complex, str, bytes, FunctionType, type, ModuleType)

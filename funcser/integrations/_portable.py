@@ -6,7 +6,6 @@ import builtins
 import copy
 import inspect
 import operator
-import sys
 import threading
 from collections.abc import Callable
 from functools import cache, partial
@@ -15,7 +14,8 @@ from typing import Any, TypeVar, overload
 from xxhash import xxh3_128_hexdigest
 
 from .._pickler.writing import WritingSession
-from .._policy import DEFAULT, Policy
+from .._policy.policy import DEFAULT, Policy
+from .._python.frames import is_asked_for_signature
 from .._rebuild import wrappers
 from . import _outline, _payloads, _returning
 
@@ -209,21 +209,12 @@ def _attribute_before_loading(wrapper: Portable, name: str, outline: dict[str, A
         return _outline.signature_from(outline["signature"])
     if name in _OF_COROUTINES and outline.get("coroutine"):
         return {} if name == "__annotations__" else getattr(_any_coroutine, name)
-    if name == "__wrapped__" and not _is_asked_for_signature():
+    # inspect.signature looks for __wrapped__ before it looks for __signature__.
+    if name == "__wrapped__" and not is_asked_for_signature(depth=2):
         return _object(wrapper)
     if name in outline["attributes"] or (outline["dynamic"] and name[:1] != "_"):
         return getattr(_object(wrapper), name)
     raise AttributeError(f"{wrapper!r} has no attribute {name!r}")
-
-
-def _is_asked_for_signature() -> bool:
-    # inspect.signature looks for __wrapped__ before it looks for __signature__.
-    frame: Any = sys._getframe(3)
-    while frame is not None and frame.f_globals is vars(inspect):
-        if "signature" in frame.f_code.co_name:
-            return True
-        frame = frame.f_back
-    return False
 
 
 # Special methods

@@ -6,7 +6,6 @@ Pickle cannot name such a class and cloudpickle would make another, but both con
 from __future__ import annotations
 
 import copyreg
-import gc
 import os
 import sys
 import threading
@@ -19,19 +18,22 @@ from weakref import WeakValueDictionary
 
 from .._pickler.saving import dumps
 from .._pickler.writing import WritingSession
-from .._policy import DEFAULT
+from .._policy.imports import ImportPlan
+from .._policy.locating import resolve
+from .._policy.policy import DEFAULT
+from .._python.classes import is_mutable_type
+from .._python.frames import caller_globals
+from .._python.hidden import referents
+from .._python.runtime import free_after_fork
 from .._rebuild.identity import identity_of
 from .._rebuild.wrappers import carried
 from .._reducers.steps import ATOMS, CONTAINERS, Step
-from .._strategies.imports import ImportPlan
-from .._strategies.locating import resolve
 from .._wire import MODULE as WIRE
 
 # An entry keeps its class alive, with all that the class reaches.
 MOST_ENTRIES = 256
 # How many objects of a result are looked at, nearest first, and how many of each one's parts.
 _LOOKED_AT, _PARTS, _DEPTH = 512, 64, 4
-_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _PROTOCOL = 4
 _DEFINITIONS = (type, FunctionType, ModuleType)
 _TRANSPARENT = CONTAINERS | {id(Step), id(partial), id(MethodType)}
@@ -41,8 +43,7 @@ _lock = threading.RLock()
 _entered: dict[int, type] = {}
 _reducing = threading.local()
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
+free_after_fork(_lock)
 
 
 def prepare_host() -> None:
@@ -116,12 +117,12 @@ def _parts(obj: Any) -> list[Any]:
         return list(islice(obj, _PARTS))
     if issubclass(kind, _DEFINITIONS) or kind.__name__ in ("traceback", "frame", "generator"):
         return []
-    return gc.get_referents(obj)[:_PARTS]
+    return referents(obj)[:_PARTS]
 
 
 def _is_of_a_task(cls: type) -> bool:
     """Whether it came by funcser, or was made by code that did."""
-    if cls.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE:
+    if not is_mutable_type(cls):
         return False
     if is_received(cls):
         return True
@@ -139,9 +140,8 @@ def came_by_cloudpickle(cls: type) -> bool:
 
 
 def _instance_reduce(obj: Any) -> Any:
-    # Copiers consult the same table, and have no trouble with the class.
-    caller = sys._getframe(1).f_globals.get("__name__", "")
-    is_copied = caller == "copy" or caller.startswith("funcser._copying.")
+    # The copy module consults the same table, and has no trouble with the class.
+    is_copied = caller_globals().get("__name__") == "copy"
     if is_copied or getattr(_reducing, "is_active", False):
         return obj.__reduce_ex__(_PROTOCOL)
     _reducing.is_active = True

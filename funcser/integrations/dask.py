@@ -20,7 +20,7 @@ from .._errors import DeserializeError, SerializeError
 from .._hashing import fingerprint
 from .._pickler.loading import loads
 from .._pickler.saving import HIGHEST_PROTOCOL, Pickler, dumps
-from .._policy import Policy
+from .._policy.policy import Policy
 from . import _payloads
 from ._in_kind import dumps_in_kind
 from ._patching import Patch, Setup, Swap

@@ -9,7 +9,7 @@ from joblib.func_inspect import filter_args
 from joblib.memory import AsyncMemorizedFunc, MemorizedFunc
 
 from .._hashing import fingerprint
-from .._policy import Policy, checked
+from .._policy.policy import Policy, checked
 
 __all__ = ["Memory"]
 

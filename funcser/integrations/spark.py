@@ -12,7 +12,7 @@ from pyspark import cloudpickle, serializers
 
 from .._pickler.saving import DEFAULT_PROTOCOL
 from .._pickler.writing import WritingSession
-from .._policy import Policy
+from .._policy.policy import Policy
 from . import _payloads
 from ._in_kind import dumps_in_kind
 from ._patching import Patch, Setup, Swap

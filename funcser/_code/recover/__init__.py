@@ -6,6 +6,8 @@ import contextlib
 import threading
 from types import CodeType
 
+from ..._python.opcodes import IS_KNOWN
+from ..._python.versions import MINOR
 from ..scaffold import compile_source, source_from_text
 from ..source import Source
 from .alignment import with_original_lines
@@ -13,7 +15,6 @@ from .bodies import Merging
 from .compare import Comparison, is_class
 from .definitions import decompile
 from .limits import STEPS, Budget, Exhausted, Unrecoverable
-from .opcodes import MINOR, SUPPORTED
 from .scopes import COMPREHENSIONS
 from .text import unparse
 
@@ -25,7 +26,7 @@ _MERGINGS: tuple[Merging, ...] = ("site", "line", "none")
 
 def recover(code: CodeType) -> Source | str:
     """Give verified source for a function's code, or the reason that there is none."""
-    if not SUPPORTED:
+    if not IS_KNOWN:
         return f"the bytecode of this Python (3.{MINOR}) cannot be decompiled"
     if is_class(code) or code.co_name in COMPREHENSIONS:
         return "only the bytecode of a def or a lambda can be decompiled"

@@ -7,6 +7,8 @@ import contextlib
 from types import CodeType
 from typing import Any
 
+from ..._python.opcodes import DIALECT
+from ..._python.versions import SUPPORTED
 from ..evidence import family
 from ..numbering import as_steps, numbered_nodes, place
 from ..scaffold import compile_node
@@ -15,7 +17,6 @@ from ..syntax import children, parse_definition
 from .compare import Comparison
 from .flow import Step
 from .limits import STEPS, Budget, Exhausted, Unrecoverable
-from .opcodes import DIALECT, SUPPORTED
 
 # The compiler adds these by itself, on the line of whatever came before.
 _BORROWS_LINE = frozenset({"RETURN", "RERAISE", "CATCH", "PUSH_EXC_INFO", "POP_EXCEPT"})

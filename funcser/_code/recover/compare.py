@@ -6,11 +6,11 @@ import inspect
 from types import CodeType
 from typing import Any
 
+from ..._python.opcodes import docstring_of
 from ..evidence import constant_key
 from . import flow
 from .flow import Step
 from .limits import Budget
-from .opcodes import docstring_of
 
 # The flags that say where a function was defined, or whether its first constant is its docstring.
 _PLACEMENT = inspect.CO_NESTED | inspect.CO_NOFREE | 0x8000000 | 0x4000000

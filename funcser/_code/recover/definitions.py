@@ -9,13 +9,13 @@ from keyword import iskeyword
 from types import CodeType
 from typing import Any
 
+from ..._python.opcodes import docstring_of
 from ..syntax import FUTURE_ANNOTATIONS, parse
 from . import classes, comprehensions, generics, scopes
 from .bodies import Merging, expression_graph, read_body
 from .compare import Comparison, is_class
 from .limits import Unrecoverable
 from .nodes import Function, Marker, is_marker
-from .opcodes import docstring_of
 from .tidy import filled, tidy
 
 _DEFAULTS, _KEYWORD_DEFAULTS, _ANNOTATIONS, _LAZY_ANNOTATIONS = 1, 2, 4, 16

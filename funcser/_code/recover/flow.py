@@ -9,9 +9,9 @@ import dis
 from types import CodeType
 from typing import Any, NamedTuple
 
-from . import opcodes
+from ..._python import opcodes
+from ..._python.opcodes import DIALECT, ENDS, Operation
 from .limits import Budget, Unrecoverable
-from .opcodes import DIALECT, ENDS, Operation
 
 _COST = 6  # of reading one instruction, in the steps of the later stages
 

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from ..._python.opcodes import DIALECT
 from .constants import is_literal
 from .limits import Budget
 from .nodes import Node, Region, postorder
-from .opcodes import DIALECT
 
 
 class Place(NamedTuple):

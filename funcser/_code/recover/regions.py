@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._python.opcodes import DIALECT
 from ..evidence import constant_key
 from .limits import Budget, Unrecoverable
 from .nodes import Node, Region, ahead, past, postorder
-from .opcodes import DIALECT
 
 
 def mark_regions(entry: Node, budget: Budget) -> None:

@@ -9,11 +9,11 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from ..._python.opcodes import DIALECT
 from .cases import Match, read_match
 from .compare import Comparison
 from .limits import Unrecoverable
 from .nodes import Node, Region, ahead, past
-from .opcodes import DIALECT
 from .operators import name, opposite
 from .simple import describe, read_statement
 

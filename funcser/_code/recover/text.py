@@ -6,8 +6,9 @@ import ast
 import re
 from typing import Any
 
+from ..._python.opcodes import DIALECT
+from ..._python.versions import HAS
 from .limits import Unrecoverable
-from .opcodes import DIALECT, MINOR
 from .operators import LOAD, name
 
 _QUOTES = ("'", '"', "'''", '"""')
@@ -35,7 +36,7 @@ class _Speller(ast.NodeTransformer):
         fields = {id(field): _field_text(field.value) for field in _fields(node)}
         used = " ".join(fields.values())
         free = [quote for quote in _QUOTES[2 * ("\n" in used) :] if quote not in used]
-        if not free and MINOR < 12:
+        if not free and not HAS["nested f-string quotes"]:
             raise Unrecoverable("f-strings nested too deeply")
         texts = [
             f"{prefix}{quote}{self._parts(node, fields, quote)}{quote}" for quote in free or "'"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import CodeType, FunctionType, ModuleType
 
 from .._code.records import Record, describe_code
+from .._python.classes import is_mutable_type
 from .locating import namespace_of
 from .protocol import Context, Plan, Refusal
 
@@ -12,7 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 _NATIVE = Refusal("it is not Python code")
 
 
@@ -49,7 +49,7 @@ def _plan(obj: Any, bytecode: bool, source: bool) -> Plan | Refusal:
     return _NATIVE if is_native(obj) else ValuePlan()
 
 
-def is_native(obj: object) -> bool:
+def is_native(obj: Any) -> bool:
     """Whether `obj` is a class or module of compiled code, which only an import can give."""
     if issubclass(type(obj), ModuleType):
         space = namespace_of(obj)
@@ -57,8 +57,7 @@ def is_native(obj: object) -> bool:
         return origin == "built-in" or str(space.get("__file__")).endswith((".so", ".pyd"))
     if not issubclass(type(obj), type):
         return False
-    flags = type.__dict__["__flags__"].__get__(obj)
-    if flags & _IMMUTABLE_TYPE or not flags & _HEAP_TYPE:
+    if not is_mutable_type(obj):
         return True
     return any(
         type(value).__name__ in ("wrapper_descriptor", "method_descriptor")

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any, NamedTuple
 
-MINOR = sys.version_info[1]
+from .versions import MINOR
 
 Operation = tuple[str, Any]
 
@@ -50,7 +50,7 @@ _DIALECTS[12] = _DIALECTS[11]._replace(after_exhaustion=1, threads_within_lines=
 _DIALECTS[13] = _DIALECTS[12]._replace(after_exhaustion=2, branches_raise=False)
 _DIALECTS[14] = _DIALECTS[13]._replace(with_slots=3, folds_first=False, docstring_flag=0x4000000)
 _DIALECTS[15] = _DIALECTS[14]._replace(iterator_slots=2)
-SUPPORTED = MINOR in _DIALECTS and sys.implementation.name == "cpython"
+IS_KNOWN = MINOR in _DIALECTS and sys.implementation.name == "cpython"
 DIALECT = _DIALECTS.get(MINOR, _DIALECTS[max(_DIALECTS)])
 
 NULL_FIRST = MINOR < 13  # whether the padding of a call lies under the callable

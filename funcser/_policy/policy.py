@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType, ModuleType
 
-from ._registry import by_value_modules
-from ._strategies.locating import is_local
+from .._registry import by_value_modules
+from .locating import is_local
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-    from ._strategies.protocol import Strategy
+    from .protocol import Strategy
 
     Order = tuple[str | Strategy, ...]
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from .._policy import Policy
+    from .._policy.policy import Policy
 
 
 class Refusal:

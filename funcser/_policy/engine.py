@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from types import CodeType, FunctionType, ModuleType
 
-from .._errors import PYTHON, SerializeError
+from .._errors import SerializeError
+from .._python.versions import PYTHON
 from .._registry import registrations
 from .by_value import BytecodeStrategy, SourceStrategy, ValuePlan, is_native
 from .imports import ImportPlan, ImportStrategy
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from .._policy import Policy
+    from .._policy.policy import Policy
 
     # Says why the object cannot be saved by that plan, or None if it can.
     Trial = Callable[[Any, "Choice"], str | None]

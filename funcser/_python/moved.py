@@ -81,3 +81,27 @@ def other_places(home: str, qualname: str) -> list[tuple[str, str]]:
     """The other (module, name) pairs that mean the same, likeliest first."""
     places = [(other, qualname) for other in MODULES.get(home, ()) + _NEIGHBOURS.get(home, ())]
     return [_NAMES[home, qualname], *places] if (home, qualname) in _NAMES else places
+
+
+# One spelling for what the supported Pythons keep in different places.
+_SAME_MODULES = {
+    **{name: _NEIGHBOURS[name][0] for name in ("_collections_abc", "_typing", "_functools")},
+    **{name: name[1:] for name in ("_datetime", "_decimal", "_operator", "_io", "_heapq")},
+    **{name: name[1:] for name in ("_bisect", "_struct", "_warnings")},
+    **{name: MODULES[name][0] for name in ("sre_constants", "sre_parse")},
+    "importlib.resources.abc": "importlib.abc",
+}
+_SAME_NAMES = {
+    **{older: newer for newer, older in _NAMES.items() if newer[0] in ("enum", "re")},
+    ("annotationlib", "ForwardRef"): ("typing", "ForwardRef"),
+    ("_thread", "lock"): ("", "lock"),
+    ("_thread", "allocate_lock"): ("", "lock"),
+    ("", "UnionType"): ("typing", "Union"),
+    ("types", "UnionType"): ("typing", "Union"),
+}
+
+
+def same_everywhere(home: str, qualname: str | None) -> tuple[str, str | None]:
+    """The one (module, name) pair that every Python's place for this object maps to."""
+    home = _SAME_MODULES.get(home, home)
+    return _SAME_NAMES.get((home, qualname or ""), (home, qualname))

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-import gc
-import sys
+from .hidden import referents
+from .versions import HAS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-LAZY = sys.version_info >= (3, 14)
+LAZY = HAS["lazy annotations"]
 CLASS_KEYS = ("__annotations__", "__annotations_cache__", "__annotate_func__", "__annotate__")
+
+
+def already_evaluated(function: Any) -> dict[str, Any] | None:
+    """The annotations of a lazy function, if someone has read them, and perhaps edited them."""
+    own = (function.__globals__, function.__builtins__, function.__kwdefaults__, vars(function))
+    for part in referents(function):
+        if type(part) is dict and not any(part is each for each in own):
+            return part
+    return None
 
 
 def of_lazy_function(function: Any) -> tuple[dict[str, Any], dict[str, str] | None]:
     """The annotations' values, and the text of them all if some have no value."""
-    if function.__annotate__ is None:
-        return function.__annotations__, None
-    own = (function.__globals__, function.__builtins__, function.__kwdefaults__, vars(function))
-    for part in gc.get_referents(function):
-        if type(part) is dict and not any(part is each for each in own):
-            return part, None  # Evaluated already, and perhaps edited since.
-    return _evaluate(function.__annotate__, function)
+    known = (
+        function.__annotations__ if function.__annotate__ is None else already_evaluated(function)
+    )
+    return _evaluate(function.__annotate__, function) if known is None else (known, None)
 
 
 def of_class(cls: type) -> tuple[dict[str, Any], dict[str, str] | None]:

@@ -1,0 +1,1 @@
+"""What to try when saving, in which order, and the engine that tries it."""

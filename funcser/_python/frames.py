@@ -1,0 +1,86 @@
+"""Questions about the calls in progress, where a protocol passes no argument that would tell.
+
+Each has a harmless answer for when the frame that it looks for is not there.
+"""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container, Iterator
+    from types import FrameType
+    from typing import Any
+
+
+def _callers(depth: int = 1) -> Iterator[FrameType]:
+    """Frames outwards, from the one `depth` calls above the function that asked this module."""
+    try:
+        return _outwards(sys._getframe(depth + 2))
+    except (AttributeError, ValueError):
+        return iter(())
+
+
+def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def caller_globals() -> dict[str, Any]:
+    for frame in _callers():
+        return frame.f_globals
+    return {}
+
+
+def importing_file() -> str | None:
+    """The file whose import statement is running the module that called the asker."""
+    names = (frame.f_code.co_filename for frame in _callers(2))
+    return next((name for name in names if not name.startswith("<frozen importlib")), None)
+
+
+def running_scripts() -> list[dict[str, Any]]:
+    """The globals of each module or script whose top level is running."""
+    return [frame.f_globals for frame in _callers() if frame.f_code.co_name == "<module>"]
+
+
+def user_stacklevel() -> int:
+    """The `stacklevel` at which the asker's warning points at the nearest code that is not ours."""
+    level = 2
+    for frame in _callers():
+        if not str(frame.f_globals.get("__name__")).startswith("funcser."):
+            break
+        level += 1
+    return level
+
+
+def library_calls(modules: Container[str], depth: int = 1) -> list[FrameType]:
+    """The unbroken run of calls inside `modules` that led to the asker, innermost first."""
+    found = []
+    for frame in _callers(depth):
+        if frame.f_globals.get("__name__") not in modules:
+            break
+        found.append(frame)
+    return found
+
+
+def is_asked_for_signature(depth: int) -> bool:
+    return any("signature" in each.f_code.co_name for each in library_calls(["inspect"], depth + 1))
+
+
+def hint_evaluation() -> tuple[str, dict[str, Any]] | None:
+    """The name and arguments of the library call that is about to evaluate annotations, if any."""
+    for frame in library_calls(("typing", "typing_extensions", "inspect", "annotationlib"), 2):
+        name, given = frame.f_code.co_name, frame.f_locals
+        if name == "get_type_hints" or (name == "get_annotations" and given.get("eval_str")):
+            return name, given
+    return None
+
+
+def is_stack_deeper_than(depth: int) -> bool:
+    try:
+        sys._getframe(depth)
+    except (AttributeError, ValueError):
+        return False
+    return True

@@ -1,0 +1,20 @@
+"""Private parts of the standard library that have no public equal."""
+
+from __future__ import annotations
+
+import os
+import pickle
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# The picklers written in Python, whose steps a subclass can replace.
+PurePickler: Any = vars(pickle)["_Pickler"]
+PureUnpickler: Any = vars(pickle)["_Unpickler"]
+
+
+def free_after_fork(lock: Any) -> None:
+    """A child must not inherit the lock as held by a thread that it does not have."""
+    if hasattr(os, "register_at_fork") and hasattr(lock, "_at_fork_reinit"):
+        os.register_at_fork(after_in_child=lock._at_fork_reinit)
