@@ -81,33 +81,8 @@ _HOMES = {
     "ProcessPoolExecutor": "integrations._executor",
 }
 
-__all__ = [
-    "CloudPickler",
-    "CorruptError",
-    "DEFAULT_PROTOCOL",
-    "DeserializeError",
-    "HIGHEST_PROTOCOL",
-    "Pickler",
-    "Plan",
-    "Policy",
-    "Refusal",
-    "SerializeError",
-    "Strategy",
-    "Unpickler",
-    "deserialize",
-    "dump",
-    "dumps",
-    "list_registry_pickle_by_value",
-    "load",
-    "loads",
-    "register",
-    "register_pickle_by_value",
-    "register_recipe",
-    "serialize",
-    "unregister",
-    "unregister_pickle_by_value",
-    *_HOMES,
-]
+_NOT_OURS = ("annotations", "TYPE_CHECKING", "Any")
+__all__ = [name for name in (*globals(), *_HOMES) if name[0] != "_" and name not in _NOT_OURS]
 
 _remember_importers()
 

@@ -29,10 +29,10 @@ class SerializeError(pickle.PicklingError):
         self.path = path
         self.reasons = dict(reasons or {})
         self.remedy = remedy
-        self._verb = verb
+        self.verb = verb
 
     def __str__(self) -> str:
-        lines = [f"cannot {self._verb} {self.path}"] if self.path else []
+        lines = [f"cannot {self.verb} {self.path}"] if self.path else []
         lines.append(self.cause)
         lines += [f"{name}: {reason}" for name, reason in self.reasons.items()]
         if self.remedy:

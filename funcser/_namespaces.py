@@ -8,31 +8,15 @@ from typing import Any
 
 from ._envelope import files
 from ._errors import DeserializeError, SerializeError
-from ._pickler.blame import refusal_for
-from ._pickler.writing import write_stream
+from ._kinds.ours import SomeGlobals
+from ._pickler.writing import write
 from ._policy.locating import namespace_of
 from ._policy.policy import Policy, checked
 from ._python.frames import caller_globals
-from ._rebuild.scripts import destination, script_namespace
-from ._rebuild.steps import last
-from ._reducers.session import Session
-from ._reducers.steps import Step
+from ._rebuild.scripts import destination
 
 # The interpreter's own names, and IPython's history.
 _NOT_THE_USERS = re.compile(r"__\w*__|_+|_i+|_i?\d+")
-
-
-class _Whole:
-    """Some names of a namespace, which stays the globals of the functions among them."""
-
-    def __init__(self, space: dict[str, Any], names: list[str]) -> None:
-        self.space, self.names = space, names
-
-    def _funcser_reduce(self, session: Session) -> Any:
-        token = Step(script_namespace, (self.space.get("__name__", "__main__"),))
-        session.namespaces[id(self.space)] = self.space, token, None
-        slots = {name: self.space[name] for name in self.names}
-        return session.assemble(self, last, (token,), dict.update, slots)
 
 
 def save_namespace(
@@ -46,17 +30,17 @@ def save_namespace(
     space = _dict_of(namespace, caller_globals())
     names, left_out = _users_names(space), {}
     try:
-        files.save(_Whole(space, names), path, policy, key=key)
+        files.save(SomeGlobals(space, names), path, policy, key=key)
     except SerializeError:
         for name in names:
             try:
-                write_stream(space[name], checked(policy), 5, bool)
-            except Exception as error:
-                left_out[name] = refusal_for(error, space[name], checked(policy))
+                write(space[name], checked(policy), out_of_band=bool)
+            except SerializeError as error:
+                left_out[name] = error
         if not left_out:
             raise
         kept = [name for name in names if name not in left_out]
-        files.save(_Whole(space, kept), path, policy, key=key)
+        files.save(SomeGlobals(space, kept), path, policy, key=key)
     return left_out
 
 

@@ -29,6 +29,8 @@ objects: dict[str, object] = {}
 registrations: dict[int, Registration] = {}
 registered_containers: set[int] = set()
 recipes: dict[int, tuple[type, Callable[[Any], Any]]] = {}
+# Tables of what to do with each class, which a new recipe outdates.
+class_caches: list[dict[Any, Any]] = []
 by_value_modules: set[str] = set()
 
 
@@ -106,6 +108,8 @@ def register_recipe(cls: type, recipe: Callable[[Any], Any] | None = None) -> An
     if not callable(recipe):
         raise TypeError(f"a recipe is a function of the object, not {recipe!r}")
     recipes[id(cls)] = cls, recipe
+    for cache in class_caches:
+        cache.clear()
     return recipe
 
 

@@ -6,11 +6,11 @@ to may move: only this table knows where it lives.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any, TypeVar
 
     F = TypeVar("F", bound=Callable[..., Any])
@@ -25,8 +25,7 @@ _FAMILIES = {
     "classes": ("new_class", "fill_class", "commit_class"),
     "renames": ("renamed_module",),
     "checkpoints": ("checkpoint", "state_only"),
-    "delegates": ("delegated",),
-    "wrappers": ("portable", "carried"),
+    "wrappers": ("portable", "carried", "delegated"),
     "enums": ("member",),
     "arrays": (
         "aligned_memory",

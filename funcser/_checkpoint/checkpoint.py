@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from .._envelope import files
 from .._envelope.contents import Contents
 from .._errors import DeserializeError
+from .._kinds.storage import PRIVATE_SLOT
 from .._policy.policy import Policy, checked
 from .._rebuild.checkpoints import Roots, StateOnly
 from .paths import Path
 from .restoring import Restoration
-from .shapes import PRIVATE_SLOT
 from .status import Alarm, LoadStatus, Report, listed
 from .storing import take_apart
 

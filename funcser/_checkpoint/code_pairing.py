@@ -7,25 +7,27 @@ import operator
 from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
 
+from .._code.digests import code_digest
+from .._kinds.arrays import array_kind
+from .._kinds.storage import ATTRIBUTE, Contents, Role, is_users, same_atom
+from .._kinds.variables import Variables, cell_values, cells_of
 from .._python.classes import functions_in
 from .._rebuild.checkpoints import StateOnly
-from . import arrays, definitions, graph, shapes, variables
+from . import definitions, graph
 from .definitions import label
 from .paths import Path
-from .shapes import Contents, Kind
 
 if TYPE_CHECKING:
     from .pairing import Pairing
     from .states import Load
 
-CODE = frozenset((Kind.FUNCTION, Kind.ROUTINE, Kind.CLASS))
 ABSENT = object()
-_PLAIN_DATA = (Kind.LIST, Kind.DICT, Kind.SET, Kind.ARRAY, Kind.BYTES)
+_PLAIN_DATA = (Role.LIST, Role.DICT, Role.SET, Role.ARRAY, Role.BUFFER)
 
 
 class CodePairing:
     def __init__(self, pairing: Pairing) -> None:
-        self.pairing, self.matching, self.kinds = pairing, pairing.matching, pairing.kinds
+        self.pairing, self.matching, self.roles = pairing, pairing.matching, pairing.roles
         self.changes = pairing.changes
         self.unstored_classes: set[str] = set()
         self._done: set[object] = set()
@@ -39,12 +41,12 @@ class CodePairing:
 
     def place(self, saved: Any, live: Any, path: Path) -> Any:
         """What a place is to hold, that held one piece of code and now holds another."""
-        matching, kind = self.matching, self.kinds(saved)
+        matching, role = self.matching, self.roles(saved)
         if saved is live:
             self.pairing.adopt(saved, path)
             return saved
-        if Kind.CLASS in (kind, self.kinds(live)):
-            if kind is self.kinds(live) and saved.__name__ == live.__name__:
+        if Role.CLASS in (role, self.roles(live)):
+            if role is self.roles(live) and saved.__name__ == live.__name__:
                 self._classes(saved, live, path)
             return self.pairing.adopt(saved, path)
         if getattr(saved, "__self__", None) is not None and not _is_modules(saved):
@@ -80,21 +82,21 @@ class CodePairing:
             matching.assign(saved, live)
             if saved.__qualname__ == live.__qualname__:
                 matching.codes.setdefault(id(saved.__code__), live.__code__)
-        if not variables.is_imported(saved):
+        if not definitions.is_imported(saved):
             self.pairing.later(self._variables, saved, live, path, only_changed)
 
     def _variables(
         self, saved: FunctionType, live: FunctionType, path: Path, only_changed: bool
     ) -> None:
-        changed = frozenset().union(*variables.names_changed(saved.__code__))
-        cells = variables.cells_of(live)
-        for name, cell in variables.cells_of(saved).items():
+        changed = frozenset().union(*definitions.names_changed(saved.__code__))
+        cells = cells_of(live)
+        for name, cell in cells_of(saved).items():
             if name in cells and name != "__class__" and (name in changed or not only_changed):
                 self._cell(cell, cells[name], path.variable("closure", name))
-        if shapes.is_users(live):
+        if is_users(live):
             self._globals(saved, live.__globals__, path, only_changed)
-        defaults = variables.defaults_of(live)
-        for name, value in variables.defaults_of(saved).items():
+        defaults = Variables(live).defaults
+        for name, value in Variables(saved).defaults.items():
             if name in defaults and (name in changed or not only_changed):
                 self._default(value, defaults[name], path.variable("default", name))
         for name, value in vars(saved).items():
@@ -106,20 +108,18 @@ class CodePairing:
             return
         self.matching.assign(saved, live)
         self.matching.claimed.add(id(live))
-        now = None if shapes.is_empty(live) else live.cell_contents
-        items = (
-            [] if shapes.is_empty(saved) else [self.pairing.place(saved.cell_contents, now, path)]
-        )
-        self.changes.fills.append((live, Kind.CELL, Contents([], items, {})))
+        now = next(iter(cell_values(live)), None)
+        items = [self.pairing.place(value, now, path) for value in cell_values(saved)]
+        self.changes.fills.append((live, Contents([], items, {})))
 
     def _default(self, saved: Any, live: Any, path: Path) -> None:
-        if self._has_state(saved) or self.kinds(saved) in CODE:
+        if self._has_state(saved) or self.roles(saved) in Role.CODE:
             self.pairing.place(saved, live, path)
         else:
             self._note_constant(saved, live, str(path))
 
     def _has_state(self, saved: Any) -> bool:
-        return self.kinds(saved) in shapes.FILLABLE or id(saved) in self.matching.states
+        return self.roles(saved) in Role.FILLABLE or id(saved) in self.matching.states
 
     def _set(self, space: dict[str, Any], name: str, saved: Any, path: Path) -> None:
         self.matching.named.pop(id(space.get(name)), None)
@@ -130,27 +130,26 @@ class CodePairing:
     def _globals(
         self, saved: FunctionType, space: dict[str, Any], path: Path, only_changed: bool = False
     ) -> None:
-        assigned, mutated = variables.names_changed(saved.__code__)
-        for name, value in variables.globals_of(saved).items():
-            place, kind = path.variable("global", name), self.kinds(value)
-            is_options = shapes.is_subclass(type(value), "argparse", "Namespace")
-            is_constant = is_options or (name.isupper() and kind in _PLAIN_DATA)
-            is_state = self._has_state(value) and kind is not Kind.MODULE and not is_constant
+        assigned, mutated = definitions.names_changed(saved.__code__)
+        for name, value in Variables(saved).own_globals().items():
+            place, role = path.variable("global", name), self.roles(value)
+            is_constant = graph.kind(value).is_setting or (name.isupper() and role in _PLAIN_DATA)
+            is_state = self._has_state(value) and role is not Role.MODULE and not is_constant
             if name in assigned or name in mutated or (is_state and not only_changed):
                 is_held = name in space or name in assigned
-                if is_held and kind is not Kind.MODULE and self._is_first(id(space), name):
+                if is_held and role is not Role.MODULE and self._is_first(id(space), name):
                     self._assigned.add((id(space), name))
                     self._set(space, name, value, place)
             elif name in space and self._is_first(id(space), name, "constant"):
                 self._fixed_global(value, space, name, place)
 
     def _fixed_global(self, saved: Any, space: dict[str, Any], name: str, path: Path) -> None:
-        live, kind = space[name], self.kinds(saved)
-        if kind in CODE and self.kinds(live) in CODE:
+        live, role = space[name], self.roles(saved)
+        if role in Role.CODE and self.roles(live) in Role.CODE:
             self.place(saved, live, path)
         elif type(saved) is object and type(live) is object:
             self.matching.assign(saved, live)  # A sentinel.
-        elif kind is not Kind.MODULE:
+        elif role is not Role.MODULE:
             self._constants.append((saved, space, name))
 
     def finish(self) -> None:
@@ -171,16 +170,16 @@ class CodePairing:
         """Whether two constants plainly differ. What cannot be compared is taken to be the same."""
         pending, seen = [(saved, live)], set()
         for old, new in pending:
-            kind = self.kinds(old)
-            if kind is not self.kinds(new) or (
-                kind is Kind.ATOM and not shapes.same_atom(old, new)
+            role = self.roles(old)
+            if role is not self.roles(new) or (role is Role.ATOM and not same_atom(old, new)):
+                return True
+            if role is Role.ARRAY and (
+                array_kind(new).misfit(old, new) or not array_kind(new).equal(old, new)
             ):
                 return True
-            if kind is Kind.ARRAY and (arrays.misfit(old, new) or not arrays.equal(old, new)):
-                return True
-            if kind in (Kind.LIST, Kind.TUPLE, Kind.DICT, Kind.FROZEN) and id(old) not in seen:
+            if role in (Role.LIST, Role.TUPLE, Role.DICT, Role.FROZEN) and id(old) not in seen:
                 seen.add(id(old))
-                left, right = shapes.read(old, kind), shapes.read(new, kind)
+                left, right = graph.read(old), graph.read(new)
                 if len(left.items) != len(right.items):
                     return True
                 pending += zip(left.items, right.items, strict=True)
@@ -197,7 +196,7 @@ class CodePairing:
             functions = {"": found} if (found := functions_in(live).get("")) else {}
             if not functions or "__wrapped__" in vars(functions[""]):
                 return
-        now = {suffix: definitions.digest(each) for suffix, each in functions.items()}
+        now = {suffix: code_digest(each) for suffix, each in functions.items()}
         for suffix in {**digests, **now}:
             if digests.get(suffix) != now.get(suffix):
                 name = label(live) + suffix
@@ -219,15 +218,15 @@ class CodePairing:
         old, new = type(saved), type(live)
         if old.__name__ == new.__name__:
             self._classes(old, new, path)
-        elif shapes.is_users(old):
+        elif is_users(old):
             self.changes.code_changed[label(old)] = None
         is_outdated = old is not new and id(old) not in self.matching.live
-        if is_filled and is_outdated and shapes.is_users(old) and not self.matching.keeps_live_code:
+        if is_filled and is_outdated and is_users(old) and not self.matching.keeps_live_code:
             self.changes.classes.append((live, old))
 
     def _classes(self, saved: type, live: type, path: Path) -> None:
         matching = self.matching
-        if not shapes.is_users(saved) or not self._is_first(id(saved)):
+        if not is_users(saved) or not self._is_first(id(saved)):
             return
         if saved is live or matching.keeps_live_code or definitions.same_class(saved, live):
             matching.assign(saved, live)
@@ -244,7 +243,7 @@ class CodePairing:
                 is_replaced = matching.keeps_live_code and name in new
                 matching.assign(method, new[name] if is_replaced else method)
         for name, value in definitions.written_in(saved).items():
-            if name[:1] != "_" and name in vars(live) and self.kinds(value) not in CODE:
+            if name[:1] != "_" and name in vars(live) and self.roles(value) not in Role.CODE:
                 self._note_constant(value, vars(live)[name], f"{label(live)}.{name}")
         bases = {base.__name__: base for base in live.__mro__[1:]}
         for base in saved.__bases__:
@@ -253,22 +252,22 @@ class CodePairing:
 
     def within(self, saved: Any, load: Load, route: list[tuple[str, Any]]) -> None:
         """Code within a saver's object. The saver decides what is state, but sees no cells."""
-        live, path = graph.follow(load.live, route, self.kinds), load.path
+        live, path = graph.follow(load.live, route, self.roles), load.path
         for form, key in route:
             path = Path(key, path, form)
-        if self.kinds(saved) is not Kind.FUNCTION:
+        if self.roles(saved) is not Role.FUNCTION:
             if type(saved) is not StateOnly and type(saved).__name__ == type(live).__name__:
-                self.instance(saved, live, path, is_filled=self.kinds(live) is Kind.INSTANCE)
-        elif self.kinds(live) is Kind.FUNCTION:
+                self.instance(saved, live, path, is_filled=self.roles(live) is Role.INSTANCE)
+        elif self.roles(live) is Role.FUNCTION:
             self.functions(saved, live, path, only_changed=True)
-            holder, (form, key) = graph.follow(load.live, route[:-1], self.kinds), route[-1]
-            if not self.matching.keeps_live_code and self.kinds(holder) in shapes.MUTABLE:
-                put = object.__setattr__ if form == graph.ATTRIBUTE else operator.setitem
+            holder, (form, key) = graph.follow(load.live, route[:-1], self.roles), route[-1]
+            if not self.matching.keeps_live_code and self.roles(holder) in Role.MUTABLE:
+                put = object.__setattr__ if form == ATTRIBUTE else operator.setitem
                 self.changes.settings.append((functools.partial(put, holder, key), live, saved))
 
     def live_key(self, key: Any) -> Any:
         """The key under which a live dict would have what the saved one has under `key`."""
-        if self.kinds(key) is Kind.MEMBER:
+        if self.roles(key) is Role.MEMBER:
             cls = self.matching.namespaces.counterpart(type(key))
             return getattr(cls, "__members__", {}).get(key._name_, key)
         return self.matching.live.get(id(key), key)
@@ -279,7 +278,7 @@ class CodePairing:
         if isinstance(saved, type):
             if id(saved) in matching.methods or self.matching.is_loaded(saved):
                 self._orphan_class(saved, path)
-        elif variables.is_imported(saved):
+        elif definitions.is_imported(saved):
             matching.keep(saved)
         else:
             live = matching.namespaces.counterpart(saved)
@@ -294,7 +293,7 @@ class CodePairing:
             self._classes(saved, saved if live is None else live, path)
         if id(saved) not in self.matching.live and self.matching.is_loaded(saved):
             for name, method in definitions.methods_of(saved).items():
-                for edge in graph.edges(method, Kind.FUNCTION):
+                for edge in graph.edges(method, Role.FUNCTION):
                     self.pairing.adopt(edge[2], graph.step(path.attribute(name), edge))
             for base in saved.__bases__:
                 self.pairing.adopt(base, path)
@@ -306,18 +305,18 @@ class CodePairing:
             matching.homes[id(saved)] = matching.keep(space)
             self._globals(saved, space, path)
             self._find_edited_code(saved, path)
-        for edge in graph.edges(saved, Kind.FUNCTION):
+        for edge in graph.edges(saved, Role.FUNCTION):
             is_global = id(saved) in matching.homes and "global" in edge[0]
-            if not is_global and self.kinds(edge[2]) is not Kind.MODULE:
+            if not is_global and self.roles(edge[2]) is not Role.MODULE:
                 self.pairing.adopt(edge[2], graph.step(path, edge))
 
     def _find_edited_code(self, saved: FunctionType, path: Path) -> None:
         matching, old = self.matching, saved.__code__
         before = matching.siblings.get(definitions.origin(saved), [])
         new = matching.codes.get(id(old)) or matching.namespaces.edited_code(saved, before)
-        if new is None or definitions.digests_of([new]) == [definitions.digest(saved)]:
+        if new is None or definitions.digests_of([new]) == [code_digest(saved)]:
             return
-        if variables.can_run(saved, new):
+        if definitions.can_run(saved, new):
             matching.codes[id(old)] = new
             self.changes.code_changed[_name_for(saved, saved, path)] = None
         else:
@@ -327,14 +326,14 @@ class CodePairing:
 
     def _belongs_in(self, saved: FunctionType, space: dict[str, Any]) -> bool:
         """Whether the live module has every global of this function, in the same role."""
-        for name, value in variables.globals_of(saved).items():
+        for name, value in Variables(saved).own_globals().items():
             live = space.get(name, ABSENT)
             if live is ABSENT or self.matching.live.get(id(value), live) is not live:
                 return False
-            is_alike = type(value) is StateOnly or self.kinds(value) is self.kinds(live)
-            is_assigned = name in variables.names_changed(saved.__code__)[0]
+            is_alike = type(value) is StateOnly or self.roles(value) is self.roles(live)
+            is_assigned = name in definitions.names_changed(saved.__code__)[0]
             if not (is_alike or is_assigned) or (
-                self.kinds(live) is Kind.MODULE and value is not live
+                self.roles(live) is Role.MODULE and value is not live
             ):
                 return False
         return bool(space)

@@ -1,31 +1,28 @@
-"""Find the live definition that a saved one stands for, and tell whether its code differs."""
+"""Find the live definition that a saved one stands for, and tell what its code does otherwise."""
 
 from __future__ import annotations
 
+import dis
+import functools
 import sys
 from types import CodeType, FunctionType
 from typing import Any
 
+from .._code.digests import code_digest, facts_of
+from .._code.names import nested_codes
 from .._code.records import describe_code
 from .._errors import SerializeError
 from .._hashing import fingerprint
-from .._hashing.code import code_digest, facts_of
+from .._kinds.classes import class_contents
+from .._kinds.storage import is_users
 from .._policy.locating import MAIN_MODULES, namespace_of
 from .._python.classes import functions_in
-from .._reducers.classes import class_contents
-from .shapes import is_users
-from .variables import is_imported
 
 
 def label(definition: Any) -> str:
     name = getattr(definition, "__qualname__", None) or getattr(definition, "__name__", "?")
     module = getattr(definition, "__module__", None)
     return str(name) if module in (None, *MAIN_MODULES) else f"{module}.{name}"
-
-
-def digest(function: FunctionType) -> str:
-    """Of the code alone, whatever its comments and layout, on any Python."""
-    return code_digest(function)
 
 
 def same_class(saved: type, live: type) -> bool:
@@ -37,7 +34,7 @@ def same_class(saved: type, live: type) -> bool:
 
 
 def same_code(saved: FunctionType, live: FunctionType) -> bool:
-    return saved.__code__ is live.__code__ or digest(saved) == digest(live)
+    return saved.__code__ is live.__code__ or code_digest(saved) == code_digest(live)
 
 
 def methods_of(cls: type) -> dict[str, FunctionType]:
@@ -111,7 +108,7 @@ class Namespaces:
 
     def edited_code(self, saved: FunctionType, before: list[str]) -> CodeType | None:
         """What the live program has in place of a closure's code; `before` were its siblings."""
-        codes, own = self.siblings(saved), digest(saved)
+        codes, own = self.siblings(saved), code_digest(saved)
         if own not in before or len(codes) != len(before) or own in digests_of(codes):
             return None
         return codes[before.index(own)]
@@ -125,3 +122,67 @@ def origin(function: FunctionType) -> tuple[str, str]:
 
 def digests_of(codes: list[CodeType]) -> list[str]:
     return [facts_of(code).digest.hex() for code in codes]
+
+
+_MUTATORS = frozenset(
+    "add append appendleft clear difference_update discard extend extendleft fill insert "  # noqa: SIM905
+    "intersection_update move_to_end pop popitem popleft put remove reverse rotate setdefault "
+    "sort subtract update".split()
+)
+_LOADS = ("LOAD_GLOBAL", "LOAD_DEREF")
+_REBINDS = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "DELETE_DEREF")
+# How high the stack stands, counted from the container, when one of its items is changed.
+_ITEM_WRITES = {"STORE_SUBSCR": 2, "DELETE_SUBSCR": 2, "STORE_SLICE": 3}
+_SHUFFLES = ("SWAP", "ROT_THREE", "ROT_FOUR")
+
+
+def can_run(function: FunctionType, code: CodeType) -> bool:
+    """Whether the function's cells and defaults will do for other code."""
+    old = function.__code__
+    return set(code.co_freevars) <= set(old.co_freevars) and _parameters(code) == _parameters(old)
+
+
+def _parameters(code: CodeType) -> tuple[str, ...]:
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+
+def is_imported(function: FunctionType) -> bool:
+    """Whether it runs in a module of this process. One that was loaded by value does not."""
+    space = function.__globals__
+    return namespace_of(sys.modules.get(str(space.get("__name__")))) is space
+
+
+@functools.lru_cache(maxsize=1024)
+def names_changed(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
+    """The outer variables that the code assigns, and those whose value it visibly changes."""
+    assigned, mutated = set(), set()
+    for each in nested_codes(code):
+        steps = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
+        for position, step in enumerate(steps):
+            if step.opname in _REBINDS and ("GLOBAL" in step.opname or _is_free(step, code)):
+                assigned.add(step.argval)
+            elif step.opname in _LOADS and _is_mutated(steps[position + 1 : position + 60]):
+                mutated.add(step.argval)
+    return frozenset(assigned), frozenset(mutated)
+
+
+def _is_free(step: dis.Instruction, code: CodeType) -> bool:
+    return step.argval in code.co_freevars
+
+
+def _is_mutated(following: list[dis.Instruction]) -> bool:
+    """Follow a value that was just loaded, and items taken from it, until the stack drops it."""
+    height, shuffled = 1, False
+    for step in following:
+        name = step.opname
+        if name in _ITEM_WRITES:
+            return height == _ITEM_WRITES[name] + shuffled
+        if height == 1 and name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _MUTATORS:
+            return True
+        if name == "STORE_ATTR":
+            return height == 1 + shuffled
+        shuffled = name in _SHUFFLES or name == "ROT_TWO"
+        height += dis.stack_effect(step.opcode, step.arg, jump=False)
+        if height < 1 or (height == 1 and name.startswith("CALL")):
+            break
+    return False

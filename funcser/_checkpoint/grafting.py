@@ -6,22 +6,31 @@ one is made again, and so then is each immutable one that holds it.
 
 from __future__ import annotations
 
-import dataclasses
 import io
 import pickle
-import weakref
 from types import FunctionType
 from typing import Any
 
 from .._errors import DeserializeError
+from .._kinds.arrays import array_kind
+from .._kinds.lookup import families
+from .._kinds.storage import (
+    Contents,
+    Role,
+    all_atoms,
+    assign_class,
+    native_base,
+    same_atom,
+    same_objects,
+)
+from .._kinds.variables import Variables, cells_of
 from .._pickler.saving import Pickler
 from .._rebuild.checkpoints import StateOnly
 from .._rebuild.steps import set_attributes
-from . import arrays, definitions, graph, plans, shapes, variables
+from . import definitions, graph
 from .matching import Matching
-from .shapes import Contents, Kind
 
-_REMADE = shapes.IMMUTABLE | {Kind.FUNCTION, Kind.OPAQUE, Kind.ROUTINE, Kind.PLAN}
+_REMADE = Role.IMMUTABLE | {Role.FUNCTION, Role.OPAQUE, Role.ROUTINE, Role.PLAN}
 _FUNCTION_TRAITS = ("__name__", "__qualname__", "__module__", "__doc__")
 
 
@@ -29,15 +38,15 @@ class Graft:
     """Calling it gives what stands for a saved object. `patches` must then be written."""
 
     def __init__(self, matching: Matching) -> None:
-        self._matching, self._kinds = matching, matching.kinds
+        self._matching, self._roles = matching, matching.roles
         self.done: dict[int, tuple[Any, Any]] = {}
-        self.patches: list[tuple[Any, Kind, Contents]] = []
-        self.bindings: list[tuple[Any, Any, Any]] = []  # A plan, and the arrays that it is to use.
+        self.patches: list[tuple[Any, Contents]] = []
+        self.bindings: list[tuple[Any, Any]] = []  # A plan, and the arrays that it is to use.
         self._unpatched: list[tuple[Any, Any]] = []
         self._started: set[int] = set()
 
     def __call__(self, saved: Any) -> Any:
-        if self._kinds(saved) is Kind.ATOM:
+        if self._roles(saved) is Role.ATOM:
             return saved
         stack = [(saved, False)]
         while stack:
@@ -56,7 +65,7 @@ class Graft:
 
     def contents(self, contents: Contents) -> Contents:
         keys, items = (
-            group if shapes.all_atoms(group) else list(map(self, group))
+            group if all_atoms(group) else list(map(self, group))
             for group in (contents.keys, contents.items)
         )
         return Contents(keys, items, {k: self(v) for k, v in contents.attributes.items()})
@@ -66,29 +75,28 @@ class Graft:
             self.patch(*self._unpatched.pop())
 
     def patch(self, saved: Any, target: Any) -> None:
-        kind = self._kinds(saved)
-        if kind is Kind.FUNCTION:
+        role = self._roles(saved)
+        if role is Role.FUNCTION:
             self._patch_function(target)
-        elif kind is Kind.CLASS:
+        elif role is Role.CLASS:
             self._unpatched += [(each, each) for each in definitions.methods_of(saved).values()]
             for base in saved.__bases__:
                 self(base)
-        elif kind is Kind.ARRAY:
-            for index, each in enumerate(saved.flat):
-                saved.flat[index : index + 1] = _boxed(saved, self(each))
+        elif role is Role.ARRAY:
+            array_kind(saved).convert_items(saved, self)
         else:
-            old = shapes.read(saved, kind)
+            old = graph.read(saved)
             new = self.contents(old)
             # A key may hash otherwise, now that it has the live class.
-            if target is not saved or not new.is_same(old) or not shapes.all_atoms(new.keys):
-                self.patches.append((target, kind, _with_new_fields(type(target), new)))
+            if target is not saved or not new.is_same(old) or not all_atoms(new.keys):
+                self.patches.append((target, _with_new_fields(type(target), new)))
 
     def _needs(self, obj: Any) -> list[Any]:
         """What must be settled before `obj` can be."""
-        kind = self._kinds(obj)
-        if kind in shapes.IMMUTABLE:
-            return self._planned(obj, kind).others()
-        if kind is Kind.FUNCTION or kind not in _REMADE:
+        role = self._roles(obj)
+        if role in Role.IMMUTABLE:
+            return self._planned(obj).others()
+        if role is Role.FUNCTION or role not in _REMADE:
             return []
         return self._reach(obj)
 
@@ -97,80 +105,77 @@ class Graft:
         found, seen = [obj], {id(obj)}
         for each in found:
             if each is obj or self._is_inner(each):
-                for _, _, part in graph.edges(each, self._kinds(each)):
+                for _, _, part in graph.edges(each, self._roles(each)):
                     if id(part) not in seen:
                         seen.add(id(part))
                         found.append(part)
         return [each for each in found[1:] if not self._is_inner(each)]
 
     def _is_inner(self, obj: Any) -> bool:
-        is_wrapping = type(obj) in (dict, list, tuple, set) or issubclass(type(obj), weakref.ref)
+        is_wrapping = type(obj) in (dict, list, tuple, set) or graph.kind(obj).is_link
         return is_wrapping and id(obj) not in self._matching.live
 
-    def _planned(self, obj: Any, kind: Kind) -> Contents:
+    def _planned(self, obj: Any) -> Contents:
         twin = self._matching.twins.get(id(obj))
-        return shapes.read(obj, kind) if twin is None else twin[1]
+        return graph.read(obj) if twin is None else twin[1]
 
     def _result(self, obj: Any) -> Any:
-        kind = self._kinds(obj)
+        role = self._roles(obj)
         if type(obj) is StateOnly or id(obj) in self._matching.made:
             return self._matching.made.get(id(obj), obj)
-        if kind in shapes.MUTABLE:
+        if role in Role.MUTABLE:
             target = self._with_live_class(obj)
             self._unpatched.append((obj, target))
             return target
-        if kind in shapes.IMMUTABLE:
-            return self._immutable(obj, kind)
-        if kind is Kind.FUNCTION:
+        if role in Role.IMMUTABLE:
+            return self._immutable(obj, role)
+        if role is Role.FUNCTION:
             return self._function(obj)
-        if kind is Kind.MEMBER:
+        if role is Role.MEMBER:
             return self._member(obj)
-        if kind is Kind.ARRAY:
+        if role is Role.ARRAY:
             return self._array(obj)
-        if kind is Kind.PLAN:
+        if role is Role.PLAN:
             return self._plan(obj)
-        if kind is Kind.CLASS and self._matching.is_loaded(obj):
+        if role is Role.CLASS and self._matching.is_loaded(obj):
             self._unpatched.append((obj, obj))
-        return self._opaque(obj) if kind in _REMADE else obj
+        return self._opaque(obj) if role in _REMADE else obj
 
     def _with_live_class(self, obj: Any) -> Any:
         cls: type = self(type(obj))
         if cls is type(obj):
             return obj
         try:
-            shapes.assign_class(obj, cls)
+            assign_class(obj, cls)
         except TypeError:  # Its slots have been edited.
-            return shapes.native_base(cls).__new__(cls)
-        if dataclasses.is_dataclass(cls):
-            set_attributes(obj, _with_new_fields(cls, shapes.read(obj, Kind.INSTANCE)).attributes)
+            return native_base(cls).__new__(cls)
+        if hasattr(cls, "__dataclass_fields__"):
+            set_attributes(obj, _with_new_fields(cls, graph.read(obj)).attributes)
         return obj
 
-    def _immutable(self, obj: Any, kind: Kind) -> Any:
-        cls, contents = self(type(obj)), self.contents(self._planned(obj, kind))
-        if kind is Kind.METHOD:
+    def _immutable(self, obj: Any, role: str) -> Any:
+        cls, contents = self(type(obj)), self.contents(self._planned(obj))
+        if role is Role.METHOD:
             contents.attributes["__func__"] = _method_of(contents.attributes, obj)
         twin = self._matching.twins.get(id(obj), (obj,))[0]
         for candidate in (twin, obj):
-            if type(candidate) is cls and _holds(shapes.read(candidate, kind), contents):
+            if type(candidate) is cls and _holds(graph.read(candidate), contents):
                 return candidate
         if getattr(cls, "_fields", None) != getattr(type(obj), "_fields", None):
             raise DeserializeError(f"the fields of {definitions.label(cls)} have changed")
-        return shapes.make(cls, kind, _with_new_fields(cls, contents))
+        return graph.kind(obj).make(cls, _with_new_fields(cls, contents))
 
     def _member(self, obj: Any) -> Any:
         cls = self(type(obj))
-        if cls is type(obj):
-            return obj
-        try:
-            return cls[obj._name_] if obj._name_ in type(obj).__members__ else cls(obj._value_)
-        except (KeyError, ValueError):
-            raise DeserializeError(f"{obj!r} was saved, and the live enum lacks it") from None
+        found = obj if cls is type(obj) else graph.kind(obj).counterpart(obj, cls)
+        if found is None:
+            raise DeserializeError(f"{obj!r} was saved, and the live enum lacks it")
+        return found
 
     def _array(self, obj: Any) -> Any:
-        if getattr(obj.dtype, "kind", "") == "O" and obj.flags.writeable:
-            self._unpatched.append((obj, obj))
+        self._unpatched.append((obj, obj))
         for saved, live in self._matching.bases_of(obj):
-            view = arrays.view_of(live, saved, obj)
+            view = array_kind(obj).view_of(live, saved, obj)
             if view is not None:
                 return view
         return obj
@@ -180,31 +185,28 @@ class Graft:
         return plan
 
     def bind(self, saved: Any, plan: Any) -> None:
-        ends = tuple(map(self, plans.ends(saved)))
-        if not shapes.same_objects(ends, plans.ends(plan)):
-            if not plans.can_bind(plan, *ends):
-                raise DeserializeError(
-                    "a saved pyFFTW plan cannot run on the live arrays: make them with "
-                    "pyfftw.empty_aligned, in the same order of axes"
-                )
-            self.bindings.append((plan, *ends))
+        kind = graph.kind(plan)
+        ends = tuple(map(self, kind.ends(saved)))
+        if not same_objects(ends, kind.ends(plan)):
+            kind.check_binding(plan, ends)
+            self.bindings.append((plan, ends))
 
     def _function(self, saved: FunctionType) -> FunctionType:
-        matching, old = self._matching, variables.cells_of(saved)
+        matching, old = self._matching, cells_of(saved)
         space = matching.homes.get(id(saved), saved.__globals__)
         code = saved.__code__
         if id(saved) in matching.homes:
             live_code = matching.codes.get(id(code), code)
-            code = live_code if variables.can_run(saved, live_code) else code
+            code = live_code if definitions.can_run(saved, live_code) else code
         cells = [self(old[name]) for name in code.co_freevars]
         made = saved
-        if space is not saved.__globals__ or not shapes.same_objects(cells, old.values()):
+        if space is not saved.__globals__ or not same_objects(cells, old.values()):
             made = FunctionType(code, space, None, saved.__defaults__, tuple(cells))
             made.__kwdefaults__, made.__dict__ = saved.__kwdefaults__, saved.__dict__
             for name in _FUNCTION_TRAITS:
                 setattr(made, name, getattr(saved, name))
             _copy_annotations(saved, made)
-        if not variables.is_imported(saved):
+        if not definitions.is_imported(saved):
             self._unpatched.append((saved, made))
         return made
 
@@ -215,8 +217,8 @@ class Graft:
         function.__defaults__ = self(function.__defaults__)
         for table in (function.__kwdefaults__ or {}, vars(function)):
             table.update({name: self(value) for name, value in table.items()})
-        if not (variables.is_imported(function) or self._matching.is_home(function.__globals__)):
-            found = variables.globals_of(function)
+        if not (definitions.is_imported(function) or self._matching.is_home(function.__globals__)):
+            found = Variables(function).own_globals()
             function.__globals__.update({name: self(value) for name, value in found.items()})
 
     def _opaque(self, obj: Any) -> Any:
@@ -242,12 +244,6 @@ def _repickled(obj: Any, references: dict[int, Any]) -> Any:
     return Reader(file).load()
 
 
-def _boxed(array: Any, value: object) -> Any:
-    box = array.flat[:1].copy()
-    box[0] = value
-    return box
-
-
 def _holds(left: Contents, right: Contents) -> bool:
     """Like `is_same`, but equal atoms will do."""
     if list(left.attributes) != list(right.attributes):
@@ -256,7 +252,7 @@ def _holds(left: Contents, right: Contents) -> bool:
         if len(ours) != len(theirs):
             return False
         for a, b in zip(ours, theirs, strict=True):
-            if a is not b and not shapes.same_atom(a, b):
+            if a is not b and not same_atom(a, b):
                 return False
     return True
 
@@ -278,11 +274,6 @@ def _copy_annotations(saved: Any, made: Any) -> None:
 
 
 def _with_new_fields(cls: type, contents: Contents) -> Contents:
-    """Add the defaults of the fields that a dataclass has gained."""
-    for field in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
-        if field.name not in contents.attributes:
-            if field.default_factory is not dataclasses.MISSING:
-                contents.attributes[field.name] = field.default_factory()
-            elif field.default is not dataclasses.MISSING:
-                contents.attributes[field.name] = field.default
+    if hasattr(cls, "__dataclass_fields__"):
+        families.dataclasses.add_gained_fields(cls, contents.attributes)
     return contents

@@ -34,6 +34,7 @@ class CheckpointManager:
     """
 
     __module__ = "funcser"
+    _funcser_is_resource = True
 
     def __init__(
         self,

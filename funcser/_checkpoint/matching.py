@@ -8,13 +8,14 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
+from .._kinds.arrays import window_of
+from .._kinds.storage import Contents, Role
 from .._rebuild import identity
 from .._rebuild.checkpoints import Roots
-from .arrays import Span
 from .definitions import Namespaces, methods_of
+from .graph import Roles
 from .paths import Path
 from .savers import Savers
-from .shapes import FILLABLE, Contents, Kind, Kinds
 from .states import Load
 
 
@@ -23,7 +24,7 @@ class Matching:
 
     def __init__(self, saved: Roots, keeps_live_code: bool) -> None:
         self.keeps_live_code = keeps_live_code
-        self.kinds, self.savers, self.namespaces = Kinds(), Savers(), Namespaces()
+        self.roles, self.savers, self.namespaces = Roles(), Savers(), Namespaces()
         self.states = {id(note[0]): note[1:] for note in saved.notes["states"]}
         self.methods = {id(cls): methods for cls, methods in saved.notes["methods"]}
         self.digests = saved.notes["digests"]
@@ -45,7 +46,7 @@ class Matching:
         # What grafting has made in its place, for a root that is attached later to share.
         self.made: dict[int, Any] = {}
         self.filled_arrays: list[tuple[Any, Any]] = []
-        self._spans: list[tuple[Span, tuple[Any, Any]]] | None = None
+        self._spans: list[tuple[int, int, tuple[Any, Any]]] | None = None
         self._widest = 0
         # An id means nothing once its object is gone.
         self.kept: list[Any] = [saved]
@@ -57,7 +58,7 @@ class Matching:
     def _meet_constant(self, saved: Any, live: Any) -> None:
         if type(saved) is type(live) is object:
             self.assign(saved, live)  # A sentinel.
-        elif self.kinds(live) in FILLABLE:
+        elif self.roles(live) in Role.FILLABLE:
             self.named[id(live)] = saved
             self.kept.append(live)
             if saved is not None:
@@ -84,17 +85,22 @@ class Matching:
         return id(space) in self.live
 
     def bases_of(self, view: Any) -> list[tuple[Any, Any]]:
-        """The filled arrays, saved and live, within whose saved memory `view` lies."""
-        span = Span.of(view)
-        if span is None:
+        """The filled arrays, saved and live, within whose saved memory `view` may lie."""
+        window = window_of(view)
+        if window is None:
             return []
         if self._spans is None:
-            spans = [(found, pair) for pair in self.filled_arrays if (found := Span.of(pair[0]))]
-            self._spans = sorted(spans, key=lambda each: each[0].start)
-            self._widest = max((each.end - each.start for each, _ in spans), default=0)
-        low = bisect_left(self._spans, span.end - self._widest, key=lambda each: each[0].start)
-        high = bisect_right(self._spans, span.start, key=lambda each: each[0].start)
-        return [pair for found, pair in self._spans[low:high] if found.holds(span)]
+            spans = [
+                (*found.bounds(), pair)
+                for pair in self.filled_arrays
+                if (found := window_of(pair[0]))
+            ]
+            self._spans = sorted(spans, key=lambda each: each[0])
+            self._widest = max((end - start for start, end, _ in spans), default=0)
+        start, end = window.bounds()
+        low = bisect_left(self._spans, end - self._widest, key=lambda each: each[0])
+        high = bisect_right(self._spans, start, key=lambda each: each[0])
+        return [pair for _, last, pair in self._spans[low:high] if end <= last]
 
     def keep(self, live: Any) -> Any:
         self.live.setdefault(id(live), live)
@@ -110,8 +116,7 @@ def _take(cls: type, methods: dict[str, Any]) -> bool:
     """Keep a class that this load made from the next: its methods will see this restore's roots."""
     if not (methods and _is_received(cls)) or methods_of(cls) != methods:
         return False
-    with identity.lock:
-        identity._forget(identity.identity_of(cls))  # type: ignore[arg-type]
+    identity.forget(cls)
     return True
 
 
@@ -119,11 +124,11 @@ class Changes:
     """What one restore will do, and its report. Saved values in it are yet to be grafted."""
 
     def __init__(self) -> None:
-        self.fills: list[tuple[Any, Kind, Contents]] = []
+        self.fills: list[tuple[Any, Contents]] = []
         self.arrays: list[tuple[Any, Any, Path]] = []  # saved, live
         self.buffers: list[tuple[Any, Any]] = []  # saved, live
         self.plans: list[tuple[Any, Any]] = []  # saved, live
-        self.spare_files: list[Any] = []  # Reopened by the load, though the live one is open.
+        self.spares: list[Any] = []  # Resources that the load made, though the live ones stay.
         self.loads: list[Load] = []
         self.classes: list[tuple[Any, type]] = []
         # A way to set one variable or item, its value now, and the saved one.

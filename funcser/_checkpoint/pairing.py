@@ -7,31 +7,32 @@ several paths is matched by its shortest.
 from __future__ import annotations
 
 import functools
-import io
-import os
 from collections import deque
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
+from .._kinds.arrays import array_kind
+from .._kinds.lookup import RECIPE, REGISTERED, kind_of
+from .._kinds.storage import Contents, Role, all_atoms, is_users
 from .._policy.engine import describe
+from .._python.classes import is_python_class
 from .._rebuild.checkpoints import StateOnly
 from .._registry import registrations
-from . import arrays, graph, plans, shapes
-from .code_pairing import CODE, CodePairing
+from . import graph
+from .code_pairing import CodePairing
 from .definitions import label
 from .matching import Changes, Matching
 from .paths import Path
-from .shapes import Contents, Kind
 from .states import Load
 
-_FILLED_WHOLESALE = ("pandas", "polars", "scipy", "xarray")
 _LISTED_ITEMS = 1000
-_COLLECTIONS = (Kind.LIST, Kind.DICT, Kind.SET)
+_COLLECTIONS = (Role.LIST, Role.DICT, Role.SET)
 
 
 class Pairing:
     def __init__(self, matching: Matching) -> None:
-        self.matching, self.changes, self.kinds = matching, Changes(), matching.kinds
+        self.matching, self.changes, self.roles = matching, Changes(), matching.roles
         self.code = CodePairing(self)
         self._work: deque[Callable[[], object]] = deque()
         self._orphans: list[tuple[Any, Path]] = []
@@ -49,8 +50,8 @@ class Pairing:
 
     def root(self, saved: Any, live: Any, path: Path) -> Any:
         """Like `place`, but the program holds a root itself, so a mutable one must be filled."""
-        matching, kind = self.matching, self.kinds(live)
-        if saved is None or not (kind in shapes.FILLABLE or matching.savers(live)):
+        matching, role = self.matching, self.roles(live)
+        if saved is None or not (role in Role.FILLABLE or matching.savers(live)):
             return self.place(saved, live, path)
         self.changes.matched.append(path)
         if matching.live.get(id(saved)) is live and id(live) in matching.claimed:
@@ -63,9 +64,9 @@ class Pairing:
             self._claim(saved, live, path)
             if first is not None:
                 matching.live[id(saved)] = first
-            return saved if kind is Kind.PLAN else live
-        elif kind is Kind.ARRAY and self.kinds(saved) is kind:
-            why = arrays.misfit(saved, live) or "the live array cannot be written to"
+            return saved if role is Role.PLAN else live
+        elif role is Role.ARRAY and self.roles(saved) is role:
+            why = array_kind(live).misfit(saved, live) or "the live array cannot be written to"
             self.changes.problems.append((path, why))
         else:
             why = f"a {describe(saved)} was saved, and the live root is a {describe(live)}"
@@ -74,15 +75,15 @@ class Pairing:
 
     def place(self, saved: Any, live: Any, path: Path) -> Any:
         """What a place is to hold, that held `saved` and now holds `live`."""
-        matching, kind = self.matching, self.kinds(saved)
+        matching, role = self.matching, self.roles(saved)
         self.changes.matched.append(path)
-        if kind is Kind.ATOM:
+        if role is Role.ATOM:
             return saved
-        if kind in CODE and self.kinds(live) in CODE:
+        if role in Role.CODE and self.roles(live) in Role.CODE:
             return self.code.place(saved, live, path)
         if id(saved) in matching.live or id(saved) in matching.twins:
             return saved
-        if matching.keeps_live_code and {kind, self.kinds(live)} == {Kind.FUNCTION, Kind.PARTIAL}:
+        if matching.keeps_live_code and {role, self.roles(live)} == {Role.FUNCTION, Role.PARTIAL}:
             self.changes.code_changed[str(path)] = None
             return matching.keep(live)
         if saved is live and id(saved) not in matching.states:
@@ -96,79 +97,74 @@ class Pairing:
 
     def adopt(self, saved: Any, path: Path) -> Any:
         """`saved` has no live counterpart here, though what it holds may have."""
-        if self.kinds(saved) is not Kind.ATOM:
+        if self.roles(saved) is not Role.ATOM:
             self._orphans.append((saved, path))
         return saved
 
     def _fits(self, saved: Any, live: Any, path: Path, is_root: bool = False) -> bool:
-        kind, state = self.kinds(saved), self.matching.states.get(id(saved))
+        role, state = self.roles(saved), self.matching.states.get(id(saved))
         if state is not None:
             saver = self.matching.savers(live)
             if saver is not None and saver.name == state[0]:
                 return is_root or type(saved) is StateOnly or _is_alike(saved, live)
-            if type(saved) is StateOnly or kind is not Kind.INSTANCE:
+            if type(saved) is StateOnly or role is not Role.INSTANCE:
                 return False
-        if kind is not self.kinds(live):
+        if role is not self.roles(live):
             return False
-        if kind is Kind.ARRAY:
+        if role is Role.ARRAY:
             return self._array_fits(saved, live, path, is_root)
-        if isinstance(saved, deque) and len(saved) > (getattr(live, "maxlen", None) or len(saved)):
+        if role in (Role.OPAQUE, Role.MEMBER, Role.MODULE) or not graph.kind(live).fits(
+            saved, live
+        ):
             return False
-        if kind is Kind.BYTES:
-            return getattr(saved, "typecode", None) == getattr(live, "typecode", None)
-        if kind is Kind.METHOD:
-            return bool(saved.__func__.__name__ == live.__func__.__name__)
-        if kind in (Kind.OPAQUE, Kind.MEMBER, Kind.MODULE):
-            return False
-        if kind is Kind.RESOURCE:
-            return type(saved) is type(live) and _name(saved) == _name(live)
+        if role in (Role.BUFFER, Role.METHOD, Role.RESOURCE):
+            return True
         if is_root:
-            is_users = shapes.is_users(type(saved)) and shapes.is_users(type(live))
-            return kind in _COLLECTIONS or is_users or _is_alike(saved, live)
+            are_users = is_users(type(saved)) and is_users(type(live))
+            return role in _COLLECTIONS or are_users or _is_alike(saved, live)
         return _is_alike(saved, live)
 
     def _array_fits(self, saved: Any, live: Any, path: Path, is_root: bool) -> bool:
-        why = arrays.misfit(saved, live)
+        kind = array_kind(live)
+        why = kind.misfit(saved, live)
         if why is None:
-            return not arrays.is_lazy(saved) and (
-                arrays.is_writable(live) or (not arrays.is_lazy(live) and arrays.equal(saved, live))
-            )
-        if not (is_root or arrays.is_placeholder(live)):
+            return not kind.is_lazy(saved) and (kind.is_writable(live) or kind.equal(saved, live))
+        if not (is_root or kind.is_placeholder(live)):
             self.changes.problems.append((path, why))
         return False
 
     def _claim(self, saved: Any, live: Any, path: Path) -> None:
-        matching, changes, kind = self.matching, self.changes, self.kinds(live)
+        matching, changes, role = self.matching, self.changes, self.roles(live)
         state, saver = matching.states.get(id(saved)), matching.savers(live)
-        if kind in shapes.IMMUTABLE and not (state and saver):
-            matching.twins[id(saved)] = live, shapes.read(saved, kind)
+        if role in Role.IMMUTABLE and not (state and saver):
+            matching.twins[id(saved)] = live, graph.read(saved)
             matching.kept.append(saved)
             self.code.instance(saved, live, path, is_filled=False)
-            self.later(self._pair_twins, saved, live, kind, path)
+            self.later(self._pair_twins, saved, live, role, path)
             return
         matching.assign(saved, live)
         matching.claimed.add(id(live))
         if state and saver:
             self._load(saved, Load(live, saver, state[1], path), state[2])
-        elif kind is Kind.ARRAY:
+        elif role is Role.ARRAY:
             changes.arrays.append((saved, live, path))
-            for edge in graph.edges(saved, kind):
+            for edge in graph.edges(saved, role):
                 self.adopt(edge[2], path)
-        elif kind is Kind.BYTES:
+        elif role is Role.BUFFER:
             changes.buffers.append((saved, live))
-        elif kind is Kind.RESOURCE and _is_reopened_log(saved, live):
-            changes.spare_files.append(saved)
-        elif kind is Kind.PLAN:
+        elif role is Role.RESOURCE and saved is not live and id(saved) not in registrations:
+            changes.spares.append(saved)
+        elif role is Role.PLAN:
             changes.plans.append((saved, live))
             self.later(self._pair_ends, saved, live, path)
-        elif kind in shapes.MUTABLE:
+        elif role in Role.MUTABLE:
             self.code.instance(saved, live, path, is_filled=True)
-            self.later(self._fill, saved, live, kind, path)
+            self.later(self._fill, saved, live, role, path)
 
     def _load(self, saved: Any, load: Load, routes: list[Any]) -> None:
         changes = self.changes
         changes.loads.append(load)
-        changes.problems += load.problems()
+        changes.problems += load.saver.problems(load)
         changes.matched += load.matched
         changes.unused += load.unused
         changes.missing += load.missing
@@ -177,37 +173,35 @@ class Pairing:
         else:
             self.code.unstored_classes.update(map(label, type(load.live).__mro__))
         for route, held in routes:
-            live = graph.follow(load.live, route, self.kinds)
+            live = graph.follow(load.live, route, self.roles)
             if live is not None:
                 self.matching.aliases.setdefault(id(held), live)
                 self.later(self.code.within, held, load, route)
 
     def _pair_ends(self, saved: Any, live: Any, path: Path) -> None:
-        names = ("input_array", "output_array")
-        for name, old, new in zip(names, plans.ends(saved), plans.ends(live), strict=True):
+        for old, new in zip(*(graph.edges(each, Role.PLAN) for each in (saved, live)), strict=True):
             # The program's own names for the arrays say better which is which.
-            self.matching.aliases.setdefault(id(old), new)
-            self.adopt(old, path.attribute(name))
+            self.matching.aliases.setdefault(id(old[2]), new[2])
+            self.adopt(old[2], graph.step(path, old))
 
-    def _pair_twins(self, saved: Any, live: Any, kind: Kind, path: Path) -> None:
-        self.matching.twins[id(saved)] = live, self._paired_contents(saved, live, kind, path)
+    def _pair_twins(self, saved: Any, live: Any, role: str, path: Path) -> None:
+        self.matching.twins[id(saved)] = live, self._paired_contents(saved, live, role, path)
 
-    def _fill(self, saved: Any, live: Any, kind: Kind, path: Path) -> None:
-        if kind is Kind.INSTANCE and str(type(live).__module__).startswith(_FILLED_WHOLESALE):
-            # Only the library knows which of its parts are shared, or derived from others.
-            contents = shapes.read(saved, kind)
+    def _fill(self, saved: Any, live: Any, role: str, path: Path) -> None:
+        if role is Role.INSTANCE and graph.kind(live).is_filled_whole:
+            contents = graph.read(saved)
             for name, value in contents.attributes.items():
                 self.adopt(value, path.attribute(name))
         else:
-            contents = self._paired_contents(saved, live, kind, path)
-        self.changes.fills.append((live, kind, contents))
+            contents = self._paired_contents(saved, live, role, path)
+        self.changes.fills.append((live, contents))
 
-    def _paired_contents(self, saved: Any, live: Any, kind: Kind, path: Path) -> Contents:
-        old, new = shapes.read(saved, kind), shapes.read(live, kind)
+    def _paired_contents(self, saved: Any, live: Any, role: str, path: Path) -> Contents:
+        old, new = graph.read(saved), graph.read(live)
         attributes = self._paired_attributes(old.attributes, new.attributes, type(live), path)
-        for key in () if shapes.all_atoms(old.keys) else old.keys:
+        for key in () if all_atoms(old.keys) else old.keys:
             self.adopt(key, path)
-        if kind is Kind.DICT:
+        if role is Role.DICT:
             items = self._paired_values(old, new, path)
         else:
             items = self._paired_items(old.items, new.items, path)
@@ -216,7 +210,7 @@ class Pairing:
     def _paired_attributes(
         self, old: dict[str, Any], new: dict[str, Any], cls: type, path: Path
     ) -> dict[str, Any]:
-        drops_some = bool(new) and shapes.has_pickle_hooks(cls)
+        drops_some = bool(new) and _has_pickle_hooks(cls)
         paired = {}
         for name, value in old.items():
             live = new.get(name)
@@ -234,28 +228,28 @@ class Pairing:
 
     def _is_handle(self, live: Any) -> bool:
         """Whether `__getstate__` would have put None for it because it cannot be pickled."""
-        if self.kinds(live) in (Kind.RESOURCE, Kind.PLAN, Kind.FUNCTION):
+        if self.roles(live) in (Role.RESOURCE, Role.PLAN, Role.FUNCTION):
             return True
         try:
-            return self.kinds(live) is Kind.OPAQUE and not live.__reduce_ex__(5)
+            return self.roles(live) is Role.OPAQUE and not live.__reduce_ex__(5)
         except Exception:
             return True
 
     def _paired_items(self, old: list[Any], new: list[Any], path: Path) -> list[Any]:
-        if not shapes.all_atoms(new[len(old) :]):
+        if not all_atoms(new[len(old) :]):
             for index in range(len(old), len(new)):
                 self._note_dropped(new[index], path.item(index))
-        if shapes.all_atoms(old):
+        if all_atoms(old):
             return old
         items = list(old)
         for index, value in enumerate(old):
-            if self.kinds(value) is not Kind.ATOM:
+            if self.roles(value) is not Role.ATOM:
                 live = new[index] if index < len(new) else None
                 items[index] = self.place(value, live, path.item(index))
         return items
 
     def _paired_values(self, old: Contents, new: Contents, path: Path) -> list[Any]:
-        is_plain = shapes.all_atoms(old.items) and shapes.all_atoms(new.items)
+        is_plain = all_atoms(old.items) and all_atoms(new.items)
         if is_plain and len(old.items) > _LISTED_ITEMS:
             return old.items
         left = dict(zip(new.keys, new.items, strict=True))
@@ -268,28 +262,28 @@ class Pairing:
         return items
 
     def _note_dropped(self, live: Any, path: Path) -> None:
-        if self.kinds(live) is Kind.ARRAY or self.matching.savers(live):
+        if self.roles(live) is Role.ARRAY or self.matching.savers(live):
             self.changes.missing.append(path)
 
     def _search_orphan(self, saved: Any, path: Path) -> None:
-        matching, kind = self.matching, self.kinds(saved)
+        matching, role = self.matching, self.roles(saved)
         if any(id(saved) in each for each in (matching.live, matching.twins, self._searched)):
             return
         self._searched[id(saved)] = saved
         alias = matching.aliases.get(id(saved))
-        if kind is Kind.MODULE and id(saved) in matching.states:
+        if role is Role.MODULE and id(saved) in matching.states:
             alias = saved
-        is_free = alias is not None and kind not in CODE and id(alias) not in matching.claimed
+        is_free = alias is not None and role not in Role.CODE and id(alias) not in matching.claimed
         if is_free and self._fits(saved, alias, path):
             self._claim(saved, alias, path)
         elif id(saved) in registrations:
             matching.keep(saved)
         elif type(saved) is StateOnly:
             self.changes.unused.append(path)
-        elif kind in (Kind.FUNCTION, Kind.CLASS):
+        elif role in (Role.FUNCTION, Role.CLASS):
             self.code.orphan(saved, path)
         else:
-            self._orphans += [(e[2], graph.step(path, e)) for e in graph.edges(saved, kind)]
+            self._orphans += [(e[2], graph.step(path, e)) for e in graph.edges(saved, role)]
             self._orphans.append((type(saved), path))
 
 
@@ -297,12 +291,8 @@ def _is_alike(saved: object, live: object) -> bool:
     return type(saved).__name__ == type(live).__name__
 
 
-def _is_reopened_log(saved: Any, live: Any) -> bool:
-    is_file = isinstance(saved, io.IOBase) and str(getattr(saved, "mode", "")).startswith("a")
-    return is_file and saved is not live and id(saved) not in registrations
-
-
-def _name(resource: object) -> object:
-    name = getattr(resource, "name", None)
-    is_path = isinstance(resource, io.IOBase) and isinstance(name, str | os.PathLike)
-    return os.path.abspath(name) if is_path else name  # type: ignore[arg-type]
+def _has_pickle_hooks(cls: type) -> bool:
+    bases = [base for base in cls.__mro__ if is_python_class(base) and base.__module__ != "funcser"]
+    names = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
+    has_hook = any(type(vars(base).get(name)) is FunctionType for base in bases for name in names)
+    return has_hook or kind_of(cls) in (RECIPE, REGISTERED)

@@ -7,13 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 from .._errors import DeserializeError
+from .._kinds.arrays import array_kind, window_of
+from .._kinds.kind import Memory
+from .._kinds.savers import GENERATORS
+from .._kinds.storage import Role, assign_class
+from .._kinds.windows import Window, overlapping
 from .._rebuild.checkpoints import Roots
-from . import arrays, plans, savers, shapes, states
+from . import graph, states
 from .grafting import Graft
 from .matching import Changes, Matching
 from .pairing import Pairing
 from .paths import MismatchError, Path, mismatch
-from .shapes import Kind
 
 Undo = list[Callable[[], object]]
 
@@ -27,7 +31,7 @@ class Restoration:
         # All that may refer to a saved object that was grafted, should a live one come for it.
         self._holders: list[Any] = []
         self._grafted: set[int] = set()
-        self._group_settings: dict[int, list[dict[str, Any]]] = {}
+        self._memory = Memory()
 
     def restore(self, roots: dict[str, Any]) -> tuple[dict[str, Any], Changes]:
         """Give these live roots their saved state. Returns what each name is to hold."""
@@ -46,9 +50,10 @@ class Restoration:
             for holder in self._holders:
                 commit.graft.patch(holder, holder)
         commit.run()
-        for file in changes.spare_files:
-            file.close()
-        self._undo_new_schedulers(changes.loads)
+        for spare in changes.spares:
+            graph.kind(spare).discard(spare)
+        for load in sorted(changes.loads, key=lambda load: -load.saver.stage):
+            load.saver.finish(load, self._memory)
         self._matching = matching
         for name in roots:
             del self.waiting[name]
@@ -58,38 +63,32 @@ class Restoration:
     def _remember(self, graft: Graft, changes: Changes) -> None:
         matching = self._matching
         self._grafted = {key for key in (*self._grafted, *graft.done) if key not in matching.live}
-        self._holders += [live for live, _, _ in changes.fills]
+        self._holders += [live for live, _ in changes.fills]
         for saved, made in graft.done.values():
-            kind = matching.kinds(made)
-            if kind in shapes.MUTABLE or kind is Kind.FUNCTION:
+            role = matching.roles(made)
+            if role in Role.MUTABLE or role is Role.FUNCTION:
                 self._holders.append(made)
             if made is not saved:
                 matching.made[id(saved)] = made
                 matching.kept.append(saved)
 
-    def _undo_new_schedulers(self, loads: list[states.Load]) -> None:
-        """Making a scheduler resets the rates of an optimizer that was restored before it."""
-        for load in loads:
-            if settings := states.group_settings(load):
-                self._group_settings[id(load.live)] = settings
-        for load in loads:
-            optimizer = getattr(load.live, "optimizer", None)
-            if load.saver.turn == savers.SCHEDULERS and id(optimizer) in self._group_settings:
-                settings = self._group_settings[id(optimizer)]
-                for group, saved in zip(optimizer.param_groups, settings, strict=False):  # type: ignore[union-attr]
-                    group.update(saved)
-
 
 def _settle_arrays(matching: Matching, changes: Changes) -> None:
     """Give up filling a live array that shares memory otherwise than the saved one did."""
-    pairs = sorted(changes.arrays, key=lambda each: -arrays.size_of(each[1]))
+    pairs = sorted(changes.arrays, key=lambda each: -array_kind(each[1]).size(each[1]))
+    found = [(i, window_of(saved), window_of(live)) for i, (saved, live, _) in enumerate(pairs)]
+    windows = [(i, (old, new)) for i, old, new in found if old and new]
     dropped: set[int] = set()
     for side in (0, 1):
-        for group in arrays.overlapping([pair[side] for pair in pairs]):
-            shifts = {i: arrays.displacement(*pairs[i][:2]) for i in group}
-            for rank, i in enumerate(group if len(set(shifts.values())) > 1 else ()):
-                others = [j for j in group[:rank] if j not in dropped and shifts[j] != shifts[i]]
-                if any(_clash(pairs[j], pairs[i], side) for j in others):
+        for numbers in overlapping([both[side].span() for _, both in windows]):
+            group = dict(windows[number] for number in numbers)
+            shifts = {i: _displacement(*both) for i, both in group.items()}
+            order = list(group) if len(set(shifts.values())) > 1 else []
+            for rank, i in enumerate(order):
+                others = [j for j in order[:rank] if j not in dropped and shifts[j] != shifts[i]]
+                # Roots that shared memory, and no longer do, can each be filled.
+                matters = side == 1 or pairs[i][2].parent is not None
+                if matters and any(group[j][side].meets(group[i][side]) for j in others):
                     dropped.add(i)
     for saved, _, path in (pairs[i] for i in dropped):
         if path.parent is None:
@@ -99,11 +98,10 @@ def _settle_arrays(matching: Matching, changes: Changes) -> None:
     matching.filled_arrays += [pair[:2] for pair in changes.arrays]
 
 
-def _clash(larger: tuple[Any, Any, Path], smaller: tuple[Any, Any, Path], side: int) -> bool:
-    if not arrays.share_memory(larger[side], smaller[side]):
-        return False
-    # Roots that shared memory, and no longer do, can each be filled.
-    return side == 1 or smaller[2].parent is not None
+def _displacement(old: Window, new: Window) -> object:
+    """Equal for two pairs of arrays that lie the same way in saved and in live memory."""
+    steps = zip(old.strides, new.strides, new.shape, strict=True)
+    return new.address - old.address if all(a == b or n < 2 for a, b, n in steps) else object()
 
 
 class _Commit:
@@ -115,7 +113,7 @@ class _Commit:
         kept = [(saved, live) for saved, live in changes.plans if self._keeps_plan(saved, live)]
         for saved, live in kept:
             graft.bind(saved, live)
-        self._fills = [(live, kind, graft.contents(held)) for live, kind, held in changes.fills]
+        self._fills = [(live, graft.contents(held)) for live, held in changes.fills]
         self._settings = [(put, old, graft(new)) for put, old, new in changes.settings]
         copies: dict[int, Any] = {}
         self._loads = [
@@ -126,11 +124,10 @@ class _Commit:
         for _, cls in changes.classes:
             graft(cls)
         for saved, _, _ in changes.arrays:
-            if getattr(saved.dtype, "kind", "") == "O":
-                graft.patch(saved, saved)
+            graft.patch(saved, saved)
 
     def _keeps_plan(self, saved: Any, live: Any) -> bool:
-        if plans.computes_alike(saved, live):
+        if graph.kind(live).computes_alike(saved, live):
             return True
         self._matching.live.pop(id(saved), None)
         return False
@@ -139,13 +136,13 @@ class _Commit:
         self.graft.finish()
         # Copies of arrays cost memory, so they are kept only if something may yet fail.
         is_risky = any(
-            load.may_fail and load.saver.turn != savers.GENERATORS for load, _ in self._loads
+            load.saver.may_fail(load) and load.saver.stage != GENERATORS for load, _ in self._loads
         )
         undo: Undo = []
         undoers: dict[int, Callable[[], object]] = {}
         try:
             for load, _ in self._loads:
-                if load.saver.turn == savers.GENERATORS:
+                if load.saver.stage == GENERATORS:
                     _rehearse(load)
                 elif is_risky:
                     undoers[id(load)] = load.undoer()
@@ -164,38 +161,39 @@ class _Commit:
         for live, cls in self._changes.classes:
             old = type(live)
             try:
-                shapes.assign_class(live, cls)
+                assign_class(live, cls)
             except TypeError as error:
                 raise MismatchError(f"cannot give an object its saved class: {error}") from None
-            undo.append(functools.partial(shapes.assign_class, live, old))
+            undo.append(functools.partial(assign_class, live, old))
         for put, old, new in self._settings:
             undo.append(functools.partial(put, old))
             put(new)
         # A key is hashed by its attributes, so those come first.
-        writes = sorted(self._fills + self.graft.patches, key=lambda each: bool(each[2].keys))
+        writes = sorted(self._fills + self.graft.patches, key=lambda each: bool(each[1].keys))
         undo += [
-            functools.partial(shapes.write, target, kind, shapes.read(target, kind))
-            for target, kind, _ in reversed(writes)
+            functools.partial(graph.write, target, graph.read(target))
+            for target, _ in reversed(writes)
         ]
-        for target, kind, contents in writes:
-            shapes.write(target, kind, contents)
+        for target, contents in writes:
+            graph.write(target, contents)
         for saved, live in self._changes.buffers:
             undo.append(functools.partial(live.__setitem__, slice(None), live[:]))
             live[:] = saved
-        for plan, *ends in self.graft.bindings:
-            undo.append(functools.partial(plan.update_arrays, *plans.ends(plan)))
-            plan.update_arrays(*ends)
+        for plan, ends in self.graft.bindings:
+            kind = graph.kind(plan)
+            undo.append(functools.partial(kind.bind, plan, kind.ends(plan)))
+            kind.bind(plan, ends)
 
     def _write_arrays(self, undo: Undo | None) -> None:
         for saved, live, _ in self._changes.arrays:
-            if arrays.is_writable(live):
+            if (kind := array_kind(live)).is_writable(live):
                 if undo is not None:
-                    undo.append(functools.partial(arrays.fill, live, arrays.clone(live)))
-                arrays.fill(live, saved)
+                    undo.append(functools.partial(kind.fill, live, kind.clone(live)))
+                kind.fill(live, saved)
 
     def _load(self, load: states.Load, state: Any) -> None:
         try:
-            load.apply(state)
+            load.saver.apply(load, state)
         except Exception as error:
             raise _refused(load, error) from error
         # If it kept a container that the rest of the program shares, let it be the live one.
@@ -208,7 +206,7 @@ def _rehearse(load: states.Load) -> None:
     """A generator's state is small, so the surest check is to load it and go back."""
     go_back = load.undoer()
     try:
-        load.apply(load.state)
+        load.saver.apply(load, load.state)
     except Exception as error:
         raise _refused(load, error) from error
     finally:

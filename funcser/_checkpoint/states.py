@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import copy
 import functools
-import sys
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import arrays, savers
+from .._kinds.arrays import array_kind
+from .._kinds.savers import Saver
+from .._kinds.storage import all_atoms
 from .paths import Path
-from .savers import Saver
-from .shapes import all_atoms
 
 _NO_STATE = object()
 _MAPPINGS = (dict, OrderedDict, defaultdict)
 _SEQUENCES = (list, deque)
-_PER_ELEMENT = frozenset(
-    ("exp_avg", "exp_avg_sq", "max_exp_avg_sq", "momentum_buffer", "square_avg", "sum", "exp_inf")
-)
 
 
 def copied(state: Any, convert: Callable[[Any], Any], memo: dict[int, Any]) -> Any:
@@ -66,69 +62,27 @@ class Load:
         self.unused: list[Path] = []
         self.missing: list[Path] = []
 
-    def problems(self) -> Iterator[tuple[Path, str]]:
-        """Why the state does not fit. For a torch module, this also fills the three lists."""
-        turn = self.saver.turn
-        if turn == savers.OPTIMIZERS and _has_torch_layout(self.state):
-            yield from _optimizer_problems(self.live, self.state, self.path)
-        elif turn != savers.GENERATORS:
-            current = self._current
-            if turn == savers.MODULES and all(
-                isinstance(s, Mapping) for s in (self.state, current)
-            ):
-                yield from self._module_problems(current)
-            else:
-                yield from _array_problems(self.state, current, self.path)
+    def array_problems(self) -> Iterator[tuple[Path, str]]:
+        """The arrays in the state that do not fit those in the same places of the live one."""
+        return _array_problems(self.state, self.current, self.path)
 
     @functools.cached_property
-    def _current(self) -> Any:
+    def current(self) -> Any:
         try:
             return self.saver.save(self.live)
         except Exception:
             return _NO_STATE  # An object that has not been used yet may have none to give.
 
-    def _module_problems(self, current: Mapping[str, Any]) -> Iterator[tuple[Path, str]]:
-        self.missing = [self.path.attribute(key) for key in current if key not in self.state]
-        tied: dict[object, str] = {}
-        for key, saved in self.state.items():
-            path, live = self.path.attribute(key), current.get(key)
-            (self.matched if key in current else self.unused).append(path)
-            if not (arrays.is_array(saved) and arrays.is_array(live)):
-                continue
-            if why := arrays.misfit(saved, live):
-                yield path, why
-            elif span := arrays.Span.of(live):
-                first = tied.setdefault((span.device, span.first, span.strides, saved.shape), key)
-                if first != key and not arrays.equal(self.state[first], saved):
-                    yield path, f"it is tied to {first}, but the two were saved with other values"
-
-    @property
-    def may_fail(self) -> bool:
-        """False where `problems` has foreseen all that loading checks."""
-        if self.saver.turn == savers.MODULES:
-            stock = sys.modules["torch"].nn.Module.load_state_dict
-            is_stock = type(self.live).load_state_dict is stock
-            return not (is_stock and all(map(arrays.is_array, self.state.values())))
-        return self.saver.turn != savers.OPTIMIZERS or not _has_torch_layout(self.state)
-
     def undoer(self) -> Callable[[], None]:
         """What puts the live object back as it is now."""
-        if self._current is _NO_STATE:
+        if self.current is _NO_STATE:
             return lambda: None
-        return functools.partial(
-            self.saver.restore, self.live, copied(self._current, _detached, {})
-        )  # type: ignore[return-value]
-
-    def apply(self, state: Any) -> None:
-        if self.unused or self.missing:
-            self.live.load_state_dict(state, strict=False)
-        else:
-            self.saver.restore(self.live, state)
+        return functools.partial(self.saver.restore, self.live, copied(self.current, _detached, {}))  # type: ignore[return-value]
 
 
 def _detached(value: Any) -> Any:
-    if arrays.is_array(value):
-        return arrays.clone(value)
+    if kind := array_kind(value):
+        return kind.clone(value)
     return bytearray(value) if type(value) is bytearray else value
 
 
@@ -138,8 +92,8 @@ def _array_problems(state: Any, current: Any, path: Path) -> Iterator[tuple[Path
         if id(saved) in seen:
             continue
         seen.add(id(saved))
-        if arrays.is_array(saved) and arrays.is_array(live):
-            if not arrays.is_placeholder(live) and (why := arrays.misfit(saved, live)):
+        if array_kind(saved) and (kind := array_kind(live)):
+            if not kind.is_placeholder(live) and (why := kind.misfit(saved, live)):
                 yield place, why
         elif isinstance(saved, dict) and isinstance(live, dict):
             pending += [(v, live[k], _keyed(place, k)) for k, v in saved.items() if k in live]
@@ -150,26 +104,6 @@ def _array_problems(state: Any, current: Any, path: Path) -> Iterator[tuple[Path
 
 def _keyed(path: Path, key: object) -> Path:
     return path.attribute(key) if isinstance(key, str) and key.isidentifier() else path.item(key)
-
-
-def _has_torch_layout(state: Any) -> bool:
-    return isinstance(state, dict) and state.keys() == {"state", "param_groups"}
-
-
-def _optimizer_problems(optimizer: Any, state: Any, path: Path) -> Iterator[tuple[Path, str]]:
-    sides = state["param_groups"], optimizer.param_groups
-    old, new = ([len(group["params"]) for group in groups] for groups in sides)
-    if old != new:
-        yield path, f"the saved groups have {old} parameters, and the live groups have {new}"
-        return
-    numbers, parameters = ([p for group in groups for p in group["params"]] for groups in sides)
-    for number, parameter in zip(numbers, parameters, strict=True):
-        for name, value in state["state"].get(number, {}).items():
-            is_checked = name in _PER_ELEMENT and arrays.is_array(value)
-            if is_checked and not arrays.is_lazy(parameter) and value.shape != parameter.shape:
-                shapes = f"{tuple(value.shape)}, and its parameter's is {tuple(parameter.shape)}"
-                place = path.attribute("state").item(number).attribute(name)
-                yield place, f"the saved shape is {shapes}"
 
 
 def in_order(loads: list[Load]) -> list[Load]:
@@ -189,12 +123,4 @@ def in_order(loads: list[Load]) -> list[Load]:
         elif id(load) not in started:
             started.add(id(load))
             stack += [(load, True), *((each, False) for each in holders.get(id(load.live), ()))]
-    return sorted(ordered, key=lambda load: load.saver.turn)
-
-
-def group_settings(load: Load) -> list[dict[str, Any]] | None:
-    """An optimizer's rates and momenta, which a scheduler overwrites when it is made."""
-    if load.saver.turn != savers.OPTIMIZERS or not _has_torch_layout(load.state):
-        return None
-    groups = load.state["param_groups"]
-    return [{k: _detached(v) for k, v in group.items() if k != "params"} for group in groups]
+    return sorted(ordered, key=lambda load: load.saver.stage)

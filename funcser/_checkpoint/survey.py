@@ -6,14 +6,18 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from .._code.digests import code_digest
 from .._errors import SerializeError
+from .._kinds.arrays import array_kind, window_of
+from .._kinds.savers import GENERATORS, Saver
+from .._kinds.storage import ATTRIBUTE, ITEM, Edge, Role, all_atoms, is_users
 from .._policy.locating import namespace_of
 from .._registry import registrations
-from . import arrays, graph, shapes, states
-from .definitions import Namespaces, digest, digests_of, methods_of, origin
+from . import graph, states
+from .definitions import Namespaces, digests_of, methods_of, origin
+from .graph import Roles
 from .paths import Path
-from .savers import GENERATORS, Saver, Savers
-from .shapes import Kind
+from .savers import Savers
 
 Route = list[tuple[str, Any]]
 
@@ -48,71 +52,72 @@ class Survey:
     def __init__(self, roots: dict[str, Any], is_by_value: Callable[[Any], bool]) -> None:
         self.stateful: list[Stateful] = []
         self.classes: list[type] = []  # Those that are saved by value, whatever else is.
-        self._kinds, self._savers, self._is_by_value = shapes.Kinds(), Savers(), is_by_value
+        self._roles, self._savers, self._is_by_value = Roles(), Savers(), is_by_value
         self._seen: dict[int, Any] = {}
         self._definitions: dict[int, Any] = {}
         self._search([(value, Path(name)) for name, value in roots.items()])
         for each in self.stateful:
-            if each.saver.turn != GENERATORS:
+            if each.saver.stage != GENERATORS:
                 self._search_within(each)
 
     def _search(self, pending: list[tuple[Any, Path]]) -> None:
         for obj, path in pending:
-            kind = self._kinds(obj)
-            if kind is Kind.ATOM or id(obj) in self._seen:
+            role = self._roles(obj)
+            if role is Role.ATOM or id(obj) in self._seen:
                 continue
             self._seen[id(obj)] = obj
             if saver := self._savers(obj):
                 self.stateful.append(Stateful(obj, saver, path))
-            elif kind in (Kind.CLASS, Kind.FUNCTION):
-                pending += self._parts_of_definition(obj, kind, path)
+            elif role in (Role.CLASS, Role.FUNCTION):
+                pending += self._parts_of_definition(obj, role, path)
             elif not getattr(registrations.get(id(obj)), "pin", False):
-                pending += [(edge[2], graph.step(path, edge)) for edge in graph.edges(obj, kind)]
+                pending += [(edge[2], graph.step(path, edge)) for edge in graph.edges(obj, role)]
                 if id(type(obj)) not in self._seen:
                     pending.append((type(obj), path))
 
-    def _parts_of_definition(self, obj: Any, kind: Kind, path: Path) -> list[tuple[Any, Path]]:
+    def _parts_of_definition(self, obj: Any, role: str, path: Path) -> list[tuple[Any, Path]]:
         self._note_definition(obj)
         if not self._is_by_value(obj):
             return []
-        if kind is Kind.FUNCTION:
+        if role is Role.FUNCTION:
             # Importing `random` is not asking for its state to be kept.
-            edges = [e for e in graph.edges(obj, kind) if self._kinds(e[2]) is not Kind.MODULE]
+            edges = [e for e in graph.edges(obj, role) if self._roles(e[2]) is not Role.MODULE]
             return [(edge[2], graph.step(path, edge)) for edge in edges]
         self.classes.append(obj)
         parts = [(each, path.attribute(name)) for name, each in methods_of(obj).items()]
         return parts + [(base, path) for base in obj.__bases__]
 
     def _note_definition(self, obj: Any) -> None:
-        if shapes.is_users(obj):
+        if is_users(obj):
             self._definitions[id(obj)] = obj
 
     def _search_within(self, owner: Stateful) -> None:
-        held = [each for each in states.leaves(owner.state) if arrays.is_array(each)]
-        addresses = {span.first for each in held if (span := arrays.Span.of(each))}
+        held = list(filter(array_kind, states.leaves(owner.state)))
+        addresses = {window.address for window in map(window_of, held) if window}
         spare = _SPARE_BYTES + len(held) * _SPARE_BYTES_PER_ARRAY
-        spare += int(sum(map(arrays.size_of, held)) * _SPARE_SHARE)
+        spare += int(sum(array_kind(each).size(each) for each in held) * _SPARE_SHARE)
         pending: list[tuple[Any, Any]] = [(owner.obj, ())]
         seen = {}
         for obj, trail in pending:
             if id(obj) in seen:
                 continue
-            seen[id(obj)], kind = obj, self._kinds(obj)
+            seen[id(obj)], role = obj, self._roles(obj)
             is_shared = obj is not owner.obj and id(obj) in self._seen
-            is_code = self._note_code(obj, kind)
-            if trail and (is_shared or is_code) and kind not in (Kind.CLASS, Kind.MODULE):
+            is_code = self._note_code(obj, role)
+            if trail and (is_shared or is_code) and role not in (Role.CLASS, Role.MODULE):
                 (owner.code if is_code and not is_shared else owner.shared).append(
                     (_route(trail), obj)
                 )
-            if is_shared or (kind is Kind.FUNCTION and not self._is_by_value(obj)):
+            if is_shared or (role is Role.FUNCTION and not self._is_by_value(obj)):
                 continue
-            spare -= _weight(obj, kind, addresses)
+            spare -= _weight(obj, role, addresses)
             if len(pending) < _MOST_SEARCHED:
-                pending += [(edge[2], _extended(trail, edge)) for edge in graph.edges(obj, kind)]
+                trail = trail if role in Role.READABLE else None
+                pending += [(edge[2], _extended(trail, edge)) for edge in graph.edges(obj, role)]
         owner.is_whole = spare >= 0 and len(pending) < _MOST_SEARCHED
 
-    def _note_code(self, obj: Any, kind: Kind) -> bool:
-        definition = obj if kind in (Kind.FUNCTION, Kind.CLASS) else type(obj)
+    def _note_code(self, obj: Any, role: str) -> bool:
+        definition = obj if role in (Role.FUNCTION, Role.CLASS) else type(obj)
         self._note_definition(definition)
         return id(definition) in self._definitions
 
@@ -123,7 +128,7 @@ class Survey:
             (module, name): value if id(value) in self._seen else None
             for module in sorted(modules)
             for name, value in list(namespace_of(sys.modules.get(module)).items())
-            if type(value) is object or (name.isupper() and self._kinds(value) in shapes.FILLABLE)
+            if type(value) is object or (name.isupper() and self._roles(value) in Role.FILLABLE)
         }
 
     def siblings(self) -> dict[tuple[str, str], list[str]]:
@@ -142,20 +147,20 @@ class Survey:
                 {f".{k}": v for k, v in methods_of(each).items()} if is_class else {"": each}
             )
             if "<" not in each.__qualname__:
-                digests = {suffix: digest(function) for suffix, function in functions.items()}
+                digests = {suffix: code_digest(function) for suffix, function in functions.items()}
                 found.append((each.__module__, each.__qualname__, self._is_by_value(each), digests))
-            used = [e[2] for f in functions.values() for e in graph.edges(f, Kind.FUNCTION)]
+            used = [e[2] for f in functions.values() for e in graph.edges(f, Role.FUNCTION)]
             for other in (*used, *(each.__bases__ if is_class else ())):
                 is_new = id(other) not in self._definitions
-                if is_new and self._kinds(other) in (Kind.CLASS, Kind.FUNCTION):
+                if is_new and self._roles(other) in (Role.CLASS, Role.FUNCTION):
                     self._note_definition(other)
                     pending += [other] if id(other) in self._definitions else []
         return found
 
 
-def _extended(trail: Any, edge: graph.Edge) -> Any:
+def _extended(trail: Any, edge: Edge) -> Any:
     """A trail is a linked list of steps; None once it passes through one that has no name."""
-    is_named = edge[0] in (graph.ATTRIBUTE, graph.ITEM) and shapes.all_atoms((edge[1],))
+    is_named = edge[0] in (ATTRIBUTE, ITEM) and all_atoms((edge[1],))
     return (trail, edge[:2]) if is_named and trail is not None else None
 
 
@@ -167,16 +172,16 @@ def _route(trail: Any) -> Route:
     return route[::-1]
 
 
-def _weight(obj: Any, kind: Kind, stored: set[int]) -> int:
+def _weight(obj: Any, role: str, stored: set[int]) -> int:
     """About how many bytes storing it adds, without what it refers to."""
-    if kind is Kind.ARRAY:
-        span = arrays.Span.of(obj)
-        return 0 if span is None or span.first in stored else arrays.size_of(obj)
-    if kind in (Kind.OPAQUE, Kind.BYTES):
+    if role is Role.ARRAY:
+        window = window_of(obj)
+        return 0 if window is None or window.address in stored else int(array_kind(obj).size(obj))
+    if role in (Role.OPAQUE, Role.BUFFER):
         return sys.getsizeof(obj, 0)
-    if kind not in shapes.READABLE:
+    if role not in Role.READABLE:
         return _BYTES_PER_OBJECT
-    groups = shapes.read(obj, kind).groups()
+    groups = graph.read(obj).groups()
     size = _BYTES_PER_OBJECT * sum(map(len, groups))
     if size > _SPARE_BYTES:
         return size

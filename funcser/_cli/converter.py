@@ -13,7 +13,7 @@ from .._envelope import files
 from .._envelope.contents import take_apart
 from .._errors import DeserializeError, SerializeError
 from .._pickler.loading import load
-from .._pickler.walk import walk
+from .._pickler.walk import TrialSession, walk
 from .._policy.by_value import ValuePlan
 from .._policy.engine import describe
 from .._policy.policy import Policy
@@ -60,7 +60,7 @@ def _read(path: str) -> object:
 
 def _findings(obj: object, policy: Policy) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {"recovered": [], "not_portable": [], "warnings": []}
-    for visit in walk(obj, policy):
+    for visit in walk(obj, TrialSession(policy, 5)):
         plan = visit.choice and visit.choice.plan
         if type(plan) is not ValuePlan or plan.record is None:
             continue

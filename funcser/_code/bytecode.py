@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import marshal
+from collections.abc import Callable
 from types import CodeType
 
 from .._python.versions import HAS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from .._types import Any
 
 # Later versions flag objects by their reference counts, which differ from run to run.
 _VERSION = 2

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable, Iterator
+from types import CodeType
 
+from .._types import Any
 from . import evidence, texts
+from .names import nested_codes
 from .scaffold import compile_node, compile_source
 from .source import EVAL, EXEC, SINGLE, Source
 from .syntax import COMPILE_ERRORS, parse_definition, require_stack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from types import CodeType
-    from typing import Any
-
     from .locate import Candidate, Text
 
 _FUNCTION_FLAGS = 0x3
@@ -79,7 +79,7 @@ def _search(code: CodeType, namespace: dict[str, Any], text: Text) -> Source | N
 def _verify(
     code: CodeType, namespace: dict[str, Any], text: Text, candidates: Iterable[Candidate]
 ) -> Source | None:
-    rewritten = any("@pytest_ar" in member.co_names for member in evidence.family(code))
+    rewritten = any("@pytest_ar" in member.co_names for member in nested_codes(code))
     for row, shape in candidates:
         context = evidence.context_of(code, text.guess_qualname(row, code.co_name))
         found = Source(**{**context, **shape})

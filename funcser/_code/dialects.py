@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import _ast
+from collections.abc import Callable
 
 from .._python.versions import MINOR, SINCE
+from .._types import Any
 from .syntax import FUTURE_ANNOTATIONS, children, parse, walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from .source import Source
 
     # Takes a statement and the def, class or module that it is in; gives its replacements.

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import marshal
+from collections.abc import Iterator
 from types import CodeType
 
 from .._python.versions import HAS, MINOR
+from .._types import Any
+from .names import nested_codes
 from .syntax import FUTURE_FLAGS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
 
 NESTED, ITERABLE_COROUTINE, _METHOD = 0x10, 0x100, 0x8000000
 # The flags that do not follow from the text, and have one value on every version.
@@ -30,14 +28,6 @@ _COMPARED = (
     "co_kwonlyargcount",
     *(("co_exceptiontable", "co_qualname") if HAS["qualified code"] else ()),
 )
-
-
-def family(code: CodeType) -> list[CodeType]:
-    """Give `code` and all the code nested in it."""
-    found = [code]
-    for member in found:
-        found += [constant for constant in member.co_consts if type(constant) is CodeType]
-    return found
 
 
 def same_code(live: CodeType, made: CodeType) -> bool:
@@ -122,7 +112,7 @@ def class_names(code: CodeType, text: str, qualname: str) -> list[str]:
     if "__" not in text:
         return [""]
     found: dict[str, None] = {}
-    for member in family(code):
+    for member in nested_codes(code):
         for name in member.co_names + member.co_varnames + member.co_freevars + member.co_cellvars:
             if name[:1] == "_" and name[1:2] != "_" and name[-2:] != "__":
                 cut = name.find("__")
@@ -151,7 +141,7 @@ def imported_names(code: CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return (), ()
     plain: set[str] = set()
     called: set[str] = set()
-    for member in family(code):
+    for member in nested_codes(code):
         if "super" in member.co_names:
             plain.add("super")
         if member.co_names:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import _thread
 import linecache
 import os
+from collections.abc import Iterator
 
+from .._types import Any
 from .source import LAMBDA, RECOVERED_COMMENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
     from .source import Source
 
 # Names that the reader's own code has, or may be given later, with other text.

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import _ast
+from collections.abc import Iterator
+from types import CodeType
 
 from .._python.versions import HAS
-from .evidence import family
+from .._types import Any
+from .names import nested_codes
 from .source import split_lines
 from .syntax import (
     COMPILE_ERRORS,
@@ -19,10 +22,6 @@ from .syntax import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from types import CodeType
-    from typing import Any
-
     from .source import Source
 
     # The row that a definition starts at, and the fields of a Source that its text decides.
@@ -106,7 +105,7 @@ class Text:
         """Parse just the block that seems to hold the definition."""
         lines = self.lines
         indent = _indent(lines[row])
-        ends = [line or 0 for member in family(code) for _, _, line in member.co_lines()]
+        ends = [line or 0 for member in nested_codes(code) for _, _, line in member.co_lines()]
         end = max(row, max(ends, default=0) - self._first_line) + 1
         while end < len(lines) and not (_is_code(lines[end]) and _indent(lines[end]) <= indent):
             end += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from opcode import EXTENDED_ARG, opmap
 from types import CodeType
 
@@ -9,14 +10,13 @@ from .._python.versions import HAS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     # module, level, the names imported from it
     Import = tuple[str, int, tuple[str, ...]]
 
 _LOAD_GLOBAL, _LOAD_NAME = opmap["LOAD_GLOBAL"], opmap["LOAD_NAME"]
 _STORE_NAME, _IMPORT_NAME = opmap["STORE_NAME"], opmap["IMPORT_NAME"]
-_SETUP_ANNOTATIONS, _STORE_GLOBAL = opmap["SETUP_ANNOTATIONS"], opmap["STORE_GLOBAL"]
+_SETUP_ANNOTATIONS = opmap["SETUP_ANNOTATIONS"]
+_WRITES = {opmap["STORE_GLOBAL"], opmap["DELETE_GLOBAL"]}
 _OTHER_READS = {opmap["DELETE_GLOBAL"], opmap.get("LOAD_FROM_DICT_OR_GLOBALS")}
 _BRANCHES = {
     number
@@ -39,12 +39,13 @@ def globals_read(codes: list[CodeType]) -> tuple[str, ...]:
 
 
 def globals_written(codes: list[CodeType]) -> tuple[str, ...]:
+    """The globals that the code assigns or deletes."""
     names = []
     for code in codes:
-        if _STORE_GLOBAL in code.co_code[::2]:
+        if not _WRITES.isdisjoint(code.co_code[::2]):
             import dis
 
-            names += [s.argval for s in dis.get_instructions(code) if s.opcode == _STORE_GLOBAL]
+            names += [step.argval for step in dis.get_instructions(code) if step.opcode in _WRITES]
     return tuple(names)
 
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import _ast
+from collections.abc import Iterable
 from itertools import accumulate
 
+from .._types import Any
 from .syntax import children, parse_definition
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
     from .source import Source
 
 _NUMBERED = (_ast.stmt, _ast.expr, _ast.excepthandler, _ast.pattern)

@@ -6,6 +6,7 @@ import marshal
 import sys
 from _frozen_importlib_external import MAGIC_NUMBER
 from _weakref import ref
+from collections.abc import Callable
 from functools import cache
 from types import CodeType
 
@@ -14,13 +15,9 @@ from xxhash import xxh3_64_digest
 
 from .._errors import CorruptError, DeserializeError
 from .._python.versions import PYTHON
+from .._types import Any
 from . import bytecode
 from .source import Source
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 MAGIC: bytes = MAGIC_NUMBER
 _FORMAT = 1
@@ -224,3 +221,7 @@ def _forget_unused() -> int:
         else:
             size += len(record) + _RECORD_OVERHEAD
     return size
+
+
+def was_received(code: CodeType) -> bool:
+    return id(code) in _watches

@@ -8,16 +8,15 @@ import pickle
 import sys
 import threading
 from collections import OrderedDict
+from collections.abc import Callable, Iterator
 from types import CodeType
 
 from .._python.frames import caller_globals
-from .evidence import family
+from .._types import Any
+from .names import nested_codes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any
-
     from .source import Source
 
     # (file name, text), or (None, pickled syntax tree): a tree's file name is not reported.
@@ -83,7 +82,7 @@ def _note_exec(code: CodeType) -> None:
         if entry not in _kept or _kept[entry]:
             return
         try:
-            hashes = _kept[entry] = [hash(member) for member in family(code)]
+            hashes = _kept[entry] = [hash(member) for member in nested_codes(code)]
         except TypeError:  # a constant that is not hashable
             return
         _hints.update(dict.fromkeys(hashes, entry))

@@ -13,6 +13,7 @@ from .received import MAGIC, Fields, origin_of
 from .source import Source
 
 _REACH_GLOBALS = frozenset(("globals", "eval", "exec"))
+_GLOBALS_ATTRIBUTES = frozenset(("__globals__", "f_globals"))
 _UNKNOWN = object()
 # What the asserts that pytest has rewritten use.
 PYTEST_GLOBALS = ("@pytest_ar", "@py_builtins")
@@ -52,13 +53,13 @@ class CodeInfo:
         "globals",
         "imports",
         "is_rewritten",
-        "looks_around",
         "name",
         "needs_surroundings",
         "qualname",
         "reaches_globals",
         "reordered",
         "strings",
+        "uses_outer_names",
         "usual",
         "words",
         "written",
@@ -72,12 +73,16 @@ class CodeInfo:
         self.imports = imports_in(codes)
         self.strings = strings_in(codes)
         self.words = tuple({name: None for each in codes for name in each.co_names}) + self.strings
-        self.reaches_globals = not _REACH_GLOBALS.isdisjoint(self.globals)
-        self.needs_surroundings = bool(
-            self.imports or self.reaches_globals or "__subclasses__" in self.words
+        asked = self.words if "builtins" in self.words else self.globals
+        self.reaches_globals = not (
+            _REACH_GLOBALS.isdisjoint(asked) and _GLOBALS_ATTRIBUTES.isdisjoint(self.words)
         )
-        self.looks_around = bool(
-            self.globals or self.needs_surroundings or (code.co_freevars and self.words)
+        self.needs_surroundings = bool(self.imports or "__subclasses__" in self.words)
+        self.uses_outer_names = bool(
+            self.globals
+            or self.needs_surroundings
+            or self.reaches_globals
+            or (code.co_freevars and self.words)
         )
         self.name, self.doc = code.co_name, _implied_doc(code)
         received = origin_of(code)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import _ast
+from collections.abc import Callable
 from types import CodeType
 
 from .._python.versions import HAS, MINOR
+from .._types import Any
 from . import evidence
 from .source import LAMBDA, RECOVERED_COMMENT, Source, split_lines
 from .syntax import FUTURE_FLAGS, MODES, parse, parse_definition, quiet_compile, shape_of
@@ -13,8 +15,6 @@ from .syntax import FUTURE_FLAGS, MODES, parse, parse_definition, quiet_compile,
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ast
-    from collections.abc import Callable
-    from typing import Any
 
 # No program can mention these names, so the scaffold binds nothing that the definition reads.
 _OUTER, _INNER = "<funcser scope>", "<funcser definition>"

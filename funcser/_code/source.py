@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .._types import Any
 
 DEF, ASYNC_DEF, LAMBDA, EXEC, EVAL, SINGLE = range(6)
 
@@ -159,3 +157,12 @@ def split_lines(text: str) -> list[str]:
     if not lines[-1]:
         lines.pop()
     return lines
+
+
+def plain_doc(doc: Any) -> Any:
+    """A docstring without its margins: formatters move them, and from 3.13 so does Python."""
+    if type(doc) is not str:
+        return doc
+    first, *rest = (line.rstrip() for line in doc.expandtabs().split("\n"))
+    margin = min((len(line) - len(line.lstrip()) for line in rest if line), default=0)
+    return "\n".join([first, *(line[margin:] for line in rest)]).strip()

@@ -5,14 +5,13 @@ from __future__ import annotations
 import _ast
 import _warnings
 import sys
+from collections.abc import Iterator
 
+from .._types import Any
 from .source import ASYNC_DEF, DEF, EVAL, EXEC, LAMBDA, SINGLE, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
     from .source import Source
 
 FILENAME = "<funcser scaffold>"

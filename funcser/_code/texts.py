@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from types import CodeType
 
+from .._types import Any
 from .locate import Text
 from .snapshots import remembered
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Iterator, Sequence
-    from types import CodeType
-    from typing import Any
 
 _MOST_TEXTS = 64
 _MOST_CHARACTERS = 8 << 20

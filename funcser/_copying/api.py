@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any, TypeVar
 
-from .dispatch import StandardCopier
-from .engine import ATOMS, Copier, are_atoms
+from .._kinds.storage import ATOM_TYPES, are_atom_types
+from .copier import Copier
 from .errors import refusal_for
-from .hooks import HookMemo, copy_within, release
+from .hooks import HookMemo, copy_within
 from .options import Options
 
 T = TypeVar("T")
@@ -33,11 +33,11 @@ def deepcopy(
     if memo is None:
         if not has_options:
             flat: Any = obj
-            if type(flat) in ATOMS:
+            if type(flat) in ATOM_TYPES:
                 return obj
-            if type(flat) is list and are_atoms(map(type, flat)):
+            if type(flat) is list and are_atom_types(map(type, flat)):
                 return flat.copy()  # type: ignore[return-value]
-        copier = StandardCopier(obj, {}, [])
+        copier = Copier(obj, {}, [])
     else:
         if type(memo) is HookMemo:
             if memo.copier is not None and not has_options:
@@ -45,7 +45,7 @@ def deepcopy(
             memo = memo.real
         elif not hasattr(memo, "setdefault"):
             raise TypeError(f"memo must be a dict, not {type(memo).__name__}")
-        copier = StandardCopier(obj, memo, memo.setdefault(id(memo), []))
+        copier = Copier(obj, memo, memo.setdefault(id(memo), []))
         copier.has_outer_memo = True
     if has_options:
         _apply(copier, Options(share, copy))
@@ -60,8 +60,7 @@ def deepcopy(
     except Exception as error:
         raise refusal_for(error, obj, copier.trail) from error
     finally:
-        if copier.tables is not None:
-            release(copier)
+        if copier.hook_memo is not None or copier.last_actions or copier.has_paused_collector:
             copier.close()
 
 

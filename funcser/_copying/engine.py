@@ -1,6 +1,6 @@
 """Run a copy on a stack of generators, so that its depth costs no Python frames.
 
-A handler takes the copier and `obj`, and leaves the copy in the memo; leaving nothing there
+A kind's `copy` takes the copier and `obj`, and leaves the copy in the memo; leaving nothing there
 means that `obj` is shared. One that needs other objects copied returns a task: a generator
 that yields each of them, and finds its copy in the memo when it is resumed.
 """
@@ -8,19 +8,14 @@ that yields each of them, and finds its copy in the memo when it is resumed.
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator
-from types import CodeType
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
-from .endless import EndlessGuard
+from .._kinds.kind import Copy, Memory, Task, on_demand
+from .._python.hidden import all_objects
 from .errors import CopyError, Trail
 from .options import NO_OPTIONS
-
-Task = Iterator[Any]
-Handler = Callable[["Copier", Any], Task | None]
-
-ATOMS = frozenset((type(None), bool, int, float, complex, str, bytes, CodeType, range))
-are_atoms = ATOMS.issuperset
 
 _SHALLOW, _UNCHECKED_DEPTH = 2_000, 250_000
 _MOST_REENTRIES = 100
@@ -35,35 +30,58 @@ class Job:
         self.task = task
 
 
-class Copier:
+_LONGEST_RUN = 10_000
+_CONTAINERS = (tuple, list, dict, set, frozenset)
+
+
+class EndlessGuard:
+    """A real path keeps meeting objects that existed before the guard did."""
+
+    def __init__(self) -> None:
+        self._existing = set(map(id, all_objects()))
+        self._limit = _LONGEST_RUN + gc.get_freeze_count()
+        # For each object on the path: its depth, and how many new ones end with it.
+        self._path = [(-1, 0)]
+
+    def check(self, depth: int, obj: object) -> None:
+        if type(obj) in _CONTAINERS:
+            return  # The collector does not list them all.
+        path = self._path
+        while path[-1][0] >= depth:
+            path.pop()
+        run = 0 if id(obj) in self._existing else path[-1][1] + 1
+        path.append((depth, run))
+        if run > self._limit:
+            raise CopyError(
+                "copying it keeps leading to new objects.",
+                remedy="Check its __deepcopy__, __reduce__, __getstate__ and __getattr__.",
+            )
+
+
+class Engine:
     """The state of one call. All but the essentials is made on demand: most copies are small."""
 
     options = NO_OPTIONS
     has_outer_memo = False
     nesting = 0
     trail: Trail | None = None
-    tables: dict[str, Any] | None = None
     unmade: dict[int, list[Any]] | None = None
     last_actions: list[Callable[[], object]] | None = None
-    stack: list[Task]
+    has_paused_collector = False
+    # What the kinds remember, each under a class of its own.
+    memory: Memory = on_demand(Memory)
+    guards: dict[str, EndlessGuard] = on_demand(lambda: defaultdict(EndlessGuard))
+    # Each task that is waiting, with the object that it copies.
+    stack: list[tuple[Task, object]]
     # Built-in classes have their handlers here, and the others theirs by id.
-    exact: dict[type, Handler]
-    handlers: dict[int, Handler]
+    exact: dict[type, Copy]
+    handlers: dict[int, Copy]
 
     def __init__(self, root: object, memo: dict[Any, Any], kept: list[Any]) -> None:
         self.root, self.memo, self.kept = root, memo, kept
 
-    def classify(self, cls: type) -> Handler:
+    def classify(self, cls: type) -> Copy:
         raise NotImplementedError
-
-    def table(self, name: str) -> dict[Any, Any]:
-        """Memory that lasts for this call."""
-        if self.tables is None:
-            self.tables = {}
-        found: dict[Any, Any] | None = self.tables.get(name)
-        if found is None:
-            found = self.tables[name] = {}
-        return found
 
     def at_end(self, action: Callable[[], object]) -> None:
         """Run `action` once every object has all its parts."""
@@ -71,11 +89,12 @@ class Copier:
             self.last_actions = []
         self.last_actions.append(action)
 
-    def run(self, start: object) -> Any:
+    def run(self: Any, start: object) -> Any:
         memo, exact, kept = self.memo, self.exact, self.kept
-        stack: list[Task] = []
+        stack: list[tuple[Task, object]] = []
         self.stack, limit = stack, _SHALLOW
         task: Task = iter((start,))
+        owner: object = start
         try:
             while True:
                 for obj in task:
@@ -83,41 +102,35 @@ class Copier:
                         kept.append(obj)  # Its id must not pass to another object.
                         cls = type(obj)
                         handler = exact.get(cls) or self.handlers.get(id(cls)) or self.classify(cls)
-                        inner = handler(self, obj)
+                        try:
+                            inner = handler(self, obj)
+                        except Exception:
+                            stack.append((task, owner))
+                            owner = obj
+                            raise
                         if inner is not None:
-                            stack.append(task)
-                            task = inner
+                            stack.append((task, owner))
+                            task, owner = inner, obj
                             if len(stack) > limit:
                                 limit = self._go_deeper(obj)
                             break
                 else:
                     if not stack:
                         return memo.get(id(start), start)
-                    task = stack.pop()
+                    task, owner = stack.pop()
         except Exception as error:
-            self.trail = Trail.extend(self.trail, error, [*stack, task])
+            owners = [*(each for _, each in stack), owner]
+            self.trail = Trail.extend(self.trail, error, [o for o in owners if type(o) is not Job])
             raise
 
     def _go_deeper(self, obj: object) -> int:
         # The collector would walk all the suspended tasks again and again, and free none.
         if gc.isenabled():
-            self.table("paused")[gc] = True
+            self.has_paused_collector = True
             gc.disable()
         if len(self.stack) > _UNCHECKED_DEPTH:
-            self.check_depth("tasks", len(self.stack), obj)
+            self.guards["tasks"].check(len(self.stack), obj)
         return _UNCHECKED_DEPTH
-
-    def close(self) -> None:
-        if self.table("paused"):
-            gc.enable()
-        # Tasks refer to the copier, and a cycle would keep the copy alive.
-        self.tables = self.last_actions = None
-
-    def check_depth(self, measure: str, depth: int, obj: object) -> None:
-        guards = self.table("guards")
-        if measure not in guards:
-            guards[measure] = EndlessGuard()
-        guards[measure].check(depth, obj)
 
     def begin(self, obj: object) -> bool:
         """Note that the copy of `obj` will exist only after those of its parts.
@@ -133,9 +146,9 @@ class Copier:
             # Where it began, how often it has begun again, and the tasks that wait for it.
             unmade[id(obj)] = [self.stack, len(self.stack), 0, ()]
             return True
-        stack, jobs = self.stack, self.table("jobs")
+        stack = self.stack
         for height in range(len(stack) - 1, entry[1] - 1 if entry[0] is stack else -1, -1):
-            if id(stack[height]) in jobs:
+            if type(stack[height][1]) is Job:
                 entry[3] += tuple(stack[height:])
                 del stack[height:]
                 return False
@@ -155,37 +168,3 @@ class Copier:
 
     def is_unmade(self, obj: object) -> bool:
         return self.unmade is not None and id(obj) in self.unmade and id(obj) not in self.memo
-
-
-def run_job(copier: Copier, job: Job) -> Task:
-    copier.table("jobs")[id(job.task)] = job
-    return job.task
-
-
-def share(copier: Copier, obj: object) -> None:
-    return None
-
-
-def assign(copier: Copier, setter: Callable[[Any, Any], object], key: Any, value: Any) -> Task:
-    """Call `setter` with `key` and the copy of `value`."""
-    yield value
-    setter(key, copier.memo.get(id(value), value))
-
-
-def copy_each(copier: Copier, items: Any, copies: list[Any]) -> Task:
-    found = copier.memo.get
-    for item in items:
-        if type(item) not in ATOMS:
-            yield item
-            item = found(id(item), item)
-        copies.append(item)
-
-
-def copy_values(copier: Copier, source: dict[Any, Any], target: dict[Any, Any]) -> Task:
-    """Fill `target` with the same keys and copied values."""
-    found = copier.memo.get
-    for key, value in source.items():
-        if type(value) not in ATOMS:
-            yield value
-            value = found(id(value), value)
-        target[key] = value

@@ -6,13 +6,16 @@ import copy
 import gc
 import pickle
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from traceback import walk_tb
-from types import CellType, FrameType, FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from .._errors import SerializeError
+from .._kinds.lookup import family_of
+from .._kinds.storage import named_attributes
+from .._pickler.labels import of_edge
+from .._policy.engine import describe
 
 _REMEDY = "Leave it alone with share=[obj] or share=[its type], or give its owner a __deepcopy__."
 _LONGEST_SEARCH = 30
@@ -50,28 +53,15 @@ class Trail:
         self.objects: list[Any] = []
 
     @staticmethod
-    def extend(trail: Trail | None, error: Exception, tasks: list[Any]) -> Trail:
-        """Handlers and tasks call their object `obj`, so their frames hold the path."""
-        frames = [getattr(task, "gi_frame", None) for task in tasks]
-        for frame, _ in walk_tb(error.__traceback__ and error.__traceback__.tb_next):
-            if not str(frame.f_globals.get("__name__")).startswith("funcser._copying."):
-                break
-            frames.append(frame)
+    def extend(trail: Trail | None, error: Exception, objects: list[Any]) -> Trail:
         if trail is None or trail.error is not error:
             trail = Trail(error)
-        trail.objects += reversed(list(_objects(frames)))
+        trail.objects += reversed(objects)
         return trail
 
 
-def _objects(frames: Iterable[FrameType | None]) -> Iterator[Any]:
-    for frame in frames:
-        if frame is not None and "obj" in (names := frame.f_locals):
-            yield names["obj"]
-
-
 def refusal_for(error: Exception, root: object, trail: Trail | None) -> SerializeError:
-    from .._pickler.blame import _diagnosis, _summary
-    from .._policy.engine import describe
+    from .._pickler.blame import diagnosis, summary
 
     chain = [root]
     for each in reversed(trail.objects if trail and trail.error is error else ()):
@@ -81,16 +71,16 @@ def refusal_for(error: Exception, root: object, trail: Trail | None) -> Serializ
     if isinstance(error, SerializeError):
         remedy = error.remedy if type(error) is CopyError else _REMEDY
         return CopyError(error.cause.replace("saved", "copied"), path=path, remedy=remedy)
-    what = _diagnosis(chain[-1], error)[0].replace("pickled", "copied")
-    refusal = CopyError(f"{culprit} {what} ({_summary(error)}).", path=path)
+    what = diagnosis(chain[-1], error)[0].replace("pickled", "copied")
+    refusal = CopyError(f"{culprit} {what} ({summary(error)}).", path=path)
     is_covered = type(error) in (TypeError, copy.Error, pickle.PicklingError)
     return refusal if is_covered else also(refusal, error)
 
 
 def _path(chain: list[Any]) -> str:
-    from .._pickler.walk import Visit, _root_label
+    from .._pickler.walk import Visit, root_label
 
-    visit = named = Visit(chain[0], _root_label(chain[0]), None)
+    visit = named = Visit(chain[0], root_label(chain[0]), None)
     for position, child in enumerate(chain[1:]):
         # The middle of a long path is not shown.
         if min(position, len(chain) - position) > 4 * _LONGEST_SEARCH:
@@ -111,8 +101,6 @@ def _path(chain: list[Any]) -> str:
 
 def _steps(parent: Any, child: Any) -> list[str]:
     """The labels from `parent` to `child`; a hook may have reached through a container."""
-    from .._pickler.labels import spelled
-
     pending: deque[tuple[list[Any], Any]] = deque([([], parent)])
     for _ in range(_LONGEST_SEARCH):
         if not pending:
@@ -121,45 +109,16 @@ def _steps(parent: Any, child: Any) -> list[str]:
         with suppress(Exception):  # The parts of a broken object may be unreadable.
             for label, part in _parts(holder):
                 if part is child:
-                    return list(map(spelled, (*steps, label)))
+                    return [*steps, label]
                 if gc.is_tracked(part) and not issubclass(type(part), _NOT_ENTERED):
                     pending.append(([*steps, label], part))
     return []
 
 
-def _parts(holder: Any) -> Iterator[tuple[Any, Any]]:
-    from .._pickler import labels
-    from .._reducers.instances import stored_attributes
-
-    kind = type(holder)
-    if kind is FunctionType:
-        yield from labels.of_definition(holder, _function_contents(holder))
-    yield from ((f".{name}", part) for name, part in stored_attributes(holder).items())
-    if issubclass(kind, dict):
-        yield from labels.of_container(dict(dict.items(holder)))
-    elif issubclass(kind, list | tuple | deque):
-        yield from labels.of_container(list(holder))
-    elif issubclass(kind, set | frozenset):
-        yield from labels.of_container(holder)
-    elif kind.__name__ == "ndarray" and holder.dtype == object:
-        yield from ((f".flat[{position}]", part) for position, part in enumerate(holder.flat))
-    for name in labels._NATIVE_ATTRIBUTES:
-        if hasattr(kind, name):
-            yield f".{name}", getattr(holder, name)
-    if kind is FunctionType:
-        yield from labels.of_definition(holder, {".__annotations__": holder.__annotations__})
-
-
-def _function_contents(function: FunctionType) -> dict[str, Any]:
-    from .._code.names import globals_read, nested_codes
-
-    code, space, contents = function.__code__, function.__globals__, {}
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):
-            contents[f"^{name}"] = cell.cell_contents
-    contents[".__defaults__"] = function.__defaults__ or ()
-    contents[".__kwdefaults__"] = function.__kwdefaults__ or {}
-    contents.update(
-        {name: space[name] for name in globals_read(nested_codes(code)) if name in space}
-    )
-    return contents
+def _parts(holder: Any) -> Iterator[tuple[str, Any]]:
+    yield from ((f".{name}", part) for name, part in named_attributes(holder).items())
+    for edge in family_of(type(holder)).parts(holder):
+        if label := of_edge(edge):
+            yield label, edge[2]
+    for name, hint in holder.__annotations__.items() if type(holder) is FunctionType else ():
+        yield f"annotation {name!r}", hint

@@ -10,14 +10,18 @@ import contextvars
 import sys
 import threading
 from types import FunctionType, MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from .._kinds.kind import Task
+from .._kinds.storage import ATOM_TYPES, are_atom_types
 from .._python.copy_calls import Boxed, SkipWatch, object_asked_about
 from .._python.frames import is_stack_deeper_than
 from .._python.hidden import referents
-from .engine import ATOMS, Copier, Task, are_atoms
 
-_PLAIN = ATOMS | {list, tuple, dict, set, frozenset, bytearray}
+if TYPE_CHECKING:
+    from .copier import Copier
+
+_PLAIN = ATOM_TYPES | {list, tuple, dict, set, frozenset, bytearray}
 _LONGEST_LOOK, _DEEPEST_LOOK = 64, 4
 _SAFE_NESTING, _UNCHECKED_NESTING = 8, 1000
 
@@ -37,11 +41,11 @@ def _holds_only_data(obj: object) -> bool:
     while depth:
         inner = []
         for part in level:
-            if type(part) not in ATOMS and part is not cls:
+            if type(part) not in ATOM_TYPES and part is not cls:
                 if type(part) not in _PLAIN or len(part) > _LONGEST_LOOK:
                     return False
                 inner += referents(part)
-        if are_atoms(map(type, inner)):
+        if are_atom_types(map(type, inner)):
             return True
         level, depth = inner, depth - 1
     return False
@@ -49,31 +53,28 @@ def _holds_only_data(obj: object) -> bool:
 
 def _call_with_our_memo(copier: Copier, obj: Any, hook: Any) -> Task:
     if copier.begin(obj):
-        memos = copier.table("hook memo")
-        if not memos:
+        if copier.hook_memo is None:
             _watch.start()
-            memos[0] = HookMemo(copier)
+            copier.hook_memo = HookMemo(copier)
         if copier.nesting > _UNCHECKED_NESTING:
-            copier.check_depth("hooks", copier.nesting, obj)
+            copier.guards["hooks"].check(copier.nesting, obj)
         try:
-            copier.memo[id(obj)] = hook(memos[0])
+            copier.memo[id(obj)] = hook(copier.hook_memo)
         finally:
             copier.finish(obj)
     yield from ()
 
 
-def release(copier: Copier) -> None:
+def release(copier: Copier, memo: HookMemo) -> None:
     """The copy is over; a hook that kept its memo now has an ordinary one."""
-    memo = copier.table("hook memo").pop(0, None)
-    if memo is not None:
-        memo.copier = None
-        copier.kept += copier.memo.pop(id(memo), ())
-        _watch.stop()
+    memo.copier = None
+    copier.kept += copier.memo.pop(id(memo), ())
+    _watch.stop()
 
 
 def copy_within(copier: Copier, obj: Any) -> Any:
     """Copy `obj` for a hook that is running."""
-    if type(obj) in ATOMS:
+    if type(obj) in ATOM_TYPES:
         return obj
     stack = copier.stack
     copier.nesting += 1
@@ -134,7 +135,7 @@ class HookMemo(dict[Any, Any]):
         return key in self.real
 
     def _answer(self, key: object, asked: Any) -> None:
-        if type(asked) not in ATOMS and self.copier is not None:
+        if type(asked) not in ATOM_TYPES and self.copier is not None:
             self.copier.kept.append(asked)
             part = asked.content if type(asked) is Boxed else asked
             self.real[key] = copy_within(self.copier, part)

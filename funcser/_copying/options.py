@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+from .._policy.by_value import is_compiled
 from .._policy.locating import namespace_of
 from .errors import CopyError, also
 
@@ -30,12 +31,6 @@ class Options:
             return False
         is_inside = str(space.get("__name__")).startswith(self._packages)
         return id(space) in self._spaces or (is_inside and not is_compiled(space))
-
-
-def is_compiled(space: dict[str, Any]) -> bool:
-    """Whether these are the globals of a built-in or extension module."""
-    origin = getattr(space.get("__spec__"), "origin", None)
-    return origin == "built-in" or str(space.get("__file__")).endswith((".so", ".pyd"))
 
 
 def _listed(value: Any, argument: str, single: Any) -> list[Any]:

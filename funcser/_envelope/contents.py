@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pickle import NEXT_BUFFER, PickleBuffer
 
-from .._pickler.writing import write_stream
-from .._policy.policy import DEFAULT, checked
+from .._pickler.writing import write
+from .._policy.policy import DEFAULT, Policy, checked
+from .._types import Any
 from . import manifest
 from .layout import BYTEARRAY, BYTES, MEMORY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from .._pickler.writing import Stream
-    from .._policy.policy import Policy
+    from .._pickler.writing import Written
 
 _SMALLEST_BUFFER = 1024
 
@@ -32,8 +30,8 @@ class Contents:
 
     __slots__ = ("buffers", "chunks", "manifest")
 
-    def __init__(self, stream: Stream) -> None:
-        self.manifest = manifest.encode(stream.session)
+    def __init__(self, stream: Written) -> None:
+        self.manifest = manifest.encode(stream)
         self.chunks: list[Any] = list(stream)
         placed = [
             (stream.buffer_places[number], MEMORY, buffer.raw())
@@ -60,17 +58,8 @@ class Contents:
         return self
 
 
-def pickled(obj: object, policy: Policy | None) -> Stream:
-    policy = DEFAULT if policy is None else checked(policy)
-    try:
-        return write_stream(obj, policy, 5, _is_large)
-    except MemoryError:
-        raise
-    except Exception as error:
-        from .._pickler.blame import refusal_for
-
-        refusal = refusal_for(error, obj, policy)
-    raise refusal
+def pickled(obj: object, policy: Policy | None) -> Written:
+    return write(obj, DEFAULT if policy is None else checked(policy), out_of_band=is_large)
 
 
 def take_apart(obj: object, policy: Policy | None = None) -> Contents:
@@ -78,7 +67,7 @@ def take_apart(obj: object, policy: Policy | None = None) -> Contents:
     return Contents(pickled(obj, policy))
 
 
-def _is_large(buffer: PickleBuffer) -> bool:
+def is_large(buffer: PickleBuffer) -> bool:
     return buffer.raw().nbytes >= _SMALLEST_BUFFER
 
 

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from xxhash import xxh3_64
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .._types import Any
 
 
 class Digests:

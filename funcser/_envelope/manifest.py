@@ -6,14 +6,14 @@ import msgpack
 
 from .._errors import SerializeError
 from .._python.versions import PYTHON
+from .._types import Any
 from .._version import __version__
 from .layout import MOST_MANIFEST_BYTES, MOST_MANIFEST_DEPTH, damaged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from .._pickler.writing import Written
 
-    from .._reducers.session import Session
 
 _TYPES = {
     "python": str,
@@ -32,30 +32,30 @@ _encoded: dict[tuple[Any, ...], bytes] = {}
 _decoded: dict[bytes, dict[str, Any]] = {}
 
 
-def encode(session: Session) -> bytes:
-    key = (frozenset(session.imports), *session.strategies(), None, *session.not_portable())
-    for sent in session.sent.values():
-        if sent[2].recovered:
-            return _pack(session)
+def encode(written: Written) -> bytes:
+    key = written.summary()
     data = _encoded.get(key)
     if data is None:
-        data = _pack(session)
+        data = _pack(sorted(key[0]), *key[1:])
         _remember(_encoded, key, data, len(data))
     return data
 
 
-def _pack(session: Session) -> bytes:
-    imports = sorted(session.imports)
+def _pack(imports: list[str], strategies: tuple[str, ...], *names: tuple[str, ...]) -> bytes:
     distributions = {}
     if imports:
         from .distributions import distributions_of
 
         distributions = distributions_of(imports)
-    not_portable = session.not_portable()[:_MOST_NAMED]
-    recovered = [f"function {i.qualname}" for i, sent in session.sent.items() if sent[2].recovered]
-    values = (PYTHON, __version__, session.strategies(), imports, distributions)
-    names = (not_portable, list(dict.fromkeys(recovered))[:_MOST_NAMED])
-    fields = {name: value for name, value in zip(_TYPES, values + names, strict=True) if value}
+    values = (
+        PYTHON,
+        __version__,
+        strategies,
+        imports,
+        distributions,
+        *(n[:_MOST_NAMED] for n in names),
+    )
+    fields = {name: value for name, value in zip(_TYPES, values, strict=True) if value}
     data: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
     if len(data) > MOST_MANIFEST_BYTES:
         raise SerializeError(f"the names of its {len(imports)} imports overflow the manifest.")

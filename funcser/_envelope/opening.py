@@ -7,13 +7,12 @@ from struct import Struct
 from xxhash import xxh3_64_digest
 
 from .._pickler.loading import read_stream
+from .._types import Any
 from . import manifest
 from .layout import BLOCK_SIZE, CHECKSUM_SIZE, HEADER_SIZE, checked_key, pack_header
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from .._policy.policy import Policy
 
 # The magic, version and flags as one field, then the sizes.

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+
 from xxhash import xxh3_64_digest
 
 from .._errors import CorruptError, DeserializeError
+from .._types import Any
 from . import layout, manifest
 from .digests import Digests
 from .layout import BLOCK_PREFIX, BLOCK_SIZE, CHECKSUM_SIZE, ENTRY, SIGNATURE_SIZE, damaged
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any
 
 _LARGEST_FRAME = 2 * BLOCK_SIZE
 

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from xxhash import xxh3_64_digest
 
+from .._policy.policy import Policy
 from . import manifest
 from .contents import Contents, pickled
 from .layout import checked_key, pack_header
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._policy.policy import Policy
 
 
 def serialize(
@@ -30,7 +27,7 @@ def serialize(
     stream = pickled(obj, policy)
     if len(stream) > 1 or stream.buffers:
         return _joined(Contents(stream), None, None)
-    about, chunk = manifest.encode(stream.session), stream[0]
+    about, chunk = manifest.encode(stream), stream[0]
     body = b"".join((pack_header(0, about, b"", len(chunk)), about, chunk))
     return body + xxh3_64_digest(body)
 

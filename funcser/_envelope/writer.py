@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
+
+from .._types import Any
 from .digests import Digests
 from .layout import ALIGNMENT, BLOCK_PREFIX, BLOCK_SIZE, ENTRY, SIGNED, ZSTD, pack_header
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-    from typing import Any
-
     from .contents import Contents
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from types import FunctionType
 
 from .._errors import SerializeError
+from .._pickler.walk import TrialSession
 from .._policy.policy import Policy, checked
-from .code import code_digest
+from .describer import Describer
 from .graph import Graph
 from .ordering import digest_graph
-from .shapes import Describer
 
-__all__ = ["code_digest", "fingerprint"]
+__all__ = ["fingerprint"]
 
 
 def fingerprint(obj: object, policy: Policy | None = None) -> str:
@@ -36,8 +36,8 @@ def fingerprint(obj: object, policy: Policy | None = None) -> str:
             failure = error
     from .._pickler.blame import refusal_for
 
-    refusal: SerializeError = refusal_for(failure, obj, policy)
-    refusal._verb = "fingerprint"
+    refusal: SerializeError = refusal_for(failure, TrialSession(policy, 5, obj))
+    refusal.verb = "fingerprint"
     raise refusal from refusal.__cause__
 
 

@@ -12,25 +12,14 @@ from typing import Any
 
 from xxhash import xxh3_128_digest
 
+from .._code.digests import MARSHAL_VERSION, digest_of
+from .._kinds.shapes import Shape
+from .._kinds.storage import ATOMS
 from .._pickler.depth import DepthGuard
-from .._reducers.steps import ATOMS
 
-# Version 2 is the last that records neither reference counts nor interning.
-_MARSHAL = 2
 _LONG = 200
 _NUMBERS = frozenset(map(id, (type(None), bool, int, float, complex)))
 _WORTH_SCANNING = 16
-
-
-class Shape:
-    """What an object is made of. It can also stand among the parts of another shape."""
-
-    __slots__ = ("mutable", "ordered", "parts", "tag")
-
-    def __init__(
-        self, tag: str, parts: Sequence[Any] = (), mutable: bool = False, ordered: bool = True
-    ) -> None:
-        self.tag, self.parts, self.mutable, self.ordered = tag, parts, mutable, ordered
 
 
 class Node:
@@ -46,11 +35,6 @@ class Node:
 
 # A value that holds nothing mutable is only its digest, in a tuple to tell it from bytes.
 Vertex = Node | tuple[bytes]
-
-
-def digest_of(value: Any) -> bytes:
-    """For atoms, and lists and tuples of them."""
-    return xxh3_128_digest(marshal.dumps(value, _MARSHAL))
 
 
 class Graph:
@@ -164,5 +148,5 @@ def _assemble(shape: Shape, parts: Sequence[Any]) -> tuple[bytes, list[Node]]:
         edges = [part for part in parts if type(part) is Node]
         parts = [... if type(part) is Node else part for part in parts]
     if not shape.ordered:
-        parts = sorted([marshal.dumps(part, _MARSHAL) for part in parts])
+        parts = sorted([marshal.dumps(part, MARSHAL_VERSION) for part in parts])
     return digest_of((shape.tag, parts if type(parts) is list else list(parts))), edges

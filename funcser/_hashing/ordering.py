@@ -12,7 +12,8 @@ import heapq
 import math
 from collections import Counter
 
-from .graph import Node, digest_of
+from .._code.digests import digest_of
+from .graph import Node
 
 # How many edges the probes of one colour may follow between them, and each at the least.
 _PROBE_BUDGET, _SMALLEST_PROBE = 200_000, 32

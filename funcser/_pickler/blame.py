@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from traceback import walk_tb
 from typing import Any
 
 from .._errors import SerializeError
 from .._policy.engine import describe
-from .._policy.policy import Policy
 from .depth import EndlessError
+from .session import Session
 from .walk import Visit, walk
 
 _STARTED = "Save the function that makes it, or a list of its items."
@@ -52,9 +53,9 @@ def as_refusal(visit: Visit) -> SerializeError:
         error.reasons = error.reasons or visit.refusals
         error.remedy = error.remedy or _by_name(visit)
         return error
-    what, remedy = _diagnosis(obj, error)
+    what, remedy = diagnosis(obj, error)
     refusal = SerializeError(
-        f"{describe(obj)} {what} ({_summary(error)}).",
+        f"{describe(obj)} {what} ({summary(error)}).",
         path=visit.path,
         reasons=visit.refusals,
         remedy=remedy or _by_name(visit),
@@ -63,7 +64,7 @@ def as_refusal(visit: Visit) -> SerializeError:
     return refusal
 
 
-def _diagnosis(obj: object, error: Exception) -> tuple[str, str]:
+def diagnosis(obj: object, error: Exception) -> tuple[str, str]:
     for base in type(obj).__mro__:
         top = str(base.__module__).partition(".")[0].lstrip("_")
         if known := _KNOWN.get(f"{top}.{base.__name__}"):
@@ -74,7 +75,7 @@ def _diagnosis(obj: object, error: Exception) -> tuple[str, str]:
     return "cannot be pickled", ""
 
 
-def _summary(error: BaseException) -> str:
+def summary(error: BaseException) -> str:
     try:
         return f"{type(error).__name__}: {error}"
     except Exception:
@@ -96,34 +97,41 @@ def _by_name(visit: Visit) -> str:
     return f'Save it by name with funcser.register("{name}", {name}), or {other}.'
 
 
-def refusal_for(error: Exception, root: object, policy: Policy) -> SerializeError:
-    """For the sealed API, which raises only our errors."""
-    for visit in walk(root, policy):
-        # The walk gives up on a long chain sooner than the writer, which may have got past it.
-        is_doubtful = isinstance(visit.error, EndlessError) and not isinstance(error, EndlessError)
-        if visit.error is not None and not is_doubtful:
-            return as_refusal(visit)
-    return unplaced(error, root)
+def refusal_for(
+    error: Exception, session: Session, roots: Iterable[tuple[str, object]] = ()
+) -> SerializeError:
+    """For the calls that raise only our errors. A path starts with the name of one of `roots`."""
+    for name, root in list(roots) or [("", session.root)]:
+        for visit in walk(root, session):
+            if name and visit.parent is None:
+                visit.label = name
+            # The walk gives up on a long chain sooner than the writer, which may have got past it.
+            is_doubtful = isinstance(visit.error, EndlessError) and not isinstance(
+                error, EndlessError
+            )
+            if visit.error is not None and not is_doubtful:
+                return as_refusal(visit)
+    return unplaced(error, session.root)
 
 
 def unplaced(error: Exception, root: object) -> SerializeError:
     """An error that the walk did not meet again, such as one from another thread's changes."""
     if not isinstance(error, SerializeError):
-        cause, error = error, SerializeError(_summary(error))
+        cause, error = error, SerializeError(summary(error))
         error.__cause__ = cause
     error.path = error.path or type(root).__name__
     return error
 
 
-def attach_path(error: Any, root: object, policy: Policy, protocol: int, **hooks: Any) -> None:
+def attach_path(error: Any, session: Session, skip: Callable[[Any], bool] | None) -> None:
     """For the pickle-compatible layer, where an error keeps its type."""
     visit = None
     with suppress(Exception):  # A hook that fails now must not hide the first error.
-        failed = (each for each in walk(root, policy, protocol, **hooks) if each.error is not None)
+        failed = (each for each in walk(session.root, session, skip) if each.error is not None)
         visit = next((each for each in failed if _is_same(each.error, error)), None)
     if visit is None:
         if isinstance(error, SerializeError):
-            unplaced(error, root)
+            unplaced(error, session.root)
         return
     refusal = as_refusal(visit)
     # An error may refuse new attributes, and ImportError has a `path` of its own.
@@ -144,4 +152,4 @@ def _is_same(found: Any, error: Any) -> bool:
 
 def _words(error: Any) -> str:
     # Pickle's messages show objects' addresses, and a reducer may make its objects anew.
-    return re.sub(r"0x[0-9a-fA-F]+", "", str(getattr(error, "cause", None) or _summary(error)))
+    return re.sub(r"0x[0-9a-fA-F]+", "", str(getattr(error, "cause", None) or summary(error)))

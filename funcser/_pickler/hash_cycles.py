@@ -10,9 +10,8 @@ from collections.abc import Container, Iterable
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .._kinds.storage import ATOMS, has_own_hash, stored_attributes
 from .._python.hidden import referents
-from .._reducers.instances import has_own_hash, stored_attributes
-from .._reducers.steps import ATOMS
 
 _NOT_FOLLOWED = (type, FunctionType, ModuleType)
 _REACH = 64

@@ -14,15 +14,16 @@ from types import FunctionType
 from typing import Any
 
 from .._errors import SerializeError
+from .._kinds.lookup import copyreg_entry
+from .._kinds.steps import Step
+from .._kinds.storage import ATOMS, has_own_hash
 from .._policy.engine import is_definition
 from .._python.runtime import PurePickler
 from .._rebuild.modules import fill_namespace, importer_of
 from .._rebuild.steps import check_keys, drop_attributes, insert, last, set_attributes
-from .._reducers.instances import has_own_hash, is_hashable
-from .._reducers.session import Session
-from .._reducers.steps import ATOMS, Step
 from . import hash_cycles
 from .depth import DepthGuard, EndlessError
+from .session import Session
 
 # A piece of writing in progress. It yields each object that must be written before it goes on.
 Task = Iterator[Any]
@@ -52,8 +53,8 @@ class IterativeWriter(PurePickler):  # type: ignore[misc]
         self,
         file: Any,
         session: Session,
+        globals_as_data: Container[int],
         hook: Callable[[Any], Any],
-        globals_as_data: Container[int] = (),
         persistent_id: Callable[[Any], Any] | None = None,
         memo: dict[int, Any] | None = None,
         **options: Any,
@@ -304,10 +305,9 @@ def reduce_value(obj: Any, hook: Callable[[Any], Any], session: Session) -> Any:
     if value is NotImplemented:
         if kind is FunctionType or kind is type:
             return None
-        entry = session.dispatch_table.get(kind) if is_hashable(kind) else None
-        if entry is None and issubclass(kind, type):
+        if issubclass(kind, type) and copyreg_entry(kind, session.dispatch_table) is None:
             return None
-        value = obj.__reduce_ex__(session.protocol) if entry is None else entry(obj)
+        value = session.own_reduction(obj)
     if isinstance(value, str):
         return value
     if not (isinstance(value, tuple) and 2 <= len(value) <= 6):

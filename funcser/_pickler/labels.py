@@ -5,21 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
+from types import FunctionType
 from typing import Any
 
-from .._reducers.instances import stored_attributes
-from .._reducers.steps import ATOMS, Step
+from .._kinds.steps import Step
+from .._kinds.storage import ATOMS, ITEM, Edge, named_attributes
+from .._kinds.variables import Variables
 from .._wire import MODULE as WIRE
 
 # An index or a key comes in a tuple, and is spelled only if its item is visited.
 Label = str | tuple[Any]
 Children = Iterable[tuple[Label, Any]]
 
-_NATIVE_ATTRIBUTES = (
-    *("func", "args", "keywords", "default_factory", "cell_contents", "fget", "fset", "fdel"),
-    *("__self__", "__func__", "__wrapped__", "__cause__", "__context__"),
-)
 _FUNCTION_TABLES = {
     ".__kwdefaults__": "default {!r}",
     ".__annotations__": "annotation {!r}",
@@ -98,10 +95,8 @@ def _of_function(function: FunctionType, key: str, value: Any) -> Children:
     if key[0] != ".":
         return [(f"closure {key[1:]!r}" if key[0] == "^" else f"global {key!r}", value)]
     if key == ".__defaults__":
-        names = function.__code__.co_varnames[: function.__code__.co_argcount]
-        padded = ("",) * len(value) + names
-        named = zip(padded[len(padded) - len(value) :], value, strict=True)
-        return [(f"default {name!r}", each) for name, each in named]
+        names = {id(each): name for name, each in reversed(Variables(function).defaults.items())}
+        return [(f"default {names.get(id(each), '')!r}", each) for each in value]
     if key == ".cases":
         return chain.from_iterable(
             (("key", kind), (f".registry[{kind.__name__}]", case)) for kind, case in value
@@ -144,22 +139,13 @@ def _is_own(cls: type, hook: str) -> bool:
 
 
 def _attribute_names(obj: Any) -> dict[int, str]:
-    names = {id(type(obj)): ".__class__"}
-    for base in type(obj).__mro__[:-1]:
-        own = vars(base)
-        for name in own.keys() & _NATIVE_ATTRIBUTES:
-            if type(own[name]) in (MemberDescriptorType, GetSetDescriptorType):
-                try:
-                    names[id(own[name].__get__(obj))] = f".{name}"
-                except (AttributeError, ValueError):
-                    continue
-    fields = getattr(type(obj), "_fields", None)
-    if issubclass(type(obj), tuple) and type(fields) is tuple:
-        held = zip(fields, tuple.__iter__(obj), strict=False)
-        names.update({id(value): f".{name}" for name, value in held})
-    for name, value in reversed(stored_attributes(obj).items()):
-        names[id(value)] = f".{name}"
-    return names
+    names = {id(value): f".{name}" for name, value in reversed(named_attributes(obj).items())}
+    return {id(type(obj)): ".__class__"} | names
+
+
+def of_edge(edge: Edge) -> str:
+    form, key, _ = edge
+    return spelled((key,)) if form == ITEM else form.format(key).removeprefix(" -> ") or key or ""
 
 
 def _parts(value: Any, names: dict[int, str], call: str, depth: int = 2) -> list[tuple[Label, Any]]:

@@ -8,18 +8,17 @@ from __future__ import annotations
 import pickle
 import sys
 from _thread import _local
+from collections.abc import Mapping
 from importlib import import_module
 from io import BytesIO
 
 from .. import _wire
 from .._errors import DeserializeError, MissingNameError, NotAllowedError
 from .._python.versions import PYTHON
+from .._types import Any, NoReturn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any, NoReturn
-
     from .._loading.resolver import Resolver
     from .._policy.policy import Policy
 

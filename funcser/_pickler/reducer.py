@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any
 
+from .._errors import SerializeError
+from .._kinds.steps import EARLY_TRAITS, FIRST_DATA, FLAT, LINK, Step, weigh
 from .._policy.policy import Policy, checked
+from .._policy.protocol import Plan
 from .._rebuild.steps import last
-from .._reducers.session import Session
-from .._reducers.steps import EARLY_TRAITS, FIRST_DATA, FLAT, LINK, Step, weigh
+from .session import Session
 from .writing import WritingSession
 
 _PROTOCOL = 4
@@ -72,8 +75,8 @@ class _GuestSession(WritingSession):
             self.prepared.clear()
             self.sent.clear()
             self.stamps = None
-            for name in ("choices", "contents"):
-                self.table(name).clear()
+            self.choices.clear()
+            self._contents.clear()
 
     def _token(self, *value: Any) -> _Token:
         token = _Token(*value)
@@ -107,11 +110,36 @@ class _GuestSession(WritingSession):
     ) -> Any:
         """Each part is set as soon as it is loaded: plain ones, special methods, links, data."""
 
-        def turn(key: str) -> tuple[int, int, bool]:
+        def order(key: str) -> tuple[int, int, bool]:
             weight = FLAT if key in EARLY_TRAITS else weigh(slots[key])
             return weight, FIRST_DATA.get(key, 0), not key.startswith("__")
 
         if final is None and all(weigh(value) <= LINK for value in slots.values()):
             return make, arguments, slots, None, None, setter
-        steps = [Step(setter, (obj, {key: slots[key]})) for key in sorted(slots, key=turn)]
+        steps = [Step(setter, (obj, {key: slots[key]})) for key in sorted(slots, key=order)]
         return make, arguments, steps + ([Step(*final)] if final else []), None, None, last
+
+
+class _AloneSession(WritingSession):
+    def introduce(self, obj: object) -> Any:
+        return self.reduce(obj)
+
+
+def reduce_alone(obj: object, policy: Policy) -> Any:
+    """The reduce value of one instance, for a host that will write its parts itself."""
+    session = _AloneSession(policy, _PROTOCOL)
+    value = session.reduce(obj)
+    return session.own_reduction(obj) if value is NotImplemented else value
+
+
+def strategy_plans(policy: Policy) -> Callable[[object], Plan | None]:
+    """Tells how a save would take each definition; None if it cannot."""
+    session = WritingSession(policy, _PROTOCOL)
+
+    def plan(definition: object) -> Plan | None:
+        try:
+            return session.choose(definition).plan
+        except SerializeError:
+            return None
+
+    return plan

@@ -5,23 +5,23 @@ from __future__ import annotations
 import copyreg
 import pickle
 from collections import ChainMap
+from collections.abc import Callable
+from functools import partial
 
 from .._policy.policy import DEFAULT, Policy, checked
+from .._types import Any
 from .writing import (
-    Stream,
     WritingSession,
+    Written,
     buffer_collector,
-    write_carefully,
     write_fast,
+    write_iteratively,
     write_stream,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from .._reducers.session import Session
+    from .session import Session
 
     BufferCallback = Callable[[pickle.PickleBuffer], object]
 
@@ -37,14 +37,7 @@ def dumps(
     policy: Policy | None = None,
 ) -> bytes:
     """Save `obj` as a pickle that `pickle.loads` reads wherever funcser is installed."""
-    if protocol is None and policy is None and buffer_callback is None:
-        try:
-            stream = write_stream(obj, DEFAULT, DEFAULT_PROTOCOL)
-        except Exception as error:
-            _attach_path(error, obj, DEFAULT, DEFAULT_PROTOCOL)
-            raise
-        return stream[0] if len(stream) == 1 else b"".join(_flattened(stream))
-    return b"".join(_chunks(obj, protocol, fix_imports, buffer_callback, policy))
+    return _written(obj, protocol, fix_imports, buffer_callback, policy).joined()
 
 
 def dump(
@@ -58,56 +51,50 @@ def dump(
 ) -> None:
     """Like `dumps`, to a binary file. A save that fails writes nothing."""
     write = _write_method(file)
-    for chunk in _chunks(obj, protocol, fix_imports, buffer_callback, policy):
+    for chunk in _written(obj, protocol, fix_imports, buffer_callback, policy).pieces():
         write(chunk)
 
 
-def _chunks(
+def _written(
     obj: object,
     protocol: int | None,
     fix_imports: bool,
     buffer_callback: BufferCallback | None,
     policy: Policy | None,
-) -> list[Any]:
-    policy = DEFAULT if policy is None else checked(policy)
+) -> Written:
     protocol = DEFAULT_PROTOCOL if protocol is None else _checked_protocol(protocol)
+    session = WritingSession(DEFAULT if policy is None else checked(policy), protocol, obj)
     try:
         if buffer_callback is None:
-            stream = write_stream(obj, policy, protocol, None, fix_imports)
-        else:
-            stream = _with_buffers(
-                lambda decide: write_stream(obj, policy, protocol, decide, fix_imports),
-                buffer_callback,
-            )
+            return write_stream(session, None, fix_imports)
+        return _with_buffers(
+            lambda earlier, decide: write_stream(earlier.again(), decide, fix_imports),
+            session,
+            buffer_callback,
+        )
     except Exception as error:
-        _attach_path(error, obj, policy, protocol)
+        _attach_path(error, session)
         raise
-    return _flattened(stream)
 
 
-def _attach_path(
-    error: Exception, obj: object, policy: Policy, protocol: int, **hooks: Any
-) -> None:
+def _attach_path(error: Exception, session: Session, skip: Any = None) -> None:
     from .blame import attach_path
 
-    attach_path(error, obj, policy, protocol, **hooks)
+    attach_path(error, session, skip)
 
 
-def _flattened(stream: Stream) -> list[Any]:
-    # A buffer in Fortran order is contiguous, but only as raw bytes.
-    return [chunk.raw() if type(chunk) is pickle.PickleBuffer else chunk for chunk in stream]
-
-
-def _with_buffers(write: Callable[[Any], Stream], callback: BufferCallback) -> Stream:
+def _with_buffers(
+    write: Callable[[Session, Any], Written], session: Session, callback: BufferCallback
+) -> Written:
     """The caller must hear of each buffer once, so not until an attempt has succeeded."""
-    stream = write(lambda buffer: True)
+    stream = write(session, lambda buffer: True)
     answers = [not callback(buffer) for buffer in stream.buffers]
     if all(answers):
         return stream
     from itertools import cycle
 
     replay = cycle(answers)
-    return write(lambda buffer: next(replay))
+    return write(stream.session, lambda buffer: next(replay))
 
 
 def _checked_protocol(protocol: int) -> int:
@@ -145,14 +132,14 @@ class Pickler(pickle.Pickler):
         self.proto = DEFAULT_PROTOCOL if protocol is None else _checked_protocol(protocol)
         self.__write, self.__policy = _write_method(file), checked(policy)
         self.__fix_imports, self.__buffer_callback = fix_imports, buffer_callback
-        self.__stream = Stream()
+        self.__stream = Written()
         # The lists are shared so that the C pickler's callback does not hold us in a cycle.
         decide = self.__decide = [bool]
         ask = buffer_callback and (lambda buffer: decide[0](buffer))
         self.__collect = buffer_collector(self.__stream, ask)
         super().__init__(self.__stream, self.proto, fix_imports, self.__collect)
         self.__earlier: Session | None = None
-        self.__session = self.__new_session(None)
+        self.__session: Session = WritingSession(self.__policy, self.proto)
 
     def reducer_override(self, obj: Any) -> Any:
         return self.__session.reduce(obj)
@@ -164,20 +151,18 @@ class Pickler(pickle.Pickler):
     def dump(self, obj: Any) -> None:
         marker = self.__mark()
         prefix = [b"".join(self.__stream)[:-1] + pickle.POP] if marker is not None else []
+        session, attempt = self.__new_session(obj), partial(self.__attempt, marker)
         try:
             if self.__buffer_callback is None:
-                stream = self.__attempt(obj, marker, bool)
+                stream = attempt(session, bool)
             else:
-                stream = _with_buffers(
-                    lambda d: self.__attempt(obj, marker, d), self.__buffer_callback
-                )
+                stream = _with_buffers(attempt, session, self.__buffer_callback)
         except Exception as error:
             self.__rewind(marker, keep_marker=False)
-            hooks = {"dispatch_table": self.__session.dispatch_table, "skip": self.__has_id}
-            _attach_path(error, obj, self.__policy, self.proto, **hooks)
+            _attach_path(error, session, self.__has_id)
             raise
         self.__earlier = self.__session
-        for chunk in prefix + _flattened(stream):
+        for chunk in prefix + stream.pieces():
             self.__write(chunk)
         stream.clear()
 
@@ -199,36 +184,31 @@ class Pickler(pickle.Pickler):
         self.__stream.buffers.clear()
         return memo
 
-    def __attempt(self, obj: object, marker: object, decide: Any) -> Stream:
-        stream = self.__pass(obj, marker, decide, self.__new_session)
-        sharing = self.__session.sharing
-        if sharing is None or not sharing.needs_rewrite():
-            return stream
-        return self.__pass(obj, marker, decide, sharing.hand_on(self.__new_session))
-
-    def __pass(self, obj: object, marker: object, decide: Any, new_session: Any) -> Stream:
-        self.__decide[0] = decide
-        if not self.__is_fresh:
-            self.__rewind(marker)
-        self.__is_fresh = False
-        self.__stream.clear()
-        self.__stream.buffers.clear()
-        session = self.__session = new_session(obj)
-        if write_fast(super().dump, self, session, obj):
-            return self.__stream
-
-        def new_writer() -> tuple[Session, Any, dict[str, Any]]:
-            self.__session = new_session(obj)
+    def __attempt(self, marker: object, earlier: Session, decide: Any) -> Written:
+        self.__decide[0], stream = decide, self.__stream
+        stream.session = earlier if self.__is_fresh else earlier.again()
+        stream.clear()
+        self.__begin_pass(marker, stream.session)
+        if not write_fast(super().dump, self, stream.session):
             options = {"fix_imports": self.__fix_imports, "buffer_callback": self.__collect}
             options |= {"persistent_id": getattr(self, "persistent_id", None)}
-            return self.__session, self.reducer_override, {**options, "memo": self.__rewind(marker)}
+            self.memo = write_iteratively(stream, options, partial(self.__begin_pass, marker))
+        sharing = stream.session.sharing
+        if sharing is None or not sharing.needs_rewrite():
+            return stream
+        return self.__attempt(marker, stream.session, decide)
 
-        self.memo = write_carefully(obj, self.__stream, set(session.namespaces), new_writer)
-        return self.__stream
+    def __begin_pass(self, marker: object, session: Session) -> dict[str, Any]:
+        """Forget the last pass, and return what an iterative writer needs."""
+        memo = None if self.__is_fresh else self.__rewind(marker)
+        self.__is_fresh, self.__session, session.module_backed = False, session, True
+        self.__stream.buffers.clear()
+        if self.__earlier is not None:
+            session.namespaces, session.owners = self.__earlier.namespaces, self.__earlier.owners
+        return {"hook": self.reducer_override, "memo": memo}
 
     def __new_session(self, root: object) -> Session:
         session = WritingSession(self.__policy, self.proto, root)
-        session.module_backed = True
         # From 3.13 every pickler has the method, written in C.
         ask = getattr(self, "persistent_id", None)
         session.has_persistent_ids = ask is not None and type(ask) is not type(len)
@@ -236,8 +216,6 @@ class Pickler(pickle.Pickler):
         is_standard = type(table) is ChainMap and table.maps == [{}, copyreg.dispatch_table]
         session.dispatch_table = copyreg.dispatch_table if is_standard else table
         vars(pickle.Pickler)["dispatch_table"].__set__(self, session.dispatch_table)
-        if self.__earlier is not None:
-            session.namespaces, session.owners = self.__earlier.namespaces, self.__earlier.owners
         return session
 
     def __has_id(self, obj: object) -> bool:

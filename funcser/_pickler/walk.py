@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import builtins
 import pickle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .._kinds.storage import ATOMS, CONTAINERS
 from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, is_definition
 from .._policy.imports import ImportPlan
 from .._policy.locating import home_of, namespace_of
-from .._policy.policy import Policy
 from .._python.hidden import referents
 from .._rebuild.names import lookup
-from .._reducers.steps import ATOMS, CONTAINERS
 from .._wire import MODULE as WIRE
 from . import labels
 from .depth import EndlessError
 from .iterative import reduce_value
 from .labels import Children
+from .session import Session
 from .writing import WritingSession, named_containers
 
 # A longer path keeps this many steps at each end.
@@ -82,6 +82,8 @@ class Visit:
 
 
 class TrialSession(WritingSession):
+    is_sent = False
+
     def stamp(self, obj: object) -> tuple[bytes, bytes]:
         return b"", b""  # Looking at a definition must not fix its id.
 
@@ -94,19 +96,20 @@ class LookingSession(TrialSession):
 
 
 def walk(
-    root: object,
-    policy: Policy,
-    protocol: int = 5,
-    dispatch_table: Mapping[type, Any] | None = None,
-    skip: Callable[[Any], bool] | None = None,
+    root: object, like: Session, skip: Callable[[Any], object] | None = None
 ) -> Iterator[Visit]:
-    """Depth first, each object once. Numbers and short strings count as part of their holder."""
-    session = LookingSession(policy, protocol, root)
-    session.named_containers = named_containers(session)
-    if dispatch_table is not None:
-        session.dispatch_table = dispatch_table
+    """Depth first, each object once, as the save `like` would meet them.
+
+    Numbers and short strings count as part of their holder.
+    """
+    session = LookingSession(like.policy, like.protocol, root)
+    session.named_containers, session.dispatch_table = (
+        named_containers(session),
+        like.dispatch_table,
+    )
+    skip = skip or like.intercept
     chains, seen, unlabelled = _Chains(root), {}, set()
-    stack = [Visit(root, _root_label(root), None)]
+    stack = [Visit(root, root_label(root), None)]
     while stack:
         visit = stack.pop()
         key = id(visit.obj)
@@ -127,7 +130,7 @@ def walk(
         yield visit
 
 
-def _root_label(root: Any) -> str:
+def root_label(root: Any) -> str:
     kind = type(root)
     if kind is FunctionType or issubclass(kind, type):
         return str(root.__name__) or kind.__name__

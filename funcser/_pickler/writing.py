@@ -4,40 +4,116 @@ from __future__ import annotations
 
 import pickle
 import sys
+from collections.abc import Callable, Iterable
 
+from .._kinds.kind import on_demand
 from .._policy.engine import is_definition
+from .._policy.policy import Policy
 from .._python.versions import HAS
 from .._rebuild.steps import last
-from .._reducers.lazy import families
-from .._reducers.session import Session
 from .._registry import is_unseen_by_hooks, registered_containers
+from .._types import Any
 from .._wire import MODULE as WIRE
+from .session import Session, is_tracked_variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from .._policy.engine import Choice
-    from .._policy.policy import Policy
+
+    # Gives a reduce value to write in place of an object, or None to save it as usual.
+    Intercept = Callable[[Any], Any]
+    OutOfBand = Callable[[pickle.PickleBuffer], bool]
 
 _MAY_OVERFLOW = not HAS["guarded C stack"]
 _SAFE_RECURSION_LIMIT = 15_000
 
 
-class Stream(list):  # type: ignore[type-arg]
-    """The chunks of a pickle. A large bytes object is a chunk of its own, not a copy.
-
-    `buffers` is set only if they were asked for out of band.
-    """
+class Written(list):  # type: ignore[type-arg]
+    """The chunks of a pickle. A large bytes object is a chunk of its own, not a copy."""
 
     __slots__ = ("buffer_places", "buffers", "session")
 
+    # Those left out of band, and for each, how many chunks had been written when it was met.
     buffers: list[pickle.PickleBuffer]
-    # For each buffer, how many chunks had been written when it was met.
     buffer_places: dict[int, int]
     session: Session
+
     write = list.append
+
+    def pieces(self) -> list[Any]:
+        # A buffer in Fortran order is contiguous, but only as raw bytes.
+        return [chunk.raw() if type(chunk) is pickle.PickleBuffer else chunk for chunk in self]
+
+    def joined(self) -> bytes:
+        return self[0] if len(self) == 1 else b"".join(self.pieces())
+
+    @property
+    def has_definitions(self) -> bool:
+        """Whether any function or class went by value."""
+        return bool(self.session.sent or self.session.stamps)
+
+    def summary(self) -> tuple[frozenset[str], tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+        """The imports, the strategies used, what is not portable, and what was decompiled."""
+        session = self.session
+        names = session.not_portable(), session.recovered()
+        return (
+            frozenset(session.imports),
+            tuple(session.strategies()),
+            tuple(names[0]),
+            tuple(names[1]),
+        )
+
+
+def write(
+    obj: object,
+    policy: Policy,
+    *,
+    intercept: Intercept | None = None,
+    protocol: int = 5,
+    out_of_band: OutOfBand | None = None,
+    roots: Iterable[tuple[str, object]] = (),
+) -> Written:
+    """All that a host needs. It raises `SerializeError`, with a path from one of `roots` if it can.
+
+    Buffers for which `out_of_band` says yes are left out, and listed in the result.
+    """
+    session = _new_session(obj, policy, protocol, intercept)
+    try:
+        return write_stream(session, out_of_band)
+    except MemoryError:
+        raise
+    except Exception as error:
+        failure = error
+    from .blame import refusal_for
+
+    refusal = refusal_for(failure, session, roots)
+    raise refusal from refusal.__cause__
+
+
+def try_write(
+    obj: object,
+    policy: Policy,
+    *,
+    intercept: Intercept | None = None,
+    out_of_band: OutOfBand | None = None,
+) -> Written | None:
+    """Like `write`, for a caller that has another way and wants no search for the culprit."""
+    try:
+        return write_stream(_new_session(obj, policy, 5, intercept), out_of_band)
+    except MemoryError:
+        raise
+    except Exception:
+        return None
+
+
+def _new_session(
+    obj: object, policy: Policy, protocol: int, intercept: Intercept | None
+) -> Session:
+    if intercept is None:
+        return WritingSession(policy, protocol, obj)
+    session = _InterceptedSession(policy, protocol, obj)
+    session.intercept = intercept
+    return session
 
 
 class _FastWriter(pickle.Pickler):
@@ -47,13 +123,12 @@ class _FastWriter(pickle.Pickler):
 class WritingSession(Session):
     """A session that can try a save, or digest data, by writing a stream on the side."""
 
+    is_sent = True
     # Why objects cannot be saved by value, by id; shared with the trials that this save starts.
-    verdicts: dict[int, tuple[str | None, object]] | None = None
+    verdicts: dict[int, tuple[str | None, object]] = on_demand(dict)
     is_optimistic = False
 
     def trial(self, obj: object, choice: Choice) -> str | None:
-        if self.verdicts is None:
-            self.verdicts = {}
         if id(obj) not in self.verdicts and not self.is_optimistic:
             # While it is being tried, what refers back to it may take it that it can be saved.
             self.verdicts[id(obj)] = None, obj
@@ -63,51 +138,46 @@ class WritingSession(Session):
 
     def _attempt(self, obj: object, choice: Choice, is_optimistic: bool) -> str | None:
         """An optimistic attempt tries nothing within, so that one pass clears a whole graph."""
-
-        def new_session(policy: Policy, protocol: int, root: object) -> Session:
-            session = WritingSession(policy, protocol, root)
-            session.verdicts, session.is_optimistic = self.verdicts, is_optimistic
-            session.dispatch_table = self.dispatch_table
-            session.table("choices")[id(obj)] = choice, obj
-            return session
-
+        session = WritingSession(self.policy, self.protocol, obj)
+        session.verdicts, session.is_optimistic = self.verdicts, is_optimistic
+        session.dispatch_table = self.dispatch_table
+        session.choices[id(obj)] = choice, obj
         try:
-            stream = write_stream(obj, self.policy, self.protocol, new_session=new_session)
+            write_stream(session)
         except Exception as error:
             return f"what it holds cannot be saved ({getattr(error, 'cause', None) or error})"
-        for key, (_, cleared) in stream.session.table("choices").items() if is_optimistic else ():
-            self.verdicts.setdefault(key, (None, cleared))  # type: ignore[union-attr]
+        for key, (_, cleared) in session.choices.items() if is_optimistic else ():
+            self.verdicts.setdefault(key, (None, cleared))
         return None
 
     def digest_data(self, data: object, hasher: Any) -> list[Any]:
-        sessions: list[_DigestSession] = []
-
-        def new_session(policy: Policy, protocol: int, root: object) -> Session:
-            sessions.append(_DigestSession(self))
-            return sessions[-1]
-
+        session = _DigestSession(self.policy, 5, data)
+        session.parent, session.dispatch_table = self, self.dispatch_table
         try:
-            stream = write_stream(data, self.policy, 5, new_session=new_session)
+            written = write_stream(session)
         except RecursionError:
             raise
         except Exception:
             return []  # The save itself will report it, or has a hook that can save it.
-        for chunk in stream:
-            hasher.update(chunk if type(chunk) is bytes else pickle.PickleBuffer(chunk).raw())
-        return sessions[-1].definitions
+        for piece in written.pieces():
+            hasher.update(piece)
+        return written.session.definitions  # type: ignore[attr-defined,no-any-return]
+
+
+class _InterceptedSession(WritingSession):
+    def reduce(self, obj: Any) -> Any:
+        assert self.intercept is not None
+        return self.intercept(obj) or super().reduce(obj)
 
 
 class _DigestSession(Session):
     """Writes each definition as its position in a list, for the caller to digest apart."""
 
-    def __init__(self, parent: Session) -> None:
-        super().__init__(parent.policy, 5)
-        self.definitions: list[Any] = []
-        self.dispatch_table = parent.dispatch_table
-        self._parent = parent
+    parent: Session
+    definitions: list[Any] = on_demand(list)
 
     def reduce(self, obj: Any) -> Any:
-        if not is_definition(obj) and not families.stamps.is_tracked_variable(self, obj):
+        if not is_definition(obj) and not is_tracked_variable(self, obj):
             return super().reduce(obj)
         if getattr(obj, "__module__", None) == WIRE:
             return NotImplemented
@@ -115,67 +185,50 @@ class _DigestSession(Session):
         return last, (len(self.definitions),)
 
     def choose_or_none(self, obj: object) -> Choice | None:
-        return self._parent.choose_or_none(obj)
+        return self.parent.choose_or_none(obj)
 
     def introduce(self, obj: object) -> Any:
         return self.reduce(obj)
 
 
 def write_stream(
-    obj: object,
-    policy: Policy,
-    protocol: int,
-    out_of_band: Callable[[pickle.PickleBuffer], bool] | None = None,
-    fix_imports: bool = True,
-    new_session: Callable[[Policy, int, object], Session] = WritingSession,
-) -> Stream:
-    """Buffers for which `out_of_band` says yes are left out, and listed in the result."""
-    stream = Stream()
-    stream.session = session = new_session(policy, protocol, obj)
+    session: Session, out_of_band: OutOfBand | None = None, fix_imports: bool = True
+) -> Written:
+    """Write the session's root, in as many passes as it takes. Errors keep their own types."""
+    stream = Written()
+    stream.session = session
     if out_of_band is None and fix_imports:
-        collect, writer = None, _FastWriter(stream, protocol)
+        collect, writer = None, _FastWriter(stream, session.protocol)
     else:
         collect = buffer_collector(stream, out_of_band)
-        writer = _FastWriter(stream, protocol, fix_imports, collect)
+        writer = _FastWriter(stream, session.protocol, fix_imports, collect)
     writer.reducer_override = session.reduce  # type: ignore[method-assign]
-    if not write_fast(writer.dump, writer, session, obj):
+    if not write_fast(writer.dump, writer, session):
         del writer
-        _write_again(stream, new_session, {"fix_imports": fix_imports, "buffer_callback": collect})
+        write_iteratively(stream, {"fix_imports": fix_imports, "buffer_callback": collect})
     sharing = stream.session.sharing
     if sharing is None or not sharing.needs_rewrite():
         return stream
     stream.clear()
-    return write_stream(
-        obj, policy, protocol, out_of_band, fix_imports, sharing.hand_on(new_session)
-    )
+    return write_stream(stream.session.again(), out_of_band, fix_imports)
 
 
-def _write_again(stream: Stream, new_session: Any, options: dict[str, Any]) -> None:
-    first = stream.session
-
-    def new_writer() -> tuple[Session, Any, dict[str, Any]]:
-        stream.session = fresh = new_session(first.policy, first.protocol, first.root)
-        return fresh, fresh.reduce, options
-
-    write_carefully(first.root, stream, set(first.namespaces), new_writer)
-
-
-def write_carefully(
-    obj: object,
-    stream: Stream,
-    namespaces: set[int],
-    new_writer: Callable[[], tuple[Session, Any, dict[str, Any]]],
+def write_iteratively(
+    stream: Written,
+    options: dict[str, Any],
+    prepare: Callable[[Session], dict[str, Any]] = lambda session: {"hook": session.reduce},
 ) -> dict[int, Any]:
-    """Write iteratively, and return the memo. `new_writer` gives a session, a hook and options."""
+    """Write the stream again, and return the memo. `prepare` gives the options of each pass."""
     from .iterative import IterativeWriter
 
+    namespaces = set(stream.session.namespaces)
     while True:
         stream.clear()
         getattr(stream, "buffers", []).clear()
-        session, hook, options = new_writer()
+        session = stream.session = stream.session.again()
         session.module_backed, session.named_containers = True, named_containers(session)
-        writer = IterativeWriter(stream, session, hook, namespaces, **options)
-        writer.dump(obj)
+        writer = IterativeWriter(stream, session, namespaces, **options, **prepare(session))
+        writer.dump(session.root)
         # A dict that was written as data may have turned out to be a function's globals.
         late = writer.plain_dicts.intersection(session.namespaces) - namespaces
         if not late:
@@ -183,7 +236,7 @@ def write_carefully(
         namespaces |= late
 
 
-def buffer_collector(stream: Stream, out_of_band: Callable[[Any], bool] | None) -> Any:
+def buffer_collector(stream: Written, out_of_band: Callable[[Any], bool] | None) -> Any:
     buffers = stream.buffers = []
     if out_of_band is None:
         return None
@@ -199,20 +252,20 @@ def buffer_collector(stream: Stream, out_of_band: Callable[[Any], bool] | None) 
     return collect
 
 
-def write_fast(dump: Callable[[Any], None], writer: Any, session: Session, obj: object) -> bool:
+def write_fast(dump: Callable[[Any], None], writer: Any, session: Session) -> bool:
     """Let the C pickler try. False means that what it wrote must be thrown away."""
     if _MAY_OVERFLOW and sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
         return False
     try:
-        dump(obj)
+        dump(session.root)
     except RecursionError:
         return False
     except Exception:
         # A tuple that failed is not in the memo, so any named container might be the cause.
-        if session.needs_care or named_containers(session):
+        if session.needs_iterative_writer or named_containers(session):
             return False
         raise
-    if session.needs_care:
+    if session.needs_iterative_writer:
         return False
     if (session.suspects_globals or registered_containers or session.engine.rules) and (
         _wrote_special_container(writer, session)
@@ -221,7 +274,7 @@ def write_fast(dump: Callable[[Any], None], writer: Any, session: Session, obj: 
     if session.hashed:
         from .hash_cycles import may_have_cycle
 
-        return not may_have_cycle(session.hashed, session.table("data").values())
+        return not may_have_cycle(session.hashed, session.data.values())
     return True
 
 

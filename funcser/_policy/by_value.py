@@ -6,12 +6,9 @@ from types import CodeType, FunctionType, ModuleType
 
 from .._code.records import Record, describe_code
 from .._python.classes import is_mutable_type
+from .._types import Any
 from .locating import namespace_of
 from .protocol import Context, Plan, Refusal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _NATIVE = Refusal("it is not Python code")
 
@@ -52,15 +49,17 @@ def _plan(obj: Any, bytecode: bool, source: bool) -> Plan | Refusal:
 def is_native(obj: Any) -> bool:
     """Whether `obj` is a class or module of compiled code, which only an import can give."""
     if issubclass(type(obj), ModuleType):
-        space = namespace_of(obj)
-        origin = getattr(space.get("__spec__"), "origin", None)
-        return origin == "built-in" or str(space.get("__file__")).endswith((".so", ".pyd"))
+        return is_compiled(namespace_of(obj))
     if not issubclass(type(obj), type):
         return False
-    if not is_mutable_type(obj):
-        return True
-    return any(
+    return not is_mutable_type(obj) or any(
         type(value).__name__ in ("wrapper_descriptor", "method_descriptor")
         and value.__objclass__ is obj
         for value in list(vars(obj).values())
     )
+
+
+def is_compiled(space: dict[str, Any]) -> bool:
+    """Whether these are the globals of a built-in or extension module."""
+    origin = getattr(space.get("__spec__"), "origin", None)
+    return origin == "built-in" or str(space.get("__file__")).endswith((".so", ".pyd"))

@@ -5,7 +5,9 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from .._rebuild.delegates import delegated, this_python
+from .._code.received import MAGIC
+from .._python.versions import PYTHON
+from .._rebuild.wrappers import delegated
 from .protocol import Context, Plan, Refusal
 
 
@@ -25,4 +27,4 @@ class DelegateStrategy:
         except Exception as error:
             return Refusal(f"{type(error).__name__}: {error}")
         label = str(getattr(obj, "__qualname__", type(obj).__qualname__))
-        return Plan(delegated, (self.name, label, *this_python(), data), portable=False)
+        return Plan(delegated, (self.name, label, PYTHON, MAGIC, data), portable=False)

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType, ModuleType
 
 from .._errors import SerializeError
 from .._python.versions import PYTHON
 from .._registry import registrations
+from .._types import Any
 from .by_value import BytecodeStrategy, SourceStrategy, ValuePlan, is_native
-from .imports import ImportPlan, ImportStrategy
+from .imports import ImportPlan, ImportStrategy, RegistryStrategy, refuse_module
 from .locating import is_local, namespace_of, resolve
 from .protocol import Context, Plan, Refusal
-from .registry import RegistryStrategy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any
-
     from .._policy.policy import Policy
 
     # Says why the object cannot be saved by that plan, or None if it can.
@@ -43,6 +42,8 @@ class _Lineup:
     def __init__(self, policy: Policy, order: Iterable[Any]) -> None:
         self.strategies = [_strategy(each) for each in order]
         self.context = Context(policy, tuple(each.name for each in self.strategies))
+        kept = [name for name in self.context.order if name in ("import", "bytecode", "source")]
+        self.imports_first = kept[:1] == ["import"]
         self.last_outsider = max(
             (i for i, each in enumerate(self.strategies) if _BUILT_IN.get(each.name) is not each),
             default=-1,
@@ -91,6 +92,28 @@ class Engine:
                 answer = Refusal(failure)
             refusals[strategy.name] = answer.reason
         return self._last_resort(obj, refusals, named=target is obj)
+
+    def reference(self, obj: object, home: str, name: str) -> Plan | None:
+        """For an instance that module `home` holds as `name`: that name, if it is to go by it.
+
+        A rule for the module covers all that it holds. The usual order is for code alone.
+        """
+        if self.refusal_of(home) is not None:
+            return None
+        lineup = self._rule_for(obj)[1]
+        if lineup is self.usual:
+            lineup = self._rule_for(sys.modules.get(home))[1]
+        if lineup.imports_first or (lineup is self.usual and not _is_local_code(obj, home)):
+            return ImportPlan(home, name)
+        return None
+
+    def own_name(self, obj: object) -> Plan | None:
+        """`reference`, for an object that knows its name, as a cached function does."""
+        plan = _IMPORT.plan(obj, self.context)
+        return self.reference(obj, *plan.args) if type(plan) is ImportPlan else None
+
+    def refusal_of(self, module: str) -> Refusal | None:
+        return refuse_module(module, self.context)
 
     def _ask(self, strategy: Any, obj: Any, context: Context, trial: Trial) -> Plan | Refusal:
         answer = strategy.plan(obj, context)
@@ -187,6 +210,10 @@ def describe(obj: Any) -> str:
         return f"class {obj.__qualname__}"
     prefix = "" if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}."
     return f"{prefix}{kind.__qualname__} object"
+
+
+def _is_local_code(obj: object, home: str) -> bool:
+    return is_local(home) and type(getattr(obj, "__wrapped__", None)) is FunctionType
 
 
 def _planned(answer: Plan | Refusal) -> Plan:

@@ -1,19 +1,16 @@
-"""Save a name that the reader imports."""
+"""Save a name: one that the reader imports, or one that it has registered."""
 
 from __future__ import annotations
 
 import sys
 from types import CodeType, FunctionType, ModuleType
 
-from .._rebuild.names import hidden_type, hidden_type_name, lookup, module
+from .._rebuild.names import hidden_type, hidden_type_name, lookup, module, registered
 from .._registry import registrations
+from .._types import Any
 from .by_value import is_native
 from .locating import MAIN_MODULES, home_of, is_findable, namespace_of, public_home
 from .protocol import Context, Plan, Refusal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _ELSEWHERE = Refusal("importing its name does not give this object")
 
@@ -49,6 +46,17 @@ class ImportStrategy:
         is_global = issubclass(type(obj), type | FunctionType)
         by_pickle = is_global and public == obj.__module__
         return refuse_module(home, context) or ImportPlan(public, qualname, by_pickle)
+
+
+_UNREGISTERED = Refusal("it is not registered")
+
+
+class RegistryStrategy:
+    name = "registry"
+
+    def plan(self, obj: object, context: Context) -> Plan | Refusal:
+        found = registrations.get(id(obj))
+        return _UNREGISTERED if found is None else Plan(registered, (found.name,))
 
 
 def _hidden_plan(cls: type) -> Plan | Refusal:

@@ -6,9 +6,7 @@ import os
 import sys
 from types import ModuleType
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .._types import Any
 
 MAIN_MODULES = ("__main__", "__mp_main__")
 STDLIB, INSTALLED, LOCAL = range(3)

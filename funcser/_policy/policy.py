@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType, ModuleType
 
 from .._registry import by_value_modules
+from .._types import Any, NoReturn
 from .locating import is_local
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
-
     from .protocol import Strategy
 
     Order = tuple[str | Strategy, ...]

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
+from .._types import Any
 from .hidden import referents
 from .versions import HAS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 LAZY = HAS["lazy annotations"]
 CLASS_KEYS = ("__annotations__", "__annotations_cache__", "__annotate_func__", "__annotate__")

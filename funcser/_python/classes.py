@@ -8,11 +8,8 @@ from _weakref import getweakrefs, ref
 from abc import ABCMeta
 from types import BuiltinFunctionType, FunctionType
 
+from .._types import Any
 from .hidden import referents
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 # Past any metaclass.

@@ -6,12 +6,10 @@ Each has a harmless answer for when the frame that it looks for is not there.
 from __future__ import annotations
 
 import sys
+from collections.abc import Container, Iterator
+from types import FrameType
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container, Iterator
-    from types import FrameType
-    from typing import Any
+from .._types import Any
 
 
 def _callers(depth: int = 1) -> Iterator[FrameType]:

@@ -10,13 +10,13 @@ import functools
 import gc
 import itertools
 from _thread import _local
+from collections.abc import Callable
 
 from .._errors import SerializeError
 from .versions import PYTHON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any, TypeVar
 
     F = TypeVar("F", bound=Callable[..., Any])

@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .._types import Any
 
 # The picklers written in Python, whose steps a subclass can replace.
 PurePickler: Any = vars(pickle)["_Pickler"]

@@ -6,9 +6,7 @@ import builtins
 import sys
 import types
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .._types import Any
 
 SUPPORTED = [(3, minor) for minor in range(10, 16)]
 MINOR = sys.version_info[1]

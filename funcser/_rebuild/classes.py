@@ -5,18 +5,14 @@ from __future__ import annotations
 import os
 from abc import ABCMeta
 from importlib import import_module
-from types import FunctionType
 
 from .._errors import DeserializeError
 from .._python.annotations import LAZY
-from .._python.classes import ABC_STATE, class_dict, new_abc_state
+from .._python.classes import ABC_STATE, class_dict, functions_in, new_abc_state
 from .._python.versions import HAS, PYTHON
+from .._types import Any
 from .._wire import wire
 from . import identity as identities
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _FIRST = "<first>"
 _FOREIGN = () if HAS["static attributes"] else ("__static_attributes__",)
@@ -154,11 +150,8 @@ def _renew_methods(cls: type, attributes: dict[str, Any]) -> None:
 
 
 def _code_of(method: Any) -> object:
-    if type(method) is property:
-        method = method.fget
-    elif type(method) in (classmethod, staticmethod):
-        method = method.__func__
-    return method.__code__ if type(method) is FunctionType else None
+    function = functions_in(method).get("")
+    return function and function.__code__
 
 
 def _unapplied(cls: type, attributes: dict[str, Any]) -> dict[str, Any]:

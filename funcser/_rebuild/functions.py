@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import builtins
 import sys
+from collections.abc import Callable
 from types import CellType, CodeType, FunctionType
 
 from .._code.received import known, receive
+from .._types import Any
 from .._wire import wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 _BUILTINS = vars(builtins)
 

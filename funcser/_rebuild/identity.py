@@ -6,13 +6,10 @@ import os
 import time
 from _thread import RLock, get_ident
 from _weakref import ref
+from collections.abc import Callable
 
 from .._python.runtime import free_after_fork
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from .._types import Any
 
 _REMEMBERED_DIGESTS = 4096
 # Two threads can each be building a class that the other needs, so the wait must end.
@@ -57,6 +54,13 @@ def _track(obj: object, identifier: bytes, home: int | None) -> Identity:
 
 def identity_of(obj: object) -> Identity | None:
     return _by_object.get(id(obj))
+
+
+def forget(obj: object) -> None:
+    """The next load that names its id makes a definition of its own."""
+    with lock:
+        if (identity := identity_of(obj)) is not None:
+            _forget(identity)
 
 
 def identify(obj: object, digest: bytes) -> bytes:

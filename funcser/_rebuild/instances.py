@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
+from .._types import Any
 from .._wire import wire
 from .steps import set_attributes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def native_owner(cls: type, method: str) -> Any:

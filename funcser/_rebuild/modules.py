@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Sequence
 from types import ModuleType
 
+from .._types import Any
 from .._wire import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
     from .renames import Renames
 
 

@@ -9,12 +9,9 @@ from importlib import import_module
 from .._errors import MissingAttributeError, MissingModuleError, MissingNameError
 from .._python.versions import PYTHON
 from .._registry import objects
+from .._types import Any
 from .._wire import MODULE as WIRE
 from .._wire import wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 @wire

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from .._errors import DeserializeError
+from .._types import Any
 from .._wire import wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 @wire

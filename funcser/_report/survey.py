@@ -23,22 +23,22 @@ def explain(obj: object, policy: Policy | None = None) -> Report:
 
     An object that cannot be saved gives a report whose `ok` is False, not an error.
     """
-    policy = checked(policy)
-    visits = list(walk(obj, policy))
+    session = TrialSession(checked(policy), 5, obj)
+    visits = list(walk(obj, session))
     branches = _branches(visits)
     tree, imports = branches[0], _imports(visits)
     captures, size = heaviest(visits)
     if all(each.problem is None or isinstance(each.problem, EndlessError) for each in branches):
         # The writer has the last word, on whether it can be done and on what it imports.
         try:
-            stream = write_stream(obj, policy, 5, lambda _: True, new_session=TrialSession)
+            stream = write_stream(session, lambda _: True)
         except Exception as error:
             if all(branch.problem is None for branch in branches):
                 tree.problem = unplaced(error, obj)
         else:
             for branch in branches:
                 branch.problem = None
-            imports = stream.session.imports
+            imports = set(stream.summary()[0])
             size = sum(memoryview(chunk).nbytes for chunk in (*stream, *stream.buffers))
     _spread_upwards(branches)
     return Report(

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from .._kinds.storage import stored_attributes
 from . import _carrying, _torch
 from ._cursor import Cursor, OwnerCursor, WorkerCursor
 from ._iterator import EpochIterator
@@ -147,8 +148,6 @@ class ChunkDataset:
         vars(object)["__class__"].__set__(self, cls)
 
     def __getstate__(self) -> dict[str, Any]:
-        from .._reducers.instances import stored_attributes
-
         attributes = stored_attributes(self)
         del attributes["_options"], attributes["_cursor"]
         saved = {"options": dict(vars(self._options)), "attributes": attributes}

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module as _import_module
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .._types import Any
 
 
 def __getattr__(name: str) -> Any:

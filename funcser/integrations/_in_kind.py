@@ -11,7 +11,7 @@ from io import BytesIO
 from types import FunctionType
 from typing import Any
 
-from .._code.received import _watches as received_code
+from .._code.received import was_received
 from .._pickler.saving import dumps
 from .._rebuild.wrappers import carried
 from ._returning import StandIn, came_by_cloudpickle, has_entry, is_received
@@ -50,7 +50,7 @@ def _pickler_class(base: Any) -> Any:
 
 def _is_ours(obj: Any) -> bool:
     if type(obj) is FunctionType:
-        return id(obj.__code__) in received_code
+        return was_received(obj.__code__)
     if not issubclass(type(obj), type):
         return False
     methods = [each for each in vars(obj).values() if type(each) is FunctionType]

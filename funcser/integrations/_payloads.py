@@ -2,37 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from io import BytesIO
 from typing import Any
 
 from .._errors import DeserializeError
 from .._pickler.loading import Unpickler
-from .._pickler.saving import DEFAULT_PROTOCOL, _flattened
-from .._pickler.writing import WritingSession, write_stream
 from .._policy.policy import Policy, checked
 from .._python.versions import PYTHON
 
 # A cluster seldom has the modules that lie beside the client's script.
 _FOR_CLUSTERS = Policy(by_value="local")
-
-
-def save(
-    obj: object,
-    policy: Policy,
-    new_session: Callable[..., WritingSession] = WritingSession,
-    protocol: int = DEFAULT_PROTOCOL,
-) -> bytes:
-    try:
-        return b"".join(_flattened(write_stream(obj, policy, protocol, new_session=new_session)))
-    except MemoryError:
-        raise
-    except Exception as error:
-        failure = error
-    from .._pickler.blame import refusal_for
-
-    refusal = refusal_for(failure, obj, policy)
-    raise refusal from refusal.__cause__
 
 
 def load(

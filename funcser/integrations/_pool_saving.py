@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable
-from functools import partial
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
 from .._errors import SerializeError
-from .._pickler.writing import WritingSession
+from .._kinds.steps import Step
+from .._pickler.writing import write
 from .._policy.policy import Policy
-from .._reducers.steps import Step
-from . import _payloads, _pool_worker
-
-
-class _PoolSession(WritingSession):
-    def __init__(self, carry: Callable[[Any], Any], *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._carry = carry
-
-    def reduce(self, obj: Any) -> Any:
-        return self._carry(obj) or super().reduce(obj)
+from . import _pool_worker
 
 
 def _has_own_reducer(obj: Any, arguments: tuple[Any, ...]) -> bool:
@@ -50,7 +39,7 @@ def save_message(obj: object, policy: Policy, arguments: tuple[Any, ...] = ()) -
             sent[id(part)] = bytes(ForkingPickler.dumps(part)), part
         return pickle.loads, sent[id(part)][:1]
 
-    return _payloads.save(obj, policy, partial(_PoolSession, carry))
+    return write(obj, policy, intercept=carry).joined()
 
 
 def save_call(call: _pool_worker.Call, policy: Policy) -> bytes:
@@ -69,7 +58,7 @@ def _with_named_part(error: SerializeError) -> SerializeError:
 
 def save_start(call: _pool_worker.Call | None, policy: Policy, is_forked: bool) -> list[Any]:
     """The arguments of `_pool_worker.start`."""
-    own = policy if is_forked else _payloads.save(policy, policy)
+    own = policy if is_forked else write(policy, policy).joined()
     if call is None:
         return [own, None, []]
     try:
@@ -101,4 +90,4 @@ def _save_inheriting(
     if also:
         inherited.append(also)
         root = (call.fn, Step(_pool_worker.inherited, (0,)), {})
-    return _payloads.save(root, policy, partial(_PoolSession, carry)), inherited
+    return write(root, policy, intercept=carry).joined(), inherited

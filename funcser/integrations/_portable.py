@@ -13,7 +13,7 @@ from typing import Any, TypeVar, overload
 
 from xxhash import xxh3_128_hexdigest
 
-from .._pickler.writing import WritingSession
+from .._pickler.writing import write
 from .._policy.policy import DEFAULT, Policy
 from .._python.frames import is_asked_for_signature
 from .._rebuild import wrappers
@@ -124,23 +124,23 @@ class Portable:
     def __setstate__(self, state: tuple[Any]) -> None:
         _adopt(self, state[0])
 
-    def _funcser_reduce(self, session: Any) -> tuple[Any, ...]:
-        """Our own picklers keep a payload apart too, unless that would cut it from its kin."""
-        if self._funcser_parcel is not None or _goes_apart(self, session):
-            return _reduce_apart(self, session.policy)
+    def _funcser_reduce(self, policy: Policy, is_sent: bool) -> tuple[Any, ...]:
+        """In our own saves too the object is a payload apart, and so is loaded on first use.
+
+        It goes in line where it must share globals and cells with what holds it: inside another
+        wrapper's payload, or as an attribute of a class. So it does in a digest or a report.
+        """
+        if self._funcser_parcel is not None or (is_sent and _goes_apart(self, policy)):
+            return _reduce_apart(self, policy)
         outline = {"operators": _outline.operators_of(self.__wrapped__)}
         return wrappers.portable, (None, outline), (self.__wrapped__,)
 
 
-def _goes_apart(wrapper: Portable, session: Any) -> bool:
-    from .._pickler.walk import TrialSession
-
-    if not isinstance(session, WritingSession) or isinstance(session, TrialSession):
-        return False  # A digest or a report is about the object, and writes nothing.
+def _goes_apart(wrapper: Portable, policy: Policy) -> bool:
     enclosing = getattr(_saving, "wrappers", ())
     if id(wrapper) in enclosing:
         return False
-    if wrapper._funcser_policy is not None and wrapper._funcser_policy != session.policy:
+    if wrapper._funcser_policy is not None and wrapper._funcser_policy != policy:
         return True
     return not enclosing and not wrapper._funcser_is_member
 
@@ -152,7 +152,7 @@ def _reduce_apart(wrapper: Portable, policy: Policy) -> tuple[Any, ...]:
     obj, outer = wrapper.__wrapped__, getattr(_saving, "wrappers", ())
     _saving.wrappers = (*outer, id(wrapper))
     try:
-        payload = _payloads.save(obj, wrapper._funcser_policy or policy)
+        payload = write(obj, wrapper._funcser_policy or policy).joined()
     finally:
         _saving.wrappers = outer
     return wrappers.portable, (payload, _outline.outline_of(obj, _outline.labels_of(obj)))

@@ -16,9 +16,11 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
 
+from .._kinds.lookup import is_hashable
+from .._kinds.steps import Step
+from .._kinds.storage import ATOMS, CONTAINERS
+from .._pickler.reducer import reduce_alone, strategy_plans
 from .._pickler.saving import dumps
-from .._pickler.writing import WritingSession
-from .._policy.imports import ImportPlan
 from .._policy.locating import resolve
 from .._policy.policy import DEFAULT
 from .._python.classes import is_mutable_type
@@ -27,7 +29,6 @@ from .._python.hidden import referents
 from .._python.runtime import free_after_fork
 from .._rebuild.identity import identity_of
 from .._rebuild.wrappers import carried
-from .._reducers.steps import ATOMS, CONTAINERS, Step
 from .._wire import MODULE as WIRE
 
 # An entry keeps its class alive, with all that the class reaches.
@@ -75,7 +76,7 @@ def carry_instances_of(classes: Iterable[type]) -> None:
     table: dict[Any, Any] = copyreg.dispatch_table
     with _lock:
         for cls in classes:
-            if issubclass(cls, type) or not _is_hashable(cls):
+            if issubclass(cls, type) or not is_hashable(cls):
                 continue
             table.setdefault(cls, _instance_reduce)
             _entered[id(cls)] = _entered.pop(id(cls), cls)
@@ -83,10 +84,6 @@ def carry_instances_of(classes: Iterable[type]) -> None:
                 oldest = _entered.pop(next(iter(_entered)))
                 if table.get(oldest) is _instance_reduce:
                     del table[oldest]
-
-
-def _is_hashable(cls: Any) -> bool:
-    return type(cls).__hash__ is not None
 
 
 def expect_return(outcome: object, classes: list[type]) -> None:
@@ -134,7 +131,7 @@ def came_by_cloudpickle(cls: type) -> bool:
     """Such a class is its sender's own again only if cloudpickle takes it back."""
     for name in ("cloudpickle.cloudpickle", "pyspark.cloudpickle.cloudpickle"):
         tracked = getattr(sys.modules.get(name), "_DYNAMIC_CLASS_TRACKER_BY_CLASS", ())
-        if _is_hashable(cls) and cls in tracked:
+        if is_hashable(cls) and cls in tracked:
             return True
     return False
 
@@ -152,11 +149,6 @@ def _instance_reduce(obj: Any) -> Any:
 
 
 _instance_reduce.for_other_picklers = True  # type: ignore[attr-defined]
-
-
-class _InstanceSession(WritingSession):
-    def introduce(self, obj: object) -> Any:
-        return self.reduce(obj)
 
 
 class StandIn(Step):
@@ -180,10 +172,7 @@ def _stand_in(cls: type) -> StandIn:
 
 def _reduce_in_parts(obj: Any) -> tuple[Any, ...] | None:
     """Only the class goes our way, so that the host keeps what instances share, and cycles."""
-    cls, session = type(obj), _InstanceSession(DEFAULT, _PROTOCOL)
-    value = session.reduce(obj)
-    if value is NotImplemented:
-        value = obj.__reduce_ex__(_PROTOCOL)
+    cls, value = type(obj), reduce_alone(obj, DEFAULT)
     if type(value) is not tuple or getattr(value[0], "__name__", "") == "__newobj_ex__":
         return None
     make, arguments, *rest = value
@@ -194,23 +183,19 @@ def _reduce_in_parts(obj: Any) -> tuple[Any, ...] | None:
     elif getattr(make, "__name__", "") == "__newobj__":
         # Pickle gives that name an opcode of its own, which insists on a real class.
         make = Step(getattr, (stand_in, "__new__"))
-    if _holds_definition([make, arguments, *rest[:1], *rest[3:]], session):
+    if _holds_definition([make, arguments, *rest[:1], *rest[3:]]):
         return None
     return make, arguments, *rest
 
 
-def _holds_definition(parts: list[Any], session: WritingSession) -> bool:
+def _holds_definition(parts: list[Any]) -> bool:
     """Whether the host would meet a function or class that it cannot name."""
-    pending = [(part, 0) for part in parts]
+    pending, plan_of = [(part, 0) for part in parts], strategy_plans(DEFAULT)
     for obj, depth in pending:
         if issubclass(type(obj), _DEFINITIONS):
-            if getattr(obj, "__module__", None) != WIRE and not _pickle_names(obj, session):
+            is_ours = getattr(obj, "__module__", None) == WIRE
+            if not is_ours and not getattr(plan_of(obj), "by_pickle", False):
                 return True
         elif id(type(obj)) in _TRANSPARENT and depth < _DEPTH and len(pending) < _LOOKED_AT:
             pending += [(part, depth + 1) for part in _parts(obj) if part is not Step]
     return False
-
-
-def _pickle_names(definition: object, session: WritingSession) -> bool:
-    plan = session.choose(definition).plan
-    return type(plan) is ImportPlan and plan.by_pickle

@@ -11,7 +11,7 @@ from typing import Any
 from pyspark import cloudpickle, serializers
 
 from .._pickler.saving import DEFAULT_PROTOCOL
-from .._pickler.writing import WritingSession
+from .._pickler.writing import write
 from .._policy.policy import Policy
 from . import _payloads
 from ._in_kind import dumps_in_kind
@@ -46,20 +46,15 @@ class _Facade:
 
 
 def _driver_dumps(obj: object, protocol: int = DEFAULT_PROTOCOL) -> bytes:
-    sessions: list[WritingSession] = []
-
-    def new_session(*arguments: Any) -> WritingSession:
-        sessions.append(WritingSession(*arguments))
-        return sessions[-1]
-
-    data = _payloads.save(obj, _patch.policy, new_session, protocol)
-    if not sessions[-1].sent and not sessions[-1].stamps:
-        return data  # Nothing went by value. It may be rows, which the JVM reads.
+    written = write(obj, _patch.policy, protocol=protocol)
+    data = written.joined()
+    if not written.has_definitions:
+        return data  # It may be rows, which the JVM reads.
     return data[:_PROTO_SIZE] + _GREETING + data[_PROTO_SIZE:]
 
 
 def _driver_dump(obj: object, file: Any, protocol: int = DEFAULT_PROTOCOL) -> None:
-    file.write(_payloads.save(obj, _patch.policy, protocol=protocol))
+    file.write(write(obj, _patch.policy, protocol=protocol).joined())
 
 
 def _worker_dumps(obj: object, protocol: int = DEFAULT_PROTOCOL) -> bytes:

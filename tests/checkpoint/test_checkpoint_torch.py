@@ -6,7 +6,7 @@ import pytest
 
 import funcser
 from funcser import Checkpoint
-from funcser._reducers.steps import Step
+from funcser._kinds.steps import Step
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.once

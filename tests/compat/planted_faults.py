@@ -4,7 +4,7 @@ import contextlib
 from unittest import mock
 
 import funcser
-from funcser._reducers.session import Session
+from funcser._pickler.session import Session
 
 
 def around(method, fault):

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 import funcser
-from funcser._pickler.writing import Stream, WritingSession, write_carefully
+from funcser._pickler.writing import WritingSession, Written, write_iteratively
 
 
 @pytest.fixture
@@ -31,14 +31,10 @@ def package(tmp_path, monkeypatch):
 
 
 def _iteratively(value):
-    stream = Stream()
-
-    def new_writer():
-        session = WritingSession(funcser.Policy(), 5, value)
-        return session, session.reduce, {}
-
-    write_carefully(value, stream, set(), new_writer)
-    return b"".join(stream)
+    written = Written()
+    written.session = WritingSession(funcser.Policy(), 5, value)
+    write_iteratively(written, {})
+    return written.joined()
 
 
 def _with_class(value, protocol=None):

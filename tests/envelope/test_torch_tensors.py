@@ -4,8 +4,8 @@ import pickle
 import pytest
 
 import funcser
-from funcser._pickler.writing import write_stream
-from funcser._reducers.steps import Step
+from funcser._kinds.steps import Step
+from funcser._pickler.writing import write
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.once
@@ -165,8 +165,8 @@ def test_a_missing_device_is_named_with_the_remedy():
 
 
 def test_memory_is_fetched_from_a_device_as_the_span_of_its_views():
-    from funcser._reducers import sharing
-    from funcser._reducers import torch as reducers
+    from funcser._kinds import sharing
+    from funcser._kinds import torch as reducers
 
     base = torch.arange(100, dtype=torch.uint8)
     members = [reducers._member(view) for view in (base[10:14], base[12:16])]
@@ -176,7 +176,7 @@ def test_memory_is_fetched_from_a_device_as_the_span_of_its_views():
 
 def test_saving_does_not_copy_a_tensor():
     original = torch.zeros(5000, dtype=torch.bfloat16)
-    (buffer,) = write_stream(original, funcser.Policy(), 5, bool).buffers
+    (buffer,) = write(original, funcser.Policy(), out_of_band=bool).buffers
     original.fill_(1)
     assert any(buffer.raw())
 

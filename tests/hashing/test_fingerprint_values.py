@@ -11,7 +11,7 @@ import pytest
 
 import funcser
 from funcser import Policy, SerializeError, fingerprint
-from funcser._hashing import code_digest
+from funcser._code.digests import code_digest
 
 
 class Box:

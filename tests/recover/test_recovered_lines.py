@@ -10,7 +10,7 @@ import pytest
 from recovery_tools import define, recovered
 
 import funcser
-from funcser._code.evidence import family
+from funcser._code.names import nested_codes
 from funcser._code.scaffold import compile_source
 from funcser._code.source import RECOVERED_COMMENT, Source
 
@@ -137,7 +137,7 @@ def test_a_recorded_tree_keeps_its_lines(other_python):
 def test_inner_code_starts_where_it_did():
     function = define(MAKER)
     made = compile_source(Source.unpack(recovered(function).pack()))
-    assert [code.co_firstlineno for code in family(made)] == [3, 5, 10]
+    assert [code.co_firstlineno for code in nested_codes(made)] == [3, 5, 10]
 
 
 def test_pytest_can_report_a_failure_in_recovered_code(tmp_path):

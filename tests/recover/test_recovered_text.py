@@ -21,7 +21,7 @@ from recovery_samples import NEWER_SAMPLES, SAMPLES
 from recovery_tools import define, rebuilt, recovered
 
 import funcser
-from funcser._code.evidence import family
+from funcser._code.names import nested_codes
 from funcser._code.recover import recover
 
 
@@ -62,7 +62,7 @@ def test_random_functions_take_the_same_steps_on_another_python(other_python):
 @pytest.mark.parametrize("module", [argparse, asyncio.tasks, json.decoder, textwrap])
 def test_library_functions_are_recovered_in_the_oldest_syntax(module):
     top = compile(Path(module.__file__).read_bytes(), "<hidden>", "exec", dont_inherit=True)
-    for code in family(top):
+    for code in nested_codes(top):
         is_def = code.co_flags & inspect.CO_NEWLOCALS and code.co_name.isidentifier()
         if is_def and code.co_name != "__annotate__":
             source = recover(code)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._python.opcodes import DIALECT
 from ..._python.versions import SUPPORTED
-from ..evidence import family
+from ..names import nested_codes
 from ..numbering import as_steps, numbered_nodes, place
 from ..scaffold import compile_node
 from ..source import Source
@@ -54,7 +54,7 @@ def with_original_lines(code: CodeType, source: Source, gate: Comparison | None 
     found = {node: landed[labels[node]] for node in nodes if labels[node] in landed}
     found[root] = source.first_line
     lines = _fill_gaps(nodes, found, source.first_line)
-    used = [line or 0 for member in family(code) for _, _, line in member.co_lines()]
+    used = [line or 0 for member in nested_codes(code) for _, _, line in member.co_lines()]
     last_line = max(1, source.first_line, *used, *lines)
     return source.replace(lines=as_steps(lines, source.first_line), last_line=last_line)
 

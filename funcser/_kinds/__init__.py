@@ -1,0 +1,1 @@
+"""One `Kind` for each family of types: all that saving, copying, hashing and restoring ask."""

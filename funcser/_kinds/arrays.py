@@ -1,0 +1,94 @@
+"""What a restore asks of an array, whichever library it is from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from math import prod
+from typing import Any
+
+from .kind import Kind
+from .lookup import family_of
+from .storage import Edge, Role
+from .windows import Window
+
+
+class ArrayKind(Kind):
+    role = Role.ARRAY
+    copies_first = True
+    # What a live array must have in common with the saved one.
+    traits: tuple[str, ...] = ("shape", "dtype")
+
+    def fill(self, live: Any, saved: Any) -> None:
+        raise NotImplementedError
+
+    def clone(self, obj: Any) -> Any:
+        raise NotImplementedError
+
+    def equal(self, left: Any, right: Any) -> bool:
+        """Bit for bit, for arrays that fit one another."""
+        raise NotImplementedError
+
+    def is_read_only(self, obj: Any) -> bool:
+        return False
+
+    def is_lazy(self, obj: Any) -> bool:
+        """Whether it has no shape yet."""
+        return False
+
+    def view(self, live: Any, base: Any, view: Any, offset: int) -> Any:
+        """What is to `live` as `view`, `offset` bytes in, is to `base`. None if there is none."""
+        return None
+
+    def convert_items(self, obj: Any, convert: Callable[[Any], Any]) -> None:
+        """Replace each object that it refers to."""
+
+    def parts(self, obj: Any) -> Iterator[Edge]:
+        return iter(())
+
+    def size(self, obj: Any) -> int:
+        window = self.window(obj)
+        return 0 if window is None else prod(window.shape) * window.itemsize
+
+    def is_placeholder(self, obj: Any) -> bool:
+        """Whether it has no elements yet, and so says nothing of the shape to come."""
+        return self.is_lazy(obj) or 0 in obj.shape
+
+    def is_writable(self, obj: Any) -> bool:
+        window = self.window(obj)
+        is_broadcast = window is not None and window.distinct_shape() != window.shape
+        return not (self.is_read_only(obj) or is_broadcast)
+
+    def misfit(self, saved: Any, live: Any) -> str | None:
+        """Why `live`, which is of this kind, cannot take the values of `saved`."""
+        if family_of(type(saved)) is not self:
+            return (
+                f"a {type(saved).__name__} was saved, and the live one is a {type(live).__name__}"
+            )
+        for name in () if self.is_lazy(saved) or self.is_lazy(live) else self.traits:
+            old, new = getattr(saved, name), getattr(live, name)
+            if old != new:
+                old, new = (tuple(old), tuple(new)) if name == "shape" else (old, new)
+                return f"the saved {name} is {old}, and the live {name} is {new}"
+        return None
+
+    def view_of(self, live: Any, base: Any, view: Any) -> Any:
+        """What is to `live` as `view` is to `base`; None if `view` is no part of `base`."""
+        if family_of(type(base)) is not self:
+            return None
+        outer, inner, target = map(self.window, (base, view, live))
+        if not (outer and inner and target and outer.holds(inner)):
+            return None
+        low, high = outer.bounds()
+        if outer.strides != target.strides or high - low != self.size(base):
+            return None
+        return self.view(live, base, view, inner.address - outer.address)
+
+
+def array_kind(obj: object) -> Any:
+    """The `ArrayKind` of `obj`, or None if it is no array."""
+    kind = family_of(type(obj))
+    return kind if isinstance(kind, ArrayKind) else None
+
+
+def window_of(obj: object) -> Window | None:
+    return family_of(type(obj)).window(obj)

@@ -1,0 +1,251 @@
+"""Built-in objects other than containers, functions and exceptions."""
+
+from __future__ import annotations
+
+import builtins
+import operator
+import sys
+import types
+from collections import OrderedDict
+from types import MethodType, ModuleType
+
+from xxhash import xxh3_128_digest
+
+from .._code.source import plain_doc
+from .._policy.locating import MAIN_MODULES, namespace_of
+from .._python.hidden import shown_mapping
+from .._python.versions import LAZY_IMPORT
+from .._rebuild.steps import last, set_attributes
+from .._types import Any
+from .instances import SHARED, InstanceKind, has_own_reduce
+from .kind import Copier, Describer, Kind, Reduction, Session, Task, share
+from .lookup import families, is_hashable
+from .shapes import Shape, wrapper_attributes
+from .steps import Step
+from .storage import ATOM_TYPES, Contents, Role, stored_attributes
+
+_DESCRIPTORS = (property, staticmethod, classmethod)
+_COPIED_FROM_FUNCTION = ("__module__", "__name__", "__qualname__", "__doc__", "__annotations__")
+
+
+def _builtin_function_reduce(session: Session, function: Any) -> Reduction:
+    if function is builtins.__build_class__:
+        session.needs_iterative_writer = True  # The builtins' own dict is being saved.
+    elif type(function.__self__) is types.ModuleType:
+        session.imports.add(function.__module__ or "builtins")
+    return NotImplemented
+
+
+def _method_reduce(session: Session, method: Any) -> Reduction:
+    function, owner = method.__func__, method.__self__
+    name = getattr(function, "__name__", "")
+    is_class = issubclass(type(owner), type)
+    if type(function) is types.FunctionType:
+        session.bound_methods[id(function)] = function
+    # By name, it is the method of whichever class the reader has.
+    for base in owner.__mro__ if is_class else type(owner).__mro__:
+        if name in vars(base):
+            found = vars(base)[name]
+            if is_class and type(found) is classmethod and found.__func__ is function:
+                return getattr, (owner, name)
+            if found is function and not is_class:
+                return types.MethodType, (Step(getattr, (base, name)), owner)
+            break
+    return types.MethodType, (function, owner)
+
+
+def _descriptor_reduce(session: Session, descriptor: Any) -> Reduction:
+    from .._rebuild.stdlib import new_as_base
+
+    cls = type(descriptor)
+    base = next(each for each in _DESCRIPTORS if issubclass(cls, each))
+    state = stored_attributes(descriptor)
+    if base is property:
+        arguments = [vars(property)[name].__get__(descriptor) for name in ("fget", "fset", "fdel")]
+        doc = descriptor.__doc__ if cls is property else state.get("__doc__")
+        arguments.append(doc)
+    else:
+        arguments = [descriptor.__func__]
+        state.pop("__annotate__", None)
+        for name in _COPIED_FROM_FUNCTION:
+            if name in state and (
+                name == "__annotations__" or state[name] is getattr(arguments[0], name, None)
+            ):
+                del state[name]
+    head = (cls, tuple(arguments)) if cls is base else (new_as_base, (cls, base, *arguments))
+    return (*head, state, None, None, set_attributes) if state else head
+
+
+def _view_reduce(session: Session, view: Any) -> Reduction:
+    base = OrderedDict if type(view).__name__.startswith("odict") else dict
+    return getattr(base, type(view).__name__.partition("_")[2]), (shown_mapping(view),)
+
+
+def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
+    return types.MappingProxyType, (shown_mapping(proxy),)
+
+
+def _attribute_reduce(session: Session, descriptor: Any) -> Reduction:
+    return operator.getitem, (Step(vars, (descriptor.__objclass__,)), descriptor.__name__)
+
+
+def _memory_reduce(session: Session, view: Any) -> Reduction:
+    # The bytes alone, which is what callers of cloudpickle expect.
+    return bytes, (view.tobytes(),)
+
+
+def _super_reduce(session: Session, proxy: Any) -> Reduction:
+    return super, tuple(vars(super)[name].__get__(proxy) for name in ("__thisclass__", "__self__"))
+
+
+def _is_library_method(method: Any) -> bool:
+    """Such as `random.random`, a method of an instance that its module keeps."""
+    home = str(type(method.__self__).__module__)
+    name = getattr(method, "__name__", "")
+    return home not in MAIN_MODULES and namespace_of(sys.modules.get(home)).get(name) is method
+
+
+def _method_copy(copier: Copier, obj: MethodType) -> Task:
+    function, owner, memo = obj.__func__, obj.__self__, copier.memo
+    if _is_library_method(obj) and id(owner) not in memo:
+        return
+    yield owner
+    if not _is_of_class(function, owner):
+        yield function
+        function = memo.get(id(function), function)
+    memo.setdefault(id(obj), MethodType(function, memo.get(id(owner), owner)))
+
+
+def _is_of_class(function: Any, owner: Any) -> bool:
+    bases = type(owner).__mro__ + (owner.__mro__ if issubclass(type(owner), type) else ())
+    name = getattr(function, "__name__", "")
+    return any(vars(base).get(name) is function for base in bases) or any(
+        each is function or (type(each) is classmethod and each.__func__ is function)
+        for base in bases[:-1]
+        for each in vars(base).values()
+    )
+
+
+def _builtin_copy(copier: Copier, obj: Any) -> Task | None:
+    owner = obj.__self__
+    if type(owner) in ATOM_TYPES or type(owner) is ModuleType or issubclass(type(owner), type):
+        return None
+    if _is_library_method(obj) and id(owner) not in copier.memo:
+        return None
+    for base in type(owner).__mro__:
+        descriptor = vars(base).get(obj.__name__)
+        is_native = type(descriptor).__name__ in ("method_descriptor", "wrapper_descriptor")
+        if is_native and descriptor.__get__(owner) == obj:  # type: ignore[union-attr]
+            return _rebind(copier, obj, descriptor)
+    return None  # A compiled function whose `__self__` is its own private data.
+
+
+def _rebind(copier: Copier, obj: Any, descriptor: Any) -> Task:
+    owner = obj.__self__
+    yield owner
+    made = copier.memo.get(id(owner), owner)
+    copier.memo.setdefault(id(obj), obj if made is owner else descriptor.__get__(made))
+
+
+def _property_copy(copier: Copier, obj: property) -> Task:
+    parts = [obj.fget, obj.fset, obj.fdel]
+    yield from parts
+    made = [copier.memo.get(id(part), part) for part in parts]
+    if made != parts:
+        copier.memo.setdefault(id(obj), property(made[0], made[1], made[2], obj.__doc__))
+
+
+def _memory_copy(copier: Copier, obj: Any) -> Task:
+    owner = obj.obj
+    yield owner
+    made = copier.memo.get(id(owner), owner)
+    if made is not owner:
+        whole = memoryview(made)
+        if obj.nbytes != whole.nbytes or not obj.c_contiguous:
+            raise TypeError("a memoryview does not tell which part of its buffer it shows")
+        view = whole.cast("B").cast(obj.format, obj.shape) if obj.nbytes else whole
+        copier.memo[id(obj)] = view.toreadonly() if obj.readonly else view
+
+
+def _descriptor_shape(describer: Describer, obj: Any) -> Shape:
+    state = stored_attributes(obj)
+    if isinstance(obj, property):
+        functions = [vars(property)[name].__get__(obj) for name in ("fget", "fset", "fdel")]
+        inside: Any = (*functions, plain_doc(obj.__doc__))
+    else:
+        inside = obj.__func__
+        if state.get("__name__") == getattr(inside, "__name__", None):
+            state.pop("__name__", None)
+    return Shape("descriptor", (type(obj), inside, wrapper_attributes(state)), mutable=True)
+
+
+def _bytearray_copy(copier: Copier, obj: bytearray) -> None:
+    copier.memo[id(obj)] = obj.copy()
+
+
+def _bytearray_shape(describer: Describer, obj: bytearray) -> Shape:
+    return Shape("bytearray", (xxh3_128_digest(obj),), mutable=True)
+
+
+class _BufferKind(InstanceKind):
+    """`bytearray` and `array.array`."""
+
+    role = Role.BUFFER
+
+    def fits(self, saved: Any, live: Any) -> bool:
+        return getattr(saved, "typecode", None) == getattr(live, "typecode", None)
+
+
+_BUFFER = _BufferKind()
+_DESCRIPTOR = Kind(
+    _descriptor_reduce, shape=_descriptor_shape, covers=lambda cls: not has_own_reduce(cls, object)
+)
+_VIEW = Kind(_view_reduce)
+_LAYOUT = Kind(_attribute_reduce, copy=share, copies_first=True)
+_KINDS: dict[Any, Kind] = {
+    **dict.fromkeys((*ATOM_TYPES, object, types.EllipsisType, types.NotImplementedType), SHARED),
+    **dict.fromkeys(
+        (types.MemberDescriptorType, types.MethodDescriptorType, types.WrapperDescriptorType),
+        SHARED,
+    ),
+    **dict.fromkeys((types.GetSetDescriptorType, types.ClassMethodDescriptorType), _LAYOUT),
+    **{
+        type(getattr(mapping, name)()): _VIEW
+        for mapping in ({}, OrderedDict())  # type: ignore[var-annotated]
+        for name in ("keys", "values", "items")
+    },
+    **{
+        cls: Kind(lambda session, lazy: (last, (lazy.resolve(),)), copy=share, copies_first=True)
+        for cls in LAZY_IMPORT
+    },
+    types.BuiltinFunctionType: Kind(
+        _builtin_function_reduce, copy=_builtin_copy, copies_first=True, role=Role.ROUTINE
+    ),
+    types.MethodWrapperType: InstanceKind(copy=_builtin_copy, copies_first=True),
+    types.MethodType: Kind(
+        _method_reduce,
+        copy=_method_copy,
+        copies_first=True,
+        role=Role.METHOD,
+        read=lambda obj: Contents([], [], {"__func__": obj.__func__, "__self__": obj.__self__}),
+        make=lambda cls, contents: cls(*contents.attributes.values()),
+        fits=lambda saved, live: saved.__func__.__name__ == live.__func__.__name__,
+    ),
+    types.MappingProxyType: Kind(_proxy_reduce),
+    property: Kind(
+        _descriptor_reduce, copy=_property_copy, copies_first=True, shape=_descriptor_shape
+    ),
+    bytearray: _BufferKind(copy=_bytearray_copy, copies_first=True, shape=_bytearray_shape),
+    memoryview: Kind(_memory_reduce, copy=_memory_copy, copies_first=True),
+    super: Kind(_super_reduce, supersedes="copyreg"),
+}
+
+
+def kind_for(cls: type) -> Kind | None:
+    if is_hashable(cls) and cls in _KINDS:
+        return _KINDS[cls]
+    if issubclass(cls, (types.GenericAlias, types.UnionType)):
+        return families.hints.HINT  # type: ignore[no-any-return]
+    if issubclass(cls, (bytearray, getattr(sys.modules.get("array"), "array", ()))):
+        return _BUFFER
+    return _DESCRIPTOR if issubclass(cls, _DESCRIPTORS) else None

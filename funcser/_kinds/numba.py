@@ -1,0 +1,30 @@
+"""numba's compiled functions. Their own way of pickling leads back to the same object."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._rebuild.generated import numba_object
+from .function_copies import copy_unless_importable
+from .instances import InstanceKind
+from .kind import Kind, Reduction, Session, by_base
+
+
+def _numba_reduce(session: Session, compiled: Any) -> Reduction:
+    if named := session.own_name(compiled):
+        return named
+    session.imports.add("numba")
+    state = dict(compiled._reduce_states())
+    if "uuid" in state:
+        state["uuid"] = None  # numba would hand back an earlier load, with that one's captures.
+    return numba_object, (compiled._reduce_class(), state)
+
+
+_KINDS = {
+    "numba.core.dispatcher.Dispatcher": Kind(
+        _numba_reduce, copy=copy_unless_importable, copies_first=True
+    ),
+    "numba.core.serialize.ReduceMixin": InstanceKind(_numba_reduce),
+}
+
+kind_for = by_base(_KINDS)

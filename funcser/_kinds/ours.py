@@ -1,0 +1,43 @@
+"""Objects of funcser's own."""
+
+from __future__ import annotations
+
+from .._rebuild.scripts import script_namespace
+from .._rebuild.steps import last
+from .._types import Any
+from .instances import InstanceKind
+from .kind import Copier, Kind, Reduction, Session, Task
+from .steps import Step
+from .storage import Role
+
+
+class SomeGlobals:
+    """Some names of a namespace, which stays the globals of the functions among them."""
+
+    def __init__(self, space: dict[str, Any], names: list[str]) -> None:
+        self.space, self.names = space, names
+
+
+def _globals_reduce(session: Session, obj: SomeGlobals) -> Reduction:
+    token = Step(script_namespace, (obj.space.get("__name__", "__main__"),))
+    session.namespaces[id(obj.space)] = obj.space, token, None
+    slots = {name: obj.space[name] for name in obj.names}
+    return session.assemble(obj, last, (token,), dict.update, slots)
+
+
+def _step_copy(copier: Copier, step: Step) -> Task | None:
+    return copier.rebuild(step, step.value, copies_function=True)
+
+
+_STEP = Kind(lambda session, step: step.value, copy=_step_copy, copies_first=True)
+_GLOBALS = Kind(_globals_reduce)
+_WRAPPER = InstanceKind(lambda session, obj: obj._funcser_reduce(session.policy, session.is_sent))
+_RESOURCE = InstanceKind(role=Role.RESOURCE)
+
+
+def kind_for(cls: type) -> Kind | None:
+    if issubclass(cls, (Step, SomeGlobals)):
+        return _STEP if issubclass(cls, Step) else _GLOBALS
+    if hasattr(cls, "_funcser_reduce"):
+        return _WRAPPER
+    return _RESOURCE if hasattr(cls, "_funcser_is_resource") else None

@@ -1,0 +1,439 @@
+"""One save's `reducer_override`, and what the kinds remember while it lasts."""
+
+from __future__ import annotations
+
+import builtins
+import copyreg
+from collections.abc import Callable, Container, Mapping
+from functools import cache
+from importlib import import_module
+from types import CodeType, FunctionType, ModuleType
+
+from .._code.records import CodeInfo, Record, infos
+from .._errors import SerializeError
+from .._kinds.functions import function_contents, function_reduce
+from .._kinds.kind import Memory, Reduce, Reduction, on_demand
+from .._kinds.lookup import copyreg_entry, families, family_of, is_hashable, kind_of
+from .._kinds.steps import DATA, EARLY_TRAITS, LINK, Step, load_order, weigh
+from .._kinds.storage import ATOMS, CONTAINERS
+from .._policy.by_value import ValuePlan, is_native
+from .._policy.engine import Choice, Engine, describe, engine_of, is_definition
+from .._policy.imports import ImportPlan, is_plainly_importable, plain_module_name
+from .._policy.policy import Policy
+from .._policy.protocol import Plan
+from .._rebuild import names
+from .._rebuild.steps import last
+from .._registry import recipe_for, recipes, registrations
+from .._types import Any
+from .._wire import MODULE as WIRE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._kinds.sharing import Sharing
+    from .stamps import Stamps
+
+_BUILTINS = vars(builtins)
+_OTHER_DEFINITIONS = (type, ModuleType, CodeType)
+
+
+# What each pass of a save hands on to the next.
+_LASTING = frozenset(
+    (
+        "choices",
+        "dispatch_table",
+        "has_persistent_ids",
+        "intercept",
+        "is_optimistic",
+        "parent",
+        "verdicts",
+    )
+)
+
+
+@cache
+def _later(name: str) -> Any:
+    """A module that only saves of classes need."""
+    return import_module(f"{__package__}.{name}")
+
+
+class _Drain:
+    """Stands where a group of definitions has all its links, and their data may follow."""
+
+
+class Session:
+    """Subclasses supply `trial` and `digest_data`, which need a writer."""
+
+    dispatch_table: Mapping[type, Any] = copyreg.dispatch_table
+    # Whether what it remembers surely belongs to the stream being written.
+    remembers = True
+    # Whether every globals dict is made as a module's, in case that module turns up later.
+    module_backed = False
+    # Whether the stream so far is wrong in a way that only the iterative writer can mend.
+    needs_iterative_writer = False
+    # Whether a globals dict may also have been saved as data.
+    suspects_globals = False
+    # The ids of exact containers that are registered or under a rule, which no hook would see.
+    named_containers: Container[int] = ()
+    stamps: Stamps | None = None
+    # The arrays and tensors met so far, once there is one.
+    sharing: Sharing | None = None
+    has_persistent_ids = False
+    # A host's own way with some objects.
+    intercept: Callable[[Any], Reduction] | None = None
+    # Whether the stream is for a reader, rather than for a digest or a report.
+    is_sent = False
+    # What the kinds remember, each under a class of its own.
+    memory: Memory = on_demand(Memory)
+    # By id: the engine's choice for each object, and the parts of each class or module.
+    choices: dict[int, tuple[Choice | None, object]] = on_demand(dict)
+    _contents: dict[int, dict[str, Any]] = on_demand(dict)
+    # By id: the functions of bound methods, and the data that definitions hold.
+    bound_methods: dict[int, FunctionType] = on_demand(dict)
+    data: dict[int, object] = on_demand(dict)
+    # The strategies that were chosen, and the names of what only this Python can load.
+    used_strategies: set[str] = on_demand(set)
+    unportable: dict[str, None] = on_demand(dict)
+    _pending: list[Any] | None = None
+
+    def __init__(self, policy: Policy, protocol: int, root: object = None) -> None:
+        self.policy: Policy = policy
+        self.protocol, self.root = protocol, root
+        self.engine: Engine = policy._engine or engine_of(policy)
+        self.namespaces: dict[int, tuple[dict[str, Any], Any, Any]] = {}
+        self.owners: dict[int, Any] = {}
+        self.sent: dict[CodeInfo, tuple[dict[str, Any], Any, Record]] = {}
+        self.imports: set[str] = set()
+        self.hashed: list[object] = []
+        # Reduce values that are already worked out, by id, and the reducer of each class.
+        self.prepared: dict[int, Reduction] = {}
+        self._reducers: dict[int, tuple[Reduce, type]] = {}
+
+    def again(self) -> Session:
+        """A session for another pass of the same save."""
+        fresh = type(self)(self.policy, self.protocol, self.root)
+        for name in _LASTING & vars(self).keys():
+            setattr(fresh, name, getattr(self, name))
+        if self.sharing is not None and self.sharing.regions:
+            fresh.sharing = self.sharing
+        return fresh
+
+    def reduce(self, obj: Any) -> Reduction:
+        kind = type(obj)
+        if kind is FunctionType:
+            if obj.__module__ is WIRE:
+                return NotImplemented
+            if self.prepared and id(obj) in self.prepared:
+                return self.prepared[id(obj)]
+            record = self.usual_record(obj)
+            return function_reduce(self, obj, record) if record else self._definition_reduce(obj)
+        if kind is Step:
+            return obj.value
+        if (registrations or self.engine.rules) and self.is_named(obj) and not is_definition(obj):
+            choice = self.choose_or_none(obj)
+            if choice is not None and type(choice.plan) is not ValuePlan:
+                return self._chosen_reduce(obj, choice)
+        known = self._reducers.get(id(kind))
+        if known is not None:
+            return known[0](self, obj)
+        if issubclass(kind, _OTHER_DEFINITIONS):
+            return self._definition_reduce(obj)
+        return self._drain() if kind is _Drain else self._first_reduce(obj)
+
+    def usual_record(self, function: FunctionType) -> Record | None:
+        """The record of a function that plainly goes by value, without asking each strategy."""
+        info = infos.get(id(function.__code__))
+        if (
+            info is not None
+            and self.engine.plain
+            and (function.__module__ == "__main__" or "<" in function.__qualname__)
+            and id(function) not in registrations
+        ):
+            record = info.usual
+            if record is not None and (record.portable or not self.policy.portable):
+                return record
+        return None
+
+    def is_named(self, obj: object) -> bool:
+        return id(obj) in registrations or self.engine.has_rule_for(obj)
+
+    def _first_reduce(self, obj: object) -> Reduction:
+        cls = type(obj)
+        if id(cls) in CONTAINERS or cls is bytearray:
+            return NotImplemented  # Shown to us only because it is registered or under a rule.
+        is_by_value = self.is_by_value(cls)
+        reduce = self.reducer_for(cls, is_by_value)
+        if is_by_value and id(cls) not in self.prepared and not _may_avoid_its_class(cls):
+            return self.introduce(obj)
+        return reduce(self, obj)
+
+    def reducer_for(self, cls: Any, is_by_value: bool | None = None) -> Reduce:
+        if id(cls) not in self._reducers:
+            table = self.dispatch_table
+            by_value = self.is_by_value(cls) if is_by_value is None else is_by_value
+            reduce = kind_of(cls, table).reducer(self, cls, by_value)
+            # Left to itself, pickle would fail to hash the class, or use an entry meant for others.
+            if not is_hashable(cls) or (cls in table and copyreg_entry(cls, table) is None):
+                reduce = _never_left_to_pickle(reduce)
+            self._reducers[id(cls)] = reduce, cls
+        return self._reducers[id(cls)][0]
+
+    def own_reduction(self, obj: Any, protocol: int | None = None) -> Reduction:
+        """What the object's recipe, its copyreg entry or its own hooks give."""
+        cls = type(obj)
+        if recipes and (recipe := recipe_for(cls)) is not None:
+            return _followed(recipe(obj))
+        may_be_listed = type(cls) is not type or cls in self.dispatch_table
+        if may_be_listed and (entry := copyreg_entry(cls, self.dispatch_table)) is not None:
+            return entry(obj)
+        return obj.__reduce_ex__(protocol or self.protocol)
+
+    def introduce(self, obj: object) -> Reduction:
+        """Save an instance's class first: that may save the instance, which must happen once."""
+        if families.classes.prepare_if_simple(self, type(obj)):
+            return self.reduce(obj)
+        return last, (type(obj), obj)
+
+    # Definitions
+
+    def is_by_value(self, cls: type) -> bool:
+        if self.is_script_class(cls):
+            return True
+        if self.engine.plain and is_plainly_importable(cls, self.engine.context):
+            return False
+        # No name may lead to a compiled class, and yet its instances know how to be saved.
+        return not is_native(cls) and type(self.choose(cls).plan) is ValuePlan
+
+    def is_script_class(self, cls: type) -> bool:
+        """Whether a class plainly goes by value, without asking each strategy."""
+        return (
+            self.engine.plain
+            and type(cls) is type
+            and (cls.__module__ == "__main__" or "<" in cls.__qualname__)
+            and id(cls) not in registrations
+        )
+
+    def choose(self, definition: object) -> Choice:
+        choice = self.choose_or_none(definition)
+        assert choice is not None
+        return choice
+
+    def choose_or_none(self, obj: object) -> Choice | None:
+        choices = self.choices
+        if id(obj) not in choices:
+            choices[id(obj)] = self.engine.choose(obj, self.trial, obj is self.root), obj
+        return choices[id(obj)][0]
+
+    def _definition_reduce(self, obj: Any) -> Reduction:
+        if id(obj) in self.prepared:
+            return self.prepared[id(obj)]
+        if self.is_script_class(obj):
+            return families.classes.CLASS.reduce(self, obj)
+        if obj is builtins:
+            self.suspects_globals = True
+        if self.engine.plain:
+            if type(obj) is ModuleType:
+                name = plain_module_name(obj, self.engine.context)
+                if name is not None:
+                    self.imports.add(name)
+                    return names.module, (name,)
+            elif is_plainly_importable(obj, self.engine.context):
+                self.imports.add(obj.__module__)
+                return NotImplemented
+        return self._chosen_reduce(obj, self.choose(obj))
+
+    def _chosen_reduce(self, obj: Any, choice: Choice) -> Reduction:
+        plan = choice.plan
+        self.used_strategies.add(choice.strategy)
+        if not plan.portable:
+            self.unportable[describe(obj)] = None
+        if type(plan) is not ValuePlan:
+            return self.follow(plan)
+        return family_of(type(obj)).reduce(self, obj)
+
+    def record_of(self, obj: object) -> Record:
+        """For a function or a code object that goes by value."""
+        return self.choose(obj).plan.record  # type: ignore[attr-defined,no-any-return]
+
+    def own_name(self, obj: object) -> Reduction | None:
+        """The name by which a wrapper or a type variable goes, if it does."""
+        plan = self.engine.own_name(obj)
+        return plan and self.follow(plan)
+
+    def follow(self, plan: Plan) -> Reduction:
+        if type(plan) is ImportPlan:
+            self.imports.add(plan.module)
+            if plan.by_pickle:
+                return NotImplemented
+        return plan.rebuild, plan.args
+
+    def contents(self, definition: Any) -> dict[str, Any]:
+        """The parts of a definition that goes by value, other than code, bases and metaclass."""
+        if type(definition) is FunctionType:
+            return function_contents(self, definition)
+        known = self._contents
+        found: dict[str, Any] | None = known.get(id(definition))
+        if found is None:
+            if issubclass(type(definition), type):
+                found = families.classes.class_contents(definition)
+            elif type(definition) is not CodeType:
+                found = families.modules.module_contents(definition)
+            found = known[id(definition)] = found or {}
+        return found
+
+    def stamp(self, obj: object) -> tuple[bytes, bytes]:
+        """The id of a class or type variable, and the digest of its present state."""
+        if self.stamps is None:
+            self.stamps = _later("stamps").Stamps()
+        return self.stamps.of(self, obj)
+
+    def shares_state(self, cls: type) -> bool:
+        """Whether its methods share variables with functions that were saved before it."""
+        return bool(_later("shared_state").shares_state(self, cls))
+
+    def is_self_contained(self, cls: type) -> bool:
+        """Whether the class, once stamped, was found to hold only constants and bare methods."""
+        return self.stamps is not None and id(cls) in self.stamps.self_contained
+
+    def trial(self, obj: object, choice: Choice) -> str | None:
+        """Why `obj` cannot be saved by that choice, or None if it can."""
+        raise NotImplementedError
+
+    def digest_data(self, data: object, hasher: Any) -> list[Any]:
+        """Feed `data` to `hasher`, and return the definitions in it, which are left out."""
+        raise NotImplementedError
+
+    # What has been saved
+
+    def strategies(self) -> list[str]:
+        """The names of the strategies that have saved something."""
+        used = set(self.used_strategies)
+        if self.imports:
+            used.add("import")
+        if (self.sent or self.stamps) and self.engine.plain:
+            used.add("bytecode")
+        return sorted(used)
+
+    def recovered(self) -> list[str]:
+        """The functions whose source was worked out from bytecode."""
+        found = [f"function {i.qualname}" for i, sent in self.sent.items() if sent[2].recovered]
+        return list(dict.fromkeys(found))
+
+    def not_portable(self) -> list[str]:
+        """What has been saved so that only this Python can load it."""
+        found = [
+            f"function {info.qualname}" for info, sent in self.sent.items() if not sent[2].portable
+        ]
+        return list(dict.fromkeys([*found, *self.unportable]))
+
+    # Globals
+
+    def namespace(self, space: dict[str, Any]) -> Any:
+        """What stands in the stream for the globals dict `space`."""
+        known = self.namespaces.get(id(space)) or self._new_namespace(space, self.module_backed)
+        return known[1]
+
+    def module_shell(self, space: dict[str, Any]) -> Any:
+        """What stands for the module whose dict is `space`."""
+        known = self.namespaces.get(id(space))
+        if known is None or known[2] is None:
+            self.needs_iterative_writer = self.needs_iterative_writer or known is not None
+            known = self._new_namespace(space, True)
+        return known[2]
+
+    def _new_namespace(self, space: dict[str, Any], backed: bool) -> tuple[Any, Any, Any]:
+        seed = {"__name__": space["__name__"]} if "__name__" in space else {}
+        if space.get("__package__"):
+            seed["__package__"] = space["__package__"]
+        own = space.get("__builtins__")
+        if own is not builtins and own is not _BUILTINS:
+            self.suspects_globals = True
+        entry: tuple[Any, Any, Any] = (space, seed, None)
+        if backed:
+            from .._rebuild.modules import namespace, new_module
+
+            shell = Step(new_module, (seed,))
+            entry = space, Step(namespace, (shell,)), shell
+        self.namespaces[id(space)] = entry
+        return entry
+
+    # Putting definitions together
+
+    def assemble(
+        self,
+        obj: object,
+        make: Any,
+        arguments: tuple[Any, ...],
+        setter: Any,
+        slots: dict[str, Any],
+        final: tuple[Any, Any] | None = None,
+    ) -> Reduction:
+        """A shell and its links now; its data, then `final`, once its whole group is linked."""
+        data, joins_group = [], final is not None
+        for key, value in slots.items():
+            kind = type(value)
+            if kind is FunctionType or kind is ModuleType:
+                joins_group = True
+            elif id(kind) not in ATOMS:
+                weight = LINK if key in EARLY_TRAITS else weigh(value)
+                joins_group = joins_group or weight > 0
+                if weight == DATA:
+                    data.append((setter, obj, key, value))
+        if data:
+            later = {each[2] for each in data}
+            slots = {key: value for key, value in slots.items() if key not in later}
+        value = (make, arguments, slots, None, None, setter) if slots else (make, arguments)
+        if not joins_group:
+            return value
+        is_outermost = self._pending is None
+        if self._pending is None:
+            self._pending = []
+        self._pending += data
+        if final is not None:
+            self._pending.append(final)
+        if is_outermost or final is not None:
+            self.prepared[id(obj)] = value
+        return (last, (obj, _Drain(), obj)) if is_outermost else value
+
+    def _drain(self) -> Reduction:
+        pending, self._pending = self._pending, None
+        if not pending:
+            return last, (None,)
+        data = [each for each in pending if len(each) == 4]
+        if len(data) > 1:
+            classes = self.prepared
+            data.sort(key=lambda each: load_order(each[1], each[2], each[3], classes))
+        if data:
+            self.data.update({id(each[3]): each[3] for each in data})
+        steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]
+        steps += [Step(*each) for each in pending if len(each) == 2]
+        return last, (None, *steps)
+
+
+def _may_avoid_its_class(cls: type) -> bool:
+    """Whether its instances are reduced by code that need not mention, or save, the class."""
+    hooks = cls.__reduce__, cls.__reduce_ex__
+    has_recipe = bool(recipes) and recipe_for(cls) is not None
+    return has_recipe or type(hooks[0]) is FunctionType or type(hooks[1]) is FunctionType
+
+
+def _never_left_to_pickle(usual: Reduce) -> Reduce:
+    def reduce(session: Session, obj: Any) -> Reduction:
+        value = usual(session, obj)
+        return session.own_reduction(obj) if value is NotImplemented else value
+
+    return reduce
+
+
+def _followed(answer: object) -> Reduction:
+    if isinstance(answer, Plan):
+        return answer.rebuild, answer.args
+    if not isinstance(answer, tuple):
+        raise SerializeError(f"its recipe gave {answer!r}, not a Plan or a reduce tuple.")
+    return answer
+
+
+def is_tracked_variable(session: Session, obj: object) -> bool:
+    """Whether it is a type variable that goes by value, and so needs an id."""
+    if not str(type(obj).__module__).startswith("typing"):
+        return False
+    return families.hints.is_variable(obj) and session.engine.own_name(obj) is None
