@@ -40,7 +40,7 @@ def reducer_for(cls: Any, is_by_value: bool) -> Reduce | None:
             return _tuple_reduce
     if not own or not HOOKS.isdisjoint(defined):
         return None
-    native: Any = next(base for base in cls.__mro__ if not is_python_class(base))
+    native = native_base(cls)
     home = str(cls.__module__)
     # A library's `__new__` is called if it can be: it may intern its instances.
     is_ours = is_by_value or home == "unittest.mock" or is_local(home)
@@ -132,7 +132,7 @@ def _unless_singleton_reduce(session: Session, obj: Any) -> Reduction:
 
 def _stored_reduce(session: Session, obj: Any) -> Reduction:
     cls = type(obj)
-    native: Any = next(base for base in cls.__mro__ if not is_python_class(base))
+    native = native_base(cls)
     if native is frozenset:
         arguments: tuple[Any, ...] = (list(frozenset.__iter__(obj)),)
     else:

@@ -12,6 +12,7 @@ from types import FunctionType, ModuleType
 from .._code.records import CodeInfo, describe_code
 from .._kinds.storage import ATOMS
 from .._kinds.variables import cell_values
+from .._python.classes import functions_in
 from .._types import Any
 
 TYPE_CHECKING = False
@@ -88,9 +89,7 @@ def _scoped(function: FunctionType) -> Scoped:
 def _methods(cls: type) -> list[FunctionType]:
     own = [base for base in cls.__mro__ if base.__module__ == cls.__module__]
     values = [value for base in own for value in list(vars(base).values())]
-    parts = [v.__func__ if type(v) in (classmethod, staticmethod) else v for v in values]
-    parts += [part for v in values if type(v) is property for part in (v.fget, v.fset)]
-    return [part for part in parts if type(part) is FunctionType]
+    return [function for value in values for function in functions_in(value).values()]
 
 
 def _is_definition(value: object) -> bool:
