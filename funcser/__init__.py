@@ -10,6 +10,7 @@ from ._envelope.opening import deserialize as deserialize
 from ._envelope.sealing import serialize as serialize
 from ._errors import CorruptError as CorruptError
 from ._errors import DeserializeError as DeserializeError
+from ._errors import FidelityWarning as FidelityWarning
 from ._errors import SerializeError as SerializeError
 from ._pickler.loading import Unpickler as Unpickler
 from ._pickler.loading import load as load
@@ -49,6 +50,8 @@ if TYPE_CHECKING:
     from ._envelope.inspection import Manifest as Manifest
     from ._envelope.inspection import inspect as inspect
     from ._hashing import fingerprint as fingerprint
+    from ._hashing.differences import Difference as Difference
+    from ._hashing.differences import diff as diff
     from ._loading.placeholders import Placeholder as Placeholder
     from ._namespaces import restore_namespace as restore_namespace
     from ._namespaces import save_namespace as save_namespace
@@ -70,6 +73,8 @@ _HOMES = {
     "save_namespace": "_namespaces",
     "Placeholder": "_loading.placeholders",
     "fingerprint": "_hashing",
+    "diff": "_hashing.differences",
+    "Difference": "_hashing.differences",
     "explain": "_report",
     "Report": "_report",
     "save": "_envelope.files",

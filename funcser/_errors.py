@@ -5,12 +5,17 @@ from __future__ import annotations
 import pickle
 from collections.abc import Iterable, Mapping
 
+# What strategies say of an object that they were never meant for. A message leaves these out.
+NOT_A_DEFINITION, NOT_PYTHON = "it is not a function, class or module", "it is not Python code"
+NOT_REGISTERED, NO_RULE = "it is not registered", "no rule sends it to this strategy"
+_NEVER_APPLIED = (NOT_A_DEFINITION, NOT_PYTHON, NOT_REGISTERED, NO_RULE)
+
 
 class SerializeError(pickle.PicklingError):
     """Something cannot be saved.
 
-    `path` leads from the root to the culprit, and `reasons` maps the name of each strategy
-    that was tried to why it refused.
+    `path` leads from the root to the culprit, `cause` says what is wrong with it, and `remedy`
+    what to do. `reasons` maps the name of each strategy to why it refused.
     """
 
     __module__ = "funcser"
@@ -33,10 +38,10 @@ class SerializeError(pickle.PicklingError):
 
     def __str__(self) -> str:
         lines = [f"cannot {self.verb} {self.path}"] if self.path else []
-        lines.append(self.cause)
-        lines += [f"{name}: {reason}" for name, reason in self.reasons.items()]
-        if self.remedy:
-            lines.append(self.remedy)
+        lines += filter(None, (self.cause, self.remedy))
+        lines += [
+            f"{name}: {why}" for name, why in self.reasons.items() if why not in _NEVER_APPLIED
+        ]
         return "\n  ".join(lines)
 
 
@@ -50,6 +55,32 @@ class CorruptError(DeserializeError):
     """A payload is not the bytes that were written."""
 
     __module__ = "funcser"
+
+
+class FidelityWarning(UserWarning):
+    """Something is saved or loaded, but may not behave as the original did.
+
+    `path` leads to it, `cause` says how it may differ, and `remedy` what to do.
+    Under `Policy(strict=True)` it is raised, as a `SerializeError` or `DeserializeError` too.
+    """
+
+    __module__ = "funcser"
+
+    def __init__(self, cause: str, *, path: str = "", remedy: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.path, self.remedy = cause, path, remedy
+
+    def __str__(self) -> str:
+        heading = self.path and f"{self.path} may differ once loaded"
+        return "\n  ".join(filter(None, (heading, self.cause, self.remedy)))
+
+
+class StrictSaveError(SerializeError, FidelityWarning):
+    """What a save would have warned of."""
+
+
+class StrictLoadError(FidelityWarning, DeserializeError):
+    """What a load would have warned of."""
 
 
 class MissingNameError(DeserializeError):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from ._envelope import files
+from ._envelope.contents import Contents, is_large
 from ._errors import DeserializeError, SerializeError
 from ._kinds.ours import SomeGlobals
+from ._pickler.answers import Answers
 from ._pickler.writing import write
 from ._policy.locating import namespace_of
 from ._policy.policy import Policy, checked
@@ -29,18 +32,22 @@ def save_namespace(
     """Save a namespace, by default the caller's globals. Returns what was left out, and why."""
     space = _dict_of(namespace, caller_globals())
     names, left_out = _users_names(space), {}
+    attempt = partial(write, policy=checked(policy), out_of_band=is_large, answers=Answers())
     try:
-        files.save(SomeGlobals(space, names), path, policy, key=key)
+        written = attempt(SomeGlobals(space, names), roots=[(n, space[n]) for n in names])
     except SerializeError:
         for name in names:
             try:
-                write(space[name], checked(policy), out_of_band=bool)
+                attempt(space[name], warns=False)
             except SerializeError as error:
                 left_out[name] = error
         if not left_out:
             raise
         kept = [name for name in names if name not in left_out]
-        files.save(SomeGlobals(space, kept), path, policy, key=key)
+        written = attempt(SomeGlobals(space, kept), roots=[(name, space[name]) for name in kept])
+    contents = Contents(written)
+    files.warn_if_not_portable(contents, stacklevel=3)
+    files.write(contents, path, key=key)
     return left_out
 
 

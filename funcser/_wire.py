@@ -25,7 +25,9 @@ _FAMILIES = {
     "classes": ("new_class", "fill_class", "commit_class"),
     "renames": ("renamed_module",),
     "checkpoints": ("checkpoint", "state_only"),
-    "wrappers": ("portable", "carried", "delegated"),
+    "delegates": ("delegated",),
+    "carried": ("portable", "carried"),
+    "jax": ("jax_array",),
     "enums": ("member",),
     "arrays": (
         "aligned_memory",
@@ -58,6 +60,8 @@ _FAMILIES = {
     ),
 }
 HOMES = {name: family for family, names in _FAMILIES.items() for name in names}
+# Each family is a module of `_rebuild`, but for this one.
+_ELSEWHERE = {"carried": "integrations._carried"}
 
 
 def wire(function: F) -> F:
@@ -72,5 +76,6 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(
             f"this funcser cannot rebuild {name!r}: a newer one wrote the payload, so upgrade"
         )
-    value = globals()[name] = getattr(import_module(f"funcser._rebuild.{HOMES[name]}"), name)
+    home = _ELSEWHERE.get(HOMES[name], f"_rebuild.{HOMES[name]}")
+    value = globals()[name] = getattr(import_module(f"funcser.{home}"), name)
     return value

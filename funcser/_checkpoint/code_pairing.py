@@ -173,7 +173,7 @@ class CodePairing:
             role = self.roles(old)
             if role is not self.roles(new) or (role is Role.ATOM and not same_atom(old, new)):
                 return True
-            if role is Role.ARRAY and (
+            if array_kind(new) and (
                 array_kind(new).misfit(old, new) or not array_kind(new).equal(old, new)
             ):
                 return True

@@ -17,6 +17,7 @@ from .._kinds.lookup import RECIPE, REGISTERED, kind_of
 from .._kinds.storage import Contents, Role, all_atoms, is_users
 from .._policy.engine import describe
 from .._python.classes import is_python_class
+from .._python.frames import raise_if_interruption
 from .._rebuild.checkpoints import StateOnly
 from .._registry import registrations
 from . import graph
@@ -27,6 +28,7 @@ from .paths import Path
 from .states import Load
 
 _LISTED_ITEMS = 1000
+_NEVER_FILLED = (Role.OPAQUE, Role.MEMBER, Role.MODULE, Role.FIXED_ARRAY)
 _COLLECTIONS = (Role.LIST, Role.DICT, Role.SET)
 
 
@@ -81,6 +83,8 @@ class Pairing:
             return saved
         if role in Role.CODE and self.roles(live) in Role.CODE:
             return self.code.place(saved, live, path)
+        if role is Role.FIXED_ARRAY and graph.kind(saved) is graph.kind(live):
+            return self._fixed_array(saved, live, path)
         if id(saved) in matching.live or id(saved) in matching.twins:
             return saved
         if matching.keeps_live_code and {role, self.roles(live)} == {Role.FUNCTION, Role.PARTIAL}:
@@ -94,6 +98,14 @@ class Pairing:
             self._claim(saved, live, path)
             return saved
         return self.adopt(saved, path)
+
+    def _fixed_array(self, saved: Any, live: Any, path: Path) -> Any:
+        kind = array_kind(live)
+        if (why := kind.misfit(saved, live)) and not kind.is_placeholder(live):
+            self.changes.problems.append((path, why))
+        elif id(saved) not in self.matching.live:
+            self.matching.assign(saved, kind.placed_like(saved, live))
+        return saved
 
     def adopt(self, saved: Any, path: Path) -> Any:
         """`saved` has no live counterpart here, though what it holds may have."""
@@ -113,9 +125,7 @@ class Pairing:
             return False
         if role is Role.ARRAY:
             return self._array_fits(saved, live, path, is_root)
-        if role in (Role.OPAQUE, Role.MEMBER, Role.MODULE) or not graph.kind(live).fits(
-            saved, live
-        ):
+        if role in _NEVER_FILLED or not graph.kind(live).fits(saved, live):
             return False
         if role in (Role.BUFFER, Role.METHOD, Role.RESOURCE):
             return True
@@ -232,7 +242,8 @@ class Pairing:
             return True
         try:
             return self.roles(live) is Role.OPAQUE and not live.__reduce_ex__(5)
-        except Exception:
+        except Exception as error:
+            raise_if_interruption(error)
             return True
 
     def _paired_items(self, old: list[Any], new: list[Any], path: Path) -> list[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 from .._kinds.arrays import array_kind
 from .._kinds.savers import Saver
 from .._kinds.storage import all_atoms
+from .._python.frames import raise_if_interruption
 from .paths import Path
 
 _NO_STATE = object()
@@ -70,7 +71,8 @@ class Load:
     def current(self) -> Any:
         try:
             return self.saver.save(self.live)
-        except Exception:
+        except Exception as error:
+            raise_if_interruption(error)
             return _NO_STATE  # An object that has not been used yet may have none to give.
 
     def undoer(self) -> Callable[[], None]:
@@ -92,7 +94,7 @@ def _array_problems(state: Any, current: Any, path: Path) -> Iterator[tuple[Path
         if id(saved) in seen:
             continue
         seen.add(id(saved))
-        if array_kind(saved) and (kind := array_kind(live)):
+        if (old := array_kind(saved)) and (kind := array_kind(live)) and old.role is kind.role:
             if not kind.is_placeholder(live) and (why := kind.misfit(saved, live)):
                 yield place, why
         elif isinstance(saved, dict) and isinstance(live, dict):

@@ -9,6 +9,7 @@ from typing import Any
 from .._envelope.contents import Contents, is_large
 from .._kinds.savers import GENERATORS
 from .._kinds.steps import Step
+from .._pickler.answers import Answers
 from .._pickler.reducer import strategy_plans
 from .._pickler.writing import try_write, write
 from .._policy.by_value import ValuePlan
@@ -20,22 +21,16 @@ from .survey import Survey
 
 def take_apart(roots: dict[str, Any], policy: Policy) -> Contents:
     """Raises `SerializeError`, with the path from a root, if they cannot be saved."""
-    plan_of = strategy_plans(policy)
+    plan_of, answers = strategy_plans(policy), Answers()
     survey = Survey(roots, lambda definition: type(plan_of(definition)) is ValuePlan)
-    written = try_write(
-        _whole(roots, survey), policy, intercept=_stand_ins(survey), out_of_band=is_large
-    )
-    if written is None:
-        _leave_out_unsavable(survey, policy)
-        states = [(f"{each.path} -> state", each.state) for each in survey.stateful]
-        written = write(
-            _whole(roots, survey),
-            policy,
-            intercept=_stand_ins(survey),
-            out_of_band=is_large,
-            roots=[*roots.items(), *states],
-        )
-    return Contents(written)
+    named = [*roots.items(), *((f"{each.path} -> state", each.state) for each in survey.stateful)]
+    written = try_write(_whole(roots, survey), policy, _stand_ins(survey), is_large, answers)
+    if written is not None:
+        written.give_warnings(named)
+        return Contents(written)
+    _leave_out_unsavable(survey, policy, answers)
+    options: dict[str, Any] = {"out_of_band": is_large, "roots": named, "answers": answers}
+    return Contents(write(_whole(roots, survey), policy, intercept=_stand_ins(survey), **options))
 
 
 def _whole(roots: dict[str, Any], survey: Survey) -> Step:
@@ -58,12 +53,12 @@ def _stand_in(left_out: set[int], obj: object) -> Any:
     return (state_only, (label(type(obj)),)) if id(obj) in left_out else None
 
 
-def _leave_out_unsavable(survey: Survey, policy: Policy) -> None:
+def _leave_out_unsavable(survey: Survey, policy: Policy, answers: Answers) -> None:
     others = {id(each.obj) for each in survey.stateful}
     intercept = partial(_stand_in, others)
     for each in survey.stateful:
         if each.is_whole and each.saver.stage != GENERATORS:
             others.remove(id(each.obj))
-            alone = try_write((each.obj, each.code), policy, intercept=intercept, out_of_band=bool)
+            alone = try_write((each.obj, each.code), policy, intercept, bool, answers)
             each.is_whole = alone is not None
             others.add(id(each.obj))

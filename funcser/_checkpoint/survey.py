@@ -12,6 +12,7 @@ from .._kinds.arrays import array_kind, window_of
 from .._kinds.savers import GENERATORS, Saver
 from .._kinds.storage import ATTRIBUTE, ITEM, Edge, Role, all_atoms, is_users
 from .._policy.locating import namespace_of
+from .._python.frames import raise_if_interruption
 from .._registry import registrations
 from . import graph, states
 from .definitions import Namespaces, digests_of, methods_of, origin
@@ -36,6 +37,7 @@ class Stateful:
         try:
             self.state = saver.save(obj)
         except Exception as error:
+            raise_if_interruption(error)
             cause = f"asking for its state raised {type(error).__name__}: {error}"
             raise SerializeError(cause, path=str(path)) from error
         self.is_whole = True

@@ -11,13 +11,14 @@ from contextlib import suppress
 from .. import __version__
 from .._compat import command as compat
 from .._errors import DeserializeError, SerializeError
-from . import convert, explain, inspect, verify
+from . import convert, diff, explain, inspect, verify
 from .terminal import BAD_INPUT, FAILED, Failure, Terminal
 
 _COMMANDS = {
     "inspect": (inspect, "show what a sealed file holds and needs, without running it"),
     "verify": (verify, "check that a sealed file is intact, and can be loaded here"),
     "explain": (explain, "show how an object would be saved, and what prevents it"),
+    "diff": (diff, "load two files, and show where their objects differ"),
     "convert": (convert, "turn a pickle, cloudpickle or dill file into a sealed one"),
     "compat": (compat, "show what survives a round trip between Pythons"),
 }
@@ -46,7 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = f"{error.filename}: {error.strerror}" if is_plain else str(error)
         status = BAD_INPUT
     errors = Terminal(sys.stderr, getattr(arguments, "color", "auto"))
-    errors.write(f"funcser {arguments.command}: {errors.paint('error:', 'bad')} {message}")
+    errors.write(
+        f"funcser {arguments.command}: {errors.paint('error:', 'bad')} {errors.paint(message)}"
+    )
     return status
 
 

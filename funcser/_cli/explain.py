@@ -106,6 +106,10 @@ def _plain(report: Report) -> dict[str, Any]:
         "portable": report.portable,
         "size": report.size,
         "problems": [{name: getattr(each, name) for name in fields} for each in report.problems],
+        "warnings": [
+            {name: getattr(each, name) for name in fields if name != "reasons"}
+            for each in report.warnings
+        ],
         "entries": [asdict(entry) for entry in report.entries],
         "imports": report.imports,
         "captures": [asdict(capture) for capture in report.captures],

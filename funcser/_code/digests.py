@@ -140,3 +140,24 @@ def _constant(value: Any) -> Any:
     if kind is frozenset:
         return ["set", *sorted(digest_of(_constant(item)) for item in value)]
     return tuple(map(_constant, value)) if kind is tuple else value
+
+
+def code_diff(a: FunctionType, b: FunctionType) -> str:
+    """A unified diff of the two functions' text, or of their bytecode. Empty if the code agrees."""
+    from difflib import unified_diff
+
+    if code_digest(a) == code_digest(b):
+        return ""
+    return "\n".join(unified_diff(_listing(a), _listing(b), "a", "b", lineterm=""))
+
+
+def _listing(function: FunctionType) -> list[str]:
+    import dis
+    import textwrap
+
+    code = function.__code__
+    source = describe_code(code, function).source(code, function)
+    if isinstance(source, Source):
+        return textwrap.dedent(source.text).splitlines()
+    steps = [step for each in nested_codes(code) for step in dis.get_instructions(each)]
+    return [f"{step.opname} {step.argrepr.partition(' at 0x')[0]}".rstrip() for step in steps]

@@ -7,6 +7,7 @@ import linecache
 import os
 from collections.abc import Iterator
 
+from .._python.frames import raise_if_interruption
 from .._types import Any
 from .source import LAMBDA, RECOVERED_COMMENT
 
@@ -244,7 +245,8 @@ def _own_lines(name: str) -> Any:
         status = os.stat(name)
     except NotADirectoryError:  # inside one of the reader's zip files
         return []
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        raise_if_interruption(error)
         return None if entry is None else []
     if status.st_mode & 0o170000 != 0o100000:
         return []

@@ -94,3 +94,7 @@ def imports_in(codes: list[CodeType]) -> tuple[Import, ...]:
                     (step.argval, depth, names.argval if type(names.argval) is tuple else ())
                 )
     return tuple(found)
+
+
+def sets_attributes(code: CodeType) -> bool:
+    return opmap["STORE_ATTR"] in code.co_code[::2]

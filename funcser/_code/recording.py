@@ -11,7 +11,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from types import CodeType
 
-from .._python.frames import caller_globals
+from .._python.frames import caller_globals, raise_if_interruption
 from .._types import Any
 from .names import nested_codes
 
@@ -100,7 +100,8 @@ def _note_compile(module: object, subject: object, filename: object) -> None:
         try:
             # A copy, since the caller may go on to change the tree.
             _keep(None, pickle.dumps(_plain(subject)))
-        except Exception:  # an error here would come out of the user's own call to compile
+        except Exception as error:  # an error here would come out of the user's own call to compile
+            raise_if_interruption(error)
             return
 
 

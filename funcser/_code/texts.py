@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from types import CodeType
 
+from .._python.frames import raise_if_interruption
 from .._types import Any
 from .locate import Text
 from .snapshots import remembered
@@ -83,7 +84,8 @@ def _from_file(path: object) -> Text | None:
             return None
         stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         return _cached((path, stamp), read)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        raise_if_interruption(error)
         return None
 
 
@@ -95,7 +97,8 @@ def forget_file(path: str) -> bool:
         try:
             with open(path, "rb", buffering=0) as file:
                 lines = Text(decode(file.read())).lines
-        except OSError:
+        except OSError as error:
+            raise_if_interruption(error)
             continue
         if (text := _cache.get(key)) and text.lines != lines:
             _cache.pop(key, None)
@@ -157,7 +160,8 @@ def _from_module(filename: str, namespace: dict[str, Any]) -> Iterator[Text]:
     loader: Any = getattr(spec, "loader", None) or namespace.get("__loader__")
     try:
         content = loader.get_source(getattr(spec, "name", None) or namespace.get("__name__"))
-    except Exception:  # anyone's loader, which may fail in any way, or none
+    except Exception as error:  # anyone's loader, which may fail in any way, or none
+        raise_if_interruption(error)
         return
     if isinstance(content, (str, bytes)):
         yield from_content(content)

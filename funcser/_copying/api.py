@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from .._kinds.storage import ATOM_TYPES, are_atom_types
+from .._python.frames import raise_if_interruption
 from .copier import Copier
 from .errors import refusal_for
 from .hooks import HookMemo, copy_within
@@ -55,9 +56,8 @@ def deepcopy(
             for action in copier.last_actions:
                 action()
         return made
-    except MemoryError:
-        raise
     except Exception as error:
+        raise_if_interruption(error)
         raise refusal_for(error, obj, copier.trail) from error
     finally:
         if copier.hook_memo is not None or copier.last_actions or copier.has_paused_collector:

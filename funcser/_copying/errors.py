@@ -7,7 +7,6 @@ import gc
 import pickle
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -16,6 +15,7 @@ from .._kinds.lookup import family_of
 from .._kinds.storage import named_attributes
 from .._pickler.labels import of_edge
 from .._policy.engine import describe
+from .._python.frames import Tolerate
 
 _REMEDY = "Leave it alone with share=[obj] or share=[its type], or give its owner a __deepcopy__."
 _LONGEST_SEARCH = 30
@@ -106,7 +106,7 @@ def _steps(parent: Any, child: Any) -> list[str]:
         if not pending:
             break
         steps, holder = pending.popleft()
-        with suppress(Exception):  # The parts of a broken object may be unreadable.
+        with Tolerate():  # The parts of a broken object may be unreadable.
             for label, part in _parts(holder):
                 if part is child:
                     return [*steps, label]

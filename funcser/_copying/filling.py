@@ -10,6 +10,7 @@ from .._kinds.kind import Task, on_demand
 from .._kinds.steps import Step
 from .._kinds.storage import ATOM_TYPES, are_atom_types
 from .._pickler.hash_cycles import early_attributes, unfinished_reached
+from .._python.frames import raise_if_interruption
 from .._rebuild.instances import native_owner
 from .._rebuild.steps import set_attributes
 from .engine import Engine, Job
@@ -172,7 +173,8 @@ class Filler(Engine):
             done.append((key, value))
             try:
                 insert(key, value)
-            except Exception:
+            except Exception as error:
+                raise_if_interruption(error)
                 if not is_risky:
                     raise
                 is_whole = False
@@ -185,7 +187,8 @@ class Filler(Engine):
         is_whole = True
         try:
             set.update(target, items)
-        except Exception:
+        except Exception as error:
+            raise_if_interruption(error)
             is_whole = False
         self._recheck_later(target, items, None, is_whole)
 

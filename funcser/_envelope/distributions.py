@@ -11,6 +11,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from .._python.frames import raise_if_interruption
+
 
 def distributions_of(modules: Iterable[str]) -> dict[str, str]:
     """Such as `{"yaml": "PyYAML 6.0.2"}`, for the top-level modules that have one."""
@@ -67,7 +69,8 @@ def _candidates(package: str, file: str) -> Iterator[str]:
 def _installed_in(place: str) -> dict[str, str]:
     try:
         names = sorted(os.listdir(place or "."))
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        raise_if_interruption(error)
         return {}
     return {
         _normal(name.rpartition(".")[0].partition("-")[0]): os.path.join(place, name)
@@ -88,5 +91,6 @@ def _read(folder: str, name: str, size: int = -1) -> str:
     try:
         with open(os.path.join(folder, name), "rb") as file:
             return file.read(size).decode(errors="replace")
-    except OSError:
+    except OSError as error:
+        raise_if_interruption(error)
         return ""

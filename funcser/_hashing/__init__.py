@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from types import FunctionType
+from typing import Any
 
-from .._errors import SerializeError
 from .._pickler.walk import TrialSession
 from .._policy.policy import Policy, checked
+from .._python.frames import raise_if_interruption
 from .describer import Describer
 from .graph import Graph
 from .ordering import digest_graph
@@ -21,28 +23,28 @@ def fingerprint(obj: object, policy: Policy | None = None) -> str:
     code with source, Python versions. What `policy` saves by name counts by its name.
     Raises SerializeError, with a path, for what cannot be saved.
     """
-    policy = checked(policy)
-    try:
-        return _digest(obj, policy, True)
-    except MemoryError:
-        raise
-    except Exception as error:
-        failure = error
-    if type(obj) is FunctionType:
-        # An importable function can be saved whatever it holds.
+    return described(obj, checked(policy), Describer, "fingerprint")[1]
+
+
+def described(obj: object, policy: Policy, new: Callable[..., Any], verb: str) -> tuple[Any, str]:
+    """The describer that `new` made for `obj`, and the fingerprint."""
+    session = TrialSession(policy, 5, obj)
+    # An importable function can be saved whatever it holds, so it has a second chance.
+    for opens_root in (True, False) if type(obj) is FunctionType else (True,):
+        describer = new(session, opens_root)
         try:
-            return _digest(obj, policy, False)
+            return describer, _digest(obj, describer)
         except Exception as error:
+            raise_if_interruption(error)
             failure = error
     from .._pickler.blame import refusal_for
 
-    refusal: SerializeError = refusal_for(failure, TrialSession(policy, 5, obj))
-    refusal.verb = "fingerprint"
+    refusal = refusal_for(failure, session)
+    refusal.verb = verb
     raise refusal from refusal.__cause__
 
 
-def _digest(obj: object, policy: Policy, opens_root: bool) -> str:
-    describer = Describer(policy, obj, opens_root)
+def _digest(obj: object, describer: Describer) -> str:
     graph = Graph(describer.shape)
     try:
         root = graph.build(obj)

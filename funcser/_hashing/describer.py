@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import pickle
-import sys
 from contextlib import suppress
-from types import FunctionType, MethodType
+from types import FunctionType
 from typing import Any
 
 from xxhash import xxh3_128_digest
@@ -14,23 +13,21 @@ from .._code.digests import facts_of
 from .._kinds.functions import function_shape, sharing_globals
 from .._kinds.kind import Kind
 from .._kinds.lookup import family_of, kind_of
-from .._kinds.shapes import Shape, named, pairs, planned, without_place
+from .._kinds.shapes import HELD, Shape, as_item, indexed, named, pairs, planned, without_place
 from .._kinds.steps import NEW_OBJECT, Step
-from .._kinds.storage import own_dict
+from .._kinds.storage import is_value_type, own_dict
 from .._pickler.iterative import reduce_value
+from .._pickler.session import Session
 from .._pickler.walk import LookingSession
 from .._policy.by_value import ValuePlan
 from .._policy.engine import is_definition
 from .._policy.imports import ImportPlan
 from .._policy.locating import home_of, is_local, public_home
-from .._policy.policy import Policy
-from .._rebuild.instances import native_instance
+from .._rebuild.instances import empty_container, native_instance
 from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
 from .._registry import registrations
 from .._wire import MODULE as WIRE
-
-_VALUE_TYPES = (tuple, frozenset, str, bytes, int, float, complex, range, slice, MethodType)
 
 
 class Describer:
@@ -38,8 +35,8 @@ class Describer:
 
     code_facts = staticmethod(facts_of)
 
-    def __init__(self, policy: Policy, root: object, opens_root: bool) -> None:
-        self.session = session = LookingSession(policy, 5, root)
+    def __init__(self, like: Session, opens_root: bool) -> None:
+        self.session = session = like.beside(LookingSession, like.root)
         # Those met so far, which may share globals or memory.
         self.functions: list[FunctionType] = []
         self.arrays: list[Any] = []
@@ -67,7 +64,7 @@ class Describer:
         """The shape of what a save would write for it."""
         value = reduce_value(obj, self.session.reduce, self.session)
         if id(cls := type(obj)) not in self._value_types:
-            self._value_types[id(cls)] = _is_value_type(cls)
+            self._value_types[id(cls)] = is_value_type(cls)
         return self._of_value(obj, value, not self._value_types[id(cls)] or bool(own_dict(obj)))
 
     def sharers(self) -> list[list[object]]:
@@ -127,28 +124,30 @@ class Describer:
         # The reducers' way to make a plain instance can differ between Pythons; the result cannot.
         if make is native_instance:
             make, arguments = NEW_OBJECT, (arguments[0], *arguments[1])
-        if make is NEW_OBJECT and setter is set_attributes:
-            setter, is_attributes = None, True
+        if make is empty_container:  # As pickle's own way gives it.
+            held, state = state
+            make, arguments, setter = NEW_OBJECT, (arguments[0], *arguments[1]), set_attributes
+            items, entries = (None, held.items()) if type(held) is dict else (held, None)
+        if setter is set_attributes:
+            setter, is_attributes = None if make is NEW_OBJECT else setter, True
         elif make is NEW_OBJECT and type(state) is tuple and _has_default_state(arguments[0]):
             state, is_attributes = {**(state[0] or {}), **state[1]}, True
         if type(state) is dict and is_attributes:
             state = without_place(state) if "__wrapped__" in state else state
             # An exception has no dict until someone looks at it, and then an empty one.
             state = pairs(state) if state else None
-        parts = [make, arguments, state, setter]
+        names: tuple[str | None, ...] = (
+            None,
+            None,
+            None,
+            None if type(state) is Shape else ".__getstate__()",
+        )
+        parts = [make, Shape("arguments", arguments, names=HELD), setter, state]
         if items is not None or entries is not None:
-            parts.append(Shape("items", list(items or ())))
-            parts.append(Shape("entries", [part for entry in entries or () for part in entry]))
-        return Shape("object", parts, mutable)
-
-
-def _is_value_type(cls: type) -> bool:
-    """Whether equal instances are as good as one object."""
-    bases = cls.__mro__[:-1]
-    # Not `cls.__hash__`, which would run a descriptor.
-    hasher = next((vars(base)["__hash__"] for base in bases if "__hash__" in vars(base)), None)
-    tops = {str(base.__module__).partition(".")[0] for base in bases}
-    return issubclass(cls, _VALUE_TYPES) or (hasher is not None and tops <= sys.stdlib_module_names)
+            parts.append(indexed("items", list(items or ())))
+            keys, values = list(zip(*(entries or ()), strict=True)) or ((), ())
+            parts.append(Shape("entries", [*keys, *values], names=as_item))
+        return Shape("object", parts, mutable, names=names)
 
 
 def _has_default_state(cls: type) -> bool:

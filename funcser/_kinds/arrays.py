@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from math import prod
 from typing import Any
 
+from .._python.frames import Tolerate
 from .kind import Kind
 from .lookup import family_of
 from .storage import Edge, Role
@@ -27,6 +28,20 @@ class ArrayKind(Kind):
     def equal(self, left: Any, right: Any) -> bool:
         """Bit for bit, for arrays that fit one another."""
         raise NotImplementedError
+
+    def values(self, obj: Any) -> Any:
+        """Its items, as something that compares item by item."""
+        return obj
+
+    def contrast(self, a: Any, b: Any) -> str:
+        for name in ("shape", "dtype"):
+            if getattr(a, name) != getattr(b, name):
+                return f"{name} {getattr(a, name)} != {getattr(b, name)}"
+        with Tolerate():  # Not every array compares its items.
+            left, right = self.values(a), self.values(b)
+            count = int(((left != right) & ((left == left) | (right == right))).sum())
+            return f"{count} of {prod(left.shape)} items differ" if count else ""
+        return ""
 
     def is_read_only(self, obj: Any) -> bool:
         return False

@@ -14,12 +14,12 @@ from xxhash import xxh3_128_digest
 from .._code.source import plain_doc
 from .._policy.locating import MAIN_MODULES, namespace_of
 from .._python.hidden import shown_mapping
-from .._python.versions import LAZY_IMPORT
+from .._python.versions import FROZEN_DICT, LAZY_IMPORT
 from .._rebuild.steps import last, set_attributes
 from .._types import Any
 from .instances import SHARED, InstanceKind, has_own_reduce
 from .kind import Copier, Describer, Kind, Reduction, Session, Task, share
-from .lookup import families, is_hashable
+from .lookup import families, family_of, is_hashable
 from .shapes import Shape, wrapper_attributes
 from .steps import Step
 from .storage import ATOM_TYPES, Contents, Role, stored_attributes
@@ -77,8 +77,10 @@ def _descriptor_reduce(session: Session, descriptor: Any) -> Reduction:
 
 
 def _view_reduce(session: Session, view: Any) -> Reduction:
+    mapping = shown_mapping(view)
     base = OrderedDict if type(view).__name__.startswith("odict") else dict
-    return getattr(base, type(view).__name__.partition("_")[2]), (shown_mapping(view),)
+    base = next((each for each in FROZEN_DICT if isinstance(mapping, each)), base)
+    return getattr(base, type(view).__name__.partition("_")[2]), (mapping,)
 
 
 def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
@@ -90,8 +92,33 @@ def _attribute_reduce(session: Session, descriptor: Any) -> Reduction:
 
 
 def _memory_reduce(session: Session, view: Any) -> Reduction:
-    # The bytes alone, which is what callers of cloudpickle expect.
-    return bytes, (view.tobytes(),)
+    if view.format == "B" and view.ndim == 1:
+        return bytes, (view.tobytes(),)  # Which is what callers of cloudpickle expect.
+    owner, code = view.obj, _cast_code(view)
+    if code is None or (0 in view.shape and view.ndim > 1):
+        session.warn(
+            view,
+            f"Python cannot make a memoryview of format {view.format!r} and shape {view.shape} "
+            "again, so it comes back as bytes.",
+            "Save the object that it shows instead.",
+        )
+        return bytes, (view.tobytes(),)
+    is_whole = view.c_contiguous and view.nbytes == memoryview(owner).nbytes
+    if not (is_whole and family_of(type(owner)).role == Role.BUFFER):
+        owner = (bytes if view.readonly else bytearray)(view.tobytes())
+    raw = Step(memoryview.cast, (Step(memoryview, (owner,)), "B"))
+    typed = memoryview.cast, (raw, code, view.shape) if view.nbytes else (raw, code)
+    return (memoryview.toreadonly, (Step(*typed),)) if view.readonly else typed
+
+
+def _cast_code(view: Any) -> str | None:
+    """The format that `cast` takes for the same items, if there is one."""
+    code: str = view.format.lstrip("@=" + ("<" if sys.byteorder == "little" else ">"))
+    try:
+        fits = memoryview(bytes(view.itemsize)).cast(code).itemsize == view.itemsize  # type: ignore[call-overload]
+    except (TypeError, ValueError):
+        return None
+    return code if fits else None
 
 
 def _super_reduce(session: Session, proxy: Any) -> Reduction:
@@ -171,10 +198,12 @@ def _descriptor_shape(describer: Describer, obj: Any) -> Shape:
     state = stored_attributes(obj)
     if isinstance(obj, property):
         functions = [vars(property)[name].__get__(obj) for name in ("fget", "fset", "fdel")]
-        inside: Any = (*functions, plain_doc(obj.__doc__))
+        inside = Shape(
+            "accessors", (*functions, plain_doc(obj.__doc__)), names=(".fget", ".fset", ".fdel")
+        )
     else:
-        inside = obj.__func__
-        if state.get("__name__") == getattr(inside, "__name__", None):
+        inside = Shape("wrapped", (obj.__func__,), names=("",))
+        if state.get("__name__") == getattr(obj.__func__, "__name__", None):
             state.pop("__name__", None)
     return Shape("descriptor", (type(obj), inside, wrapper_attributes(state)), mutable=True)
 

@@ -218,13 +218,24 @@ def _class_shape(describer: Describer, cls: type) -> Shape:
         text, values = entries.pop(".unresolved_annotations")
         entries[".annotations"] = {**text, **values}
     if ".annotations" in entries:
-        entries[".annotations"] = pairs(entries[".annotations"])
+        entries[".annotations"] = pairs(entries[".annotations"], "annotation {!r}".format)
     for family in dict.fromkeys(_FAMILIES[marker] for marker in _FAMILIES if marker in vars(cls)):
         getattr(families, family).adapt_shape(cls, entries)
     # Python and its decorators add special names in orders of their own.
     order = [name for name in entries if name[:1] != "." and not name[:1] == name[-1:] == "_"]
-    parts = cls.__name__, cls.__qualname__, type(cls), cls.__bases__, table(entries), tuple(order)
-    return Shape("class", parts, mutable=True)
+    parts = (
+        cls.__name__,
+        cls.__qualname__,
+        type(cls),
+        cls.__bases__,
+        table(entries, _label),
+        Shape("order", order),
+    )
+    return Shape("class", parts, mutable=True, names=(None, None, "metaclass", ".__bases__"))
+
+
+def _label(key: str) -> str | None:
+    return None if key[:1] == "." else f".{key}"
 
 
 def drop_generated_doc(cls: type, entries: dict[str, Any]) -> None:

@@ -16,8 +16,8 @@ from .._types import Any
 from .instances import InstanceKind, copy_instance, has_own_reduce, is_refilled
 from .kind import Copier, Copy, Describer, Kind, Task, after_hooks
 from .modules import copy_namespace, is_builtins, is_live
-from .shapes import Shape, named
-from .storage import ATOM_TYPES, are_atom_types, native_base, stored_attributes
+from .shapes import Shape, as_item, indexed, named, pairs
+from .storage import ATOM_TYPES, are_atom_types, has_python_hooks, native_base, stored_attributes
 
 
 def _list_copy(copier: Copier, obj: list[Any]) -> Task | None:
@@ -125,7 +125,7 @@ def _dict_shape(describer: Describer, mapping: dict[Any, Any]) -> Shape:
         return named("builtins", "__dict__")
     if is_builtins(mapping.get("__builtins__")):  # Added by exec, and by a load.
         mapping = {key: value for key, value in mapping.items() if key != "__builtins__"}
-    return Shape("dict", [*mapping, *mapping.values()], mutable=True)
+    return Shape("dict", [*mapping, *mapping.values()], mutable=True, names=as_item)
 
 
 def _ordered_dict_copy(copier: Copier, obj: Any) -> Task | None:
@@ -197,12 +197,21 @@ class _CollectionKind(InstanceKind):
     def shape(self, describer: Describer, obj: Any) -> Shape:
         cls: Any = type(obj)
         if cls is deque:
-            return Shape("deque", [obj.maxlen, *obj], mutable=True)
+            return Shape("deque", (obj.maxlen, indexed("items", [*obj])), True, names=(".maxlen",))
         base = native_base(cls)
+        if base is tuple and "_fields" in dir(cls) and not has_python_hooks(cls):
+            fields = dict(zip(cls._fields, tuple.__iter__(obj), strict=False))
+            if len(fields) == tuple.__len__(obj):
+                state = stored_attributes(obj)
+                return Shape(
+                    "record", (cls, pairs(fields | state)), bool(state), names=(".__class__",)
+                )
         if base not in (set, frozenset) or has_own_reduce(cls, base):
             return describer.reduced(obj)
         has_hook = getattr(cls, "__getstate__", None) is not getattr(object, "__getstate__", None)
-        return set_shape(obj, base, obj.__getstate__() if has_hook else stored_attributes(obj))
+        return set_shape(
+            obj, base, obj.__getstate__() if has_hook else pairs(stored_attributes(obj))
+        )
 
     def fits(self, saved: Any, live: Any) -> bool:
         room = live.maxlen if isinstance(live, deque) and isinstance(saved, deque) else None
@@ -221,8 +230,8 @@ def _exact(copy: Copy, shape: Callable[[Describer, Any], Shape], **answers: Any)
 
 _COLLECTION = _CollectionKind()
 _KINDS = {
-    id(tuple): _exact(_tuple_copy, lambda _, items: Shape("tuple", items)),
-    id(list): _exact(_list_copy, lambda _, items: Shape("list", items.copy(), mutable=True)),
+    id(tuple): _exact(_tuple_copy, lambda _, items: indexed("tuple", items)),
+    id(list): _exact(_list_copy, lambda _, items: indexed("list", items.copy(), True)),
     id(dict): _exact(_dict_copy, _dict_shape, is_shared=_is_live_dict),
     id(set): _exact(_set_copy, lambda _, items: Shape("set", [*items], True, ordered=False)),
     id(frozenset): _exact(

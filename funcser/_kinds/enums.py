@@ -8,7 +8,9 @@ from typing import Any
 
 from .._rebuild.enums import generated_for, member, native_base
 from .kind import Describer, Kind, Reduce, Reduction, Session, by_base, share
+from .lookup import family_of, kind_of
 from .shapes import Shape
+from .steps import Step
 from .storage import Edge, Role, stored_attributes
 
 _BOOKKEEPING = ("_new_member_", "_use_args_", "_member_type_", "_value_repr_", "_boundary_")
@@ -30,8 +32,14 @@ def adapt_class(cls: Any, attributes: dict[str, Any]) -> None:
         del attributes["__reduce_ex__"]
     boundary = getattr(own.get("_boundary_"), "name", None)
     attributes[".enum"] = own["_member_type_"], boundary
-    attributes[".members"] = members, _value_aliases(cls)
     states = {each._name_: state for each in members.values() if (state := _state(each))}
+    aliases = _value_aliases(cls)
+    if kind_of(cls) is not family_of(cls):
+        # A recipe or a copyreg entry may ask the class for a member, so it cannot make them.
+        made = {id(each): Step(*_member_value(each)) for each in members.values()}
+        members = {name: made[id(each)] for name, each in members.items()}
+        aliases = [(value, made[id(each)]) for value, each in aliases]
+    attributes[".members"] = members, aliases
     if states:
         attributes[".member_state"] = states
 
@@ -62,7 +70,7 @@ def _is_named(each: Any) -> bool:
     return type(each)._member_map_.get(each._name_) is each
 
 
-def _member_reduce(session: Session, each: Any) -> Reduction:
+def _member_value(each: Any) -> Reduction:
     cls = type(each)
     if not _is_named(each):
         return cls, (each._value_,)
@@ -93,7 +101,7 @@ class _MemberKind(Kind):
     role = Role.MEMBER
 
     def reducer(self, session: Session, cls: Any, is_by_value: bool) -> Reduce:
-        return _member_reduce if is_by_value else self.reduce
+        return (lambda session, each: _member_value(each)) if is_by_value else self.reduce
 
     def shape(self, describer: Describer, obj: Any) -> Shape:
         cls, is_named = type(obj), _is_named(obj)

@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from .._errors import SerializeError
+from .._python.frames import raise_if_interruption
 from .._rebuild.logs import log_file, log_handler
 from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
@@ -53,7 +54,8 @@ def _log_path(file: Any) -> str:
     try:
         path = os.path.abspath(os.fsdecode(file.name))
         is_there = os.path.samestat(os.stat(path), os.fstat(file.fileno()))
-    except (AttributeError, OSError, TypeError):
+    except (AttributeError, OSError, TypeError) as error:
+        raise_if_interruption(error)
         is_there = False
     if not is_there:
         raise SerializeError("the file is open, but no path leads to it.", remedy=_OPEN_INSIDE)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .._code.records import CodeInfo, describe_code
@@ -14,13 +15,16 @@ from .._python.annotations import LAZY, already_evaluated
 from .._python.versions import HAS
 from .._rebuild.modules import absolute_name, importer_of
 from .kind import Copier, Task
+from .lookup import family_of
 from .modules import is_live, namespace_for
-from .storage import ATOM_TYPES, are_atom_types, stored_attributes
+from .storage import ATOM_TYPES, Role, are_atom_types, is_users, is_value_type, stored_attributes
 from .variables import Variables, cell_values
 
 if TYPE_CHECKING:
+    from .kind import Kind
     from .modules import Namespace
 
+_DEEPEST = 4
 _CLASS_CELLS = ("__class__", "__classdict__")
 _LABELS = ("__qualname__", "__module__", "__doc__", *["__type_params__"] * HAS["type parameters"])
 
@@ -51,7 +55,31 @@ def is_shared(copier: Copier, function: FunctionType) -> bool:
     if function.__closure__ and set(function.__code__.co_freevars).difference(_CLASS_CELLS):
         return False
     defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
-    return are_atom_types(map(type, defaults)) and is_live(copier, function.__globals__)
+    if not is_live(copier, function.__globals__):
+        return False
+    return are_atom_types(map(type, defaults)) or _are_constant(copier, defaults, _DEEPEST)
+
+
+def _are_constant(copier: Copier, values: Iterable[Any], depth: int) -> bool:
+    """Whether nothing in them can change, or a copy would share what can."""
+    for value in values:
+        cls = type(value)
+        kind = family_of(cls)
+        if cls in ATOM_TYPES or kind.is_value or _is_shared_value(copier, kind, value):
+            continue
+        if kind.role_of(cls) in Role.IMMUTABLE or cls is slice or cls is BuiltinFunctionType:
+            if not (depth and _are_constant(copier, [e[2] for e in kind.parts(value)], depth - 1)):
+                return False
+        elif kind.is_link or cls is memoryview or not is_value_type(cls) or is_users(cls):
+            return False
+    return True
+
+
+def _is_shared_value(copier: Copier, kind: Kind, value: Any) -> bool:
+    if type(value) is FunctionType:  # Not by its own defaults, which may lead back here.
+        is_bare = not (value.__defaults__ or value.__kwdefaults__)
+        return is_importable(copier, value) or (is_bare and is_shared(copier, value))
+    return kind.is_shared(copier, value)
 
 
 def copy_function(copier: Copier, obj: Any) -> Task:

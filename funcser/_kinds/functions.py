@@ -15,7 +15,7 @@ from .._rebuild import functions as rebuild
 from .._types import Any
 from .kind import Copier, Copy, Describer, Kind, Reduction, Session, share
 from .lookup import families
-from .shapes import Shape, pairs, table, without_place
+from .shapes import Shape, as_attribute, as_item, pairs, table, without_place
 from .steps import Step
 from .storage import ATOMS, ATTRIBUTE, Contents, Edge, Role
 from .variables import Variables, cell_values, cells_of, closure_of, globals_of
@@ -26,6 +26,12 @@ _HAS_TYPE_PARAMS = HAS["type parameters"]
 _PLACE = frozenset(
     (".__name__", ".__qualname__", ".__doc__", ".__module__", ".submodules", ".possible_submodules")
 )
+# Tables whose entries a path names directly.
+_NAMED_TABLES: dict[str, Any] = {
+    **dict.fromkeys((".__defaults__", ".__kwdefaults__"), "default {!r}".format),
+    ".__annotations__": "annotation {!r}".format,
+    ".attributes": as_attribute,
+}
 _COMPILER_CELLS = ("__classdict__", "__conditional_annotations__")
 _make, _fill = rebuild.function, rebuild.fill
 
@@ -237,6 +243,11 @@ class FunctionKind(Kind):
         describer.functions.append(obj)
         return function_shape(describer, obj)
 
+    def contrast(self, a: Any, b: Any) -> str:
+        from .._code.digests import code_diff
+
+        return code_diff(a, b)
+
     def parts(self, obj: Any) -> Iterator[Edge]:
         yield from Variables(obj).edges()
         yield from ((ATTRIBUTE, name, value) for name, value in vars(obj).items())
@@ -258,9 +269,18 @@ def function_shape(describer: Describer, function: Any, with_globals: bool = Tru
         # A class body reads __name__ unasked, and pytest's asserts read names with "@".
         elif with_globals and key[0] not in "^@" and (key != "__name__" or facts.names_module):
             entries[key] = value
+    if function.__defaults__ and len(function.__defaults__) <= function.__code__.co_argcount:
+        entries[".__defaults__"] = table(Variables(function).defaults, "default {!r}".format)
+        entries.pop(".__kwdefaults__", None)
     cells = cells_of(function).items()
     entries.update({"^" + name: cell for name, cell in cells if name not in _COMPILER_CELLS})
-    return Shape("function", (*head, facts.digest, table(entries)), mutable=True)
+    return Shape("function", (*head, facts.digest, table(entries, _label)), mutable=True)
+
+
+def _label(key: str) -> str | None:
+    if key[0] == ".":
+        return None if key in _NAMED_TABLES else key
+    return f"closure {key[1:]!r}" if key[0] == "^" else f"global {key!r}"
 
 
 def _attribute_shapes(key: str, value: Any) -> dict[str, Any]:
@@ -272,8 +292,8 @@ def _attribute_shapes(key: str, value: Any) -> dict[str, Any]:
         )
         return {key: pairs(rest), **moved} if rest else moved
     if key == ".unresolved_annotations":
-        return {".__annotations__": table({**value[0], **value[1]})}
-    return {key: table(value) if type(value) is dict else value}
+        return {".__annotations__": table({**value[0], **value[1]}, "annotation {!r}".format)}
+    return {key: table(value, _NAMED_TABLES.get(key, as_item)) if type(value) is dict else value}
 
 
 def sharing_globals(functions: list[FunctionType]) -> list[list[object]]:
@@ -312,7 +332,7 @@ _KINDS = {
         _cell_reduce,
         copier=lambda cls: families.function_copies.copy_cell,
         copies_first=True,
-        shape=lambda describer, cell: Shape("cell", cell_values(cell), mutable=True),
+        shape=lambda describer, cell: Shape("cell", cell_values(cell), mutable=True, names=("",)),
         role=Role.CELL,
         read=lambda cell: Contents([], cell_values(cell), {}),
         write=_cell_write,

@@ -75,7 +75,7 @@ def _cache_shape(describer: Describer, wrapper: Any) -> Shape:
     value = _cache_reduce(describer.session, wrapper)
     if len(value) == 2:
         return describer.reduced(wrapper)
-    return Shape("cached", (value[1], wrapper_attributes(value[2])), mutable=True)
+    return Shape("cached", (*value[1], wrapper_attributes(value[2])), True, names=(".__wrapped__",))
 
 
 def _descriptor_shape(describer: Describer, obj: Any) -> Shape:
@@ -91,8 +91,14 @@ class _PartialKind(InstanceKind):
         if has_own_reduce(type(obj), functools.partial):
             return describer.reduced(obj)
         attributes = wrapper_attributes(stored_attributes(obj))
-        parts = type(obj), obj.func, obj.args, pairs(obj.keywords), attributes
-        return Shape("partial", parts, mutable=True)
+        parts = (
+            type(obj),
+            obj.func,
+            obj.args,
+            pairs(obj.keywords, lambda key: f".keywords[{key!r}]"),
+            attributes,
+        )
+        return Shape("partial", parts, mutable=True, names=(None, ".func", ".args"))
 
     def read(self, obj: Any) -> Contents:
         call = {name: getattr(obj, name) for name in _CALL}

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 from torch import fx
 
 from .._rebuild.generated import fx_module, fx_state
+from .._rebuild.steps import last, set_attributes
+from .instances import copy_instance
 from .kind import Copier, Kind, Reduction, Session, Task, by_base
+from .steps import Step
 from .torch_states import MODULE_STATE
 
 # What a graph module makes again from its graph.
@@ -30,8 +34,47 @@ def _graph_module_reduce(session: Session, module: Any) -> Reduction:
     # Each graph module has a class of its own, made for it.
     cls = next(b for b in type(module).__mro__ if not b.__qualname__.endswith("GraphModuleImpl"))
     attributes = {key: value for key, value in vars(module).items() if key not in _FX_DERIVED}
-    state = attributes, nodes, graph._codegen, graph._tracer_cls
-    return fx_module, (cls, type(module).__name__), state, None, None, fx_state
+    # The graph comes first, as an attribute may hold its nodes.
+    state: Any = {}, nodes, graph._codegen, graph._tracer_cls
+    steps = [Step(fx_state, (module, state)), Step(set_attributes, (module, attributes))]
+    return fx_module, (cls, type(module).__name__), steps, None, None, last
+
+
+def _is_owned(graph: Any) -> bool:
+    return getattr(graph.owning_module, "_graph", None) is graph
+
+
+def _graph_reduce(session: Session, graph: Any) -> Reduction:
+    return (getattr, (graph.owning_module, "graph")) if _is_owned(graph) else NotImplemented
+
+
+class _Positions(dict[int, tuple[Step, dict[int, int]]]):
+    """By the id of a graph: the list of its nodes in the stream, and each node's place in that."""
+
+
+def _node_reduce(session: Session, node: Any) -> Reduction:
+    graph, known = node.graph, session.memory[_Positions] if session.remembers else _Positions()
+    if not _is_owned(graph):
+        return NotImplemented
+    if id(graph) not in known:
+        places = {id(each): place for place, each in enumerate(graph.nodes)}
+        known[id(graph)] = Step(list, (Step(getattr, (graph, "nodes")),)), places
+    nodes, places = known[id(graph)]
+    return (operator.getitem, (nodes, places[id(node)])) if id(node) in places else NotImplemented
+
+
+def _graph_copy(copier: Copier, obj: Any) -> Task:
+    """Its own hook makes new nodes, and does not tell the memo which is which."""
+    yield from copier.call_hook(obj, obj.__deepcopy__) or ()
+    for old, new in zip(obj.nodes, copier.memo.get(id(obj), obj).nodes, strict=False):
+        copier.memo.setdefault(id(old), new)
+        copier.kept.append(old)
+
+
+def _node_copy(copier: Copier, obj: Any) -> Task:
+    yield obj.graph
+    if id(obj) not in copier.memo:  # It was erased from its graph.
+        yield from copy_instance(copier, obj) or ()
 
 
 def _plain(value: Any) -> Any:
@@ -60,4 +103,6 @@ _GRAPH_MODULE = Kind(
     _graph_module_reduce, copy=_graph_module_copy, copies_first=True, saver=lambda obj: MODULE_STATE
 )
 
-kind_for = by_base({fx.GraphModule: _GRAPH_MODULE})
+_GRAPH = Kind(_graph_reduce, copy=_graph_copy, copies_first=True)
+_NODE = Kind(_node_reduce, copy=_node_copy, copies_first=True)
+kind_for = by_base({fx.GraphModule: _GRAPH_MODULE, fx.Graph: _GRAPH, fx.Node: _NODE})

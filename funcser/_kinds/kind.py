@@ -46,6 +46,8 @@ class Kind:
     is_filled_whole = False
     # Whether it is a script's options, which a restore compares and leaves alone.
     is_setting = False
+    # Whether it never changes, so that a copy has no need of its own.
+    is_value = False
     # Whether it only leads to another object, as a weak reference does.
     is_link = False
 
@@ -84,6 +86,10 @@ class Kind:
 
     def shape(self, describer: Describer, obj: Any) -> Shape:
         return describer.reduced(obj)
+
+    def contrast(self, a: Any, b: Any) -> str:
+        """How two that differ in themselves do so, where their reprs would not show it."""
+        return ""
 
     # Paths, and restoring in place
 

@@ -14,7 +14,7 @@ from .._rebuild.steps import set_attributes
 from .instances import INSTANCE, InstanceKind
 from .kind import Describer, Kind, Reduce, Reduction, Session
 from .savers import Saver
-from .shapes import Shape, pairs
+from .shapes import INDEXED, Shape, pairs
 from .steps import NEW_OBJECT, Step
 from .storage import Role, stored_attributes
 
@@ -45,7 +45,8 @@ def spec_of(kind: Any) -> Any:
 
 def simple_name(kind: Any) -> str | None:
     """The type string, if it says all there is to say and the items are plain bytes."""
-    if kind.kind in "OV" or not kind.itemsize:
+    # numpy exports no buffer of long doubles in the other byte order.
+    if kind.kind in "OV" or not kind.itemsize or (kind.char in "gG" and not kind.isnative):
         return None
     spec = spec_of(kind)
     return spec if type(spec) is str else None
@@ -122,7 +123,7 @@ def values_of(array: Any) -> Any:
     if kind.names:  # Field by field, since padding holds anything.
         return tuple(values_of(array[name]) for name in kind.names)
     if kind.hasobject:
-        return Shape("objects", array.ravel().tolist())
+        return Shape("objects", array.ravel().tolist(), names=INDEXED if array.ndim == 1 else ())
     hasher = xxh3_128()
     is_padded = kind.char in "gG" and np.finfo(np.longdouble).nmant == _X87_MANTISSA
     flat = array.reshape(-1) if array.flags.c_contiguous else array.flat
@@ -175,9 +176,14 @@ _GENERATOR = Saver(
     lambda obj, state: _set_bits_state(obj.bit_generator, state),
 )
 MODULE_SAVERS = {"numpy.random": _LEGACY}
-_DTYPE = InstanceKind(reducer=partial(unless_guest, _dtype_reduce), shape=_dtype_shape)
+_DTYPE = InstanceKind(
+    reducer=partial(unless_guest, _dtype_reduce), shape=_dtype_shape, is_value=True
+)
 _SCALAR = InstanceKind(
-    reducer=partial(unless_guest, _scalar_reduce), shape=_scalar_shape, covers=_is_numpys
+    reducer=partial(unless_guest, _scalar_reduce),
+    shape=_scalar_shape,
+    covers=_is_numpys,
+    is_value=True,
 )
 _VECTORIZE = Kind(_vectorize_reduce, covers=lambda cls: not has_own_hooks(cls))
 _UFUNC = InstanceKind(_ufunc_reduce, role=Role.ROUTINE, supersedes="numpy")

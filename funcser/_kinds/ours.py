@@ -25,13 +25,19 @@ def _globals_reduce(session: Session, obj: SomeGlobals) -> Reduction:
     return session.assemble(obj, last, (token,), dict.update, slots)
 
 
+def _wrapper_reduce(session: Session, obj: Any) -> Reduction:
+    if session.is_sent:  # It may then save its object on the side, which runs that one's hooks.
+        return session.once(obj, obj._funcser_reduce, session.policy, True)
+    return obj._funcser_reduce(session.policy, False)
+
+
 def _step_copy(copier: Copier, step: Step) -> Task | None:
     return copier.rebuild(step, step.value, copies_function=True)
 
 
 _STEP = Kind(lambda session, step: step.value, copy=_step_copy, copies_first=True)
 _GLOBALS = Kind(_globals_reduce)
-_WRAPPER = InstanceKind(lambda session, obj: obj._funcser_reduce(session.policy, session.is_sent))
+_WRAPPER = InstanceKind(_wrapper_reduce)
 _RESOURCE = InstanceKind(role=Role.RESOURCE)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .._code.source import plain_doc
 from .._policy.imports import ImportPlan
@@ -17,25 +17,53 @@ _PLACE = frozenset(("__module__", "__qualname__", "__static_attributes__", "__fi
 _DERIVED = ("lock", "dispatcher", "_phcount", "_merger", "__annotations__", "__annotate__")
 
 
-class Shape:
-    """What an object is made of. It can also stand among the parts of another shape."""
+INDEXED, HELD = "indexed", "held"
 
-    __slots__ = ("mutable", "ordered", "parts", "tag")
+
+class Shape:
+    """What an object is made of. It can also stand among the parts of another shape.
+
+    Only `diff` reads `names`, the steps that lead to the parts. It is a tuple of the first parts'
+    names; or INDEXED; or HELD, for the attributes that hold them; or a function that names a key,
+    if the parts are keys and then their values.
+    A part without a name belongs to the object itself; the name "" stands for the object.
+    """
+
+    __slots__ = ("mutable", "names", "ordered", "parts", "tag")
 
     def __init__(
-        self, tag: str, parts: Sequence[Any] = (), mutable: bool = False, ordered: bool = True
+        self,
+        tag: str,
+        parts: Sequence[Any] = (),
+        mutable: bool = False,
+        ordered: bool = True,
+        names: Any = (),
     ) -> None:
         self.tag, self.parts, self.mutable, self.ordered = tag, parts, mutable, ordered
+        self.names = names
 
 
-def table(entries: dict[str, Any]) -> Shape:
+def as_attribute(name: object) -> str:
+    return f".{name}"
+
+
+def as_item(key: object) -> tuple[object]:
+    return (key,)  # Spelled only if it is shown.
+
+
+def table(entries: dict[str, Any], names: Callable[[Any], Any] = as_attribute) -> Shape:
     """A mapping of names in which neither order nor identity counts."""
-    return Shape("table", [part for name in sorted(entries) for part in (name, entries[name])])
+    keys = sorted(entries)
+    return Shape("table", [*keys, *map(entries.get, keys)], names=names)
 
 
-def pairs(mapping: Any) -> Shape:
+def pairs(mapping: Any, names: Callable[[Any], Any] = as_attribute) -> Shape:
     """A mapping in which order counts, but not identity."""
-    return Shape("pairs", [*mapping, *mapping.values()])
+    return Shape("pairs", [*mapping, *mapping.values()], names=names)
+
+
+def indexed(tag: str, parts: Sequence[Any], mutable: bool = False) -> Shape:
+    return Shape(tag, parts, mutable, names=INDEXED)
 
 
 def without_place(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,12 @@ from itertools import compress, repeat
 from operator import is_
 from typing import Any
 
+from .._code.names import sets_attributes
 from .._policy.locating import MAIN_MODULES, is_local, namespace_of, provenance, resolve
+from .._python.annotations import of_class
+from .._python.classes import functions_in
 from .kind import Copier, Reduction, Session
-from .storage import stored_attributes
+from .storage import Role, role_of, stored_attributes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +51,14 @@ def is_marker(copier: Copier, obj: object) -> bool:
     if id(cls) not in known:
         held = namespace_of(sys.modules.get(home)).copy().items()
         named = [(name, value) for name, value in held if type(value) is cls]
-        known[id(cls)] = cls, {id(v) for name, v in named if name.isupper() or not is_local(home)}
+        known[id(cls)] = (
+            cls,
+            {
+                id(v)
+                for name, v in named
+                if not is_local(home) or (name.isupper() and not _is_settable(cls))
+            },
+        )
     return id(obj) in known[id(cls)][1] and not stored_attributes(obj)
 
 
@@ -79,3 +89,19 @@ def _survey(cls: type, modules: list[tuple[str, dict[str, Any]]]) -> Places:
     for found in places.values():
         found.sort(key=lambda place: (provenance(place[0]), place[0] != cls.__module__))
     return places
+
+
+def _is_settable(cls: type) -> bool:
+    """Whether its instances are meant to be given attributes, as settings with defaults are."""
+    if not cls.__dictoffset__ or cls.__name__.startswith("_") or role_of(cls) == Role.FROZEN:
+        return False
+    for base in cls.__mro__[:-1]:
+        if of_class(base)[0]:
+            return True
+        for name, value in vars(base).items():
+            methods = functions_in(value).values()
+            if any(map(sets_attributes, (method.__code__ for method in methods))):
+                return True
+            if not (methods or name.startswith("_")):
+                return True
+    return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from types import (
@@ -10,12 +11,13 @@ from types import (
     FunctionType,
     GetSetDescriptorType,
     MemberDescriptorType,
+    MethodType,
     ModuleType,
     SimpleNamespace,
 )
 
 from .._policy.locating import is_local
-from .._python.classes import is_python_class
+from .._python.classes import is_heap_type, is_python_class
 from .._python.hidden import referents
 from .._rebuild.steps import drop_attributes, set_attributes
 from .._types import Any
@@ -47,6 +49,7 @@ _NATIVE_ATTRIBUTES = (
     *("func", "args", "keywords", "default_factory", "cell_contents", "fget", "fset", "fdel"),
     *("__self__", "__func__", "__wrapped__", "__cause__", "__context__"),
 )
+_VALUE_TYPES = (tuple, frozenset, str, bytes, int, float, complex, range, slice, MethodType)
 _RESOURCE_MODULES = ("_thread", "threading", "_io", "logging", "socket", "multiprocessing")
 
 
@@ -60,6 +63,7 @@ class Role:
     TUPLE, FROZEN, METHOD = "tuple", "frozen", "method"
     # Its memory is overwritten. An array's shape must agree, and a buffer takes the saved length.
     ARRAY, BUFFER = "array", "buffer"
+    FIXED_ARRAY = "fixed array"  # Cannot be written to. Its shape must agree, and it is replaced.
     PLAN = "plan"  # Made for arrays that it does not own.
     FUNCTION, CLASS, MEMBER, MODULE = "function", "class", "enum member", "module"
     ROUTINE = "routine"  # Compiled, or a compiled wrapper.
@@ -270,3 +274,22 @@ def make(cls: Any, contents: Contents) -> Any:
 
 def assign_class(obj: object, cls: type) -> None:
     vars(object)["__class__"].__set__(obj, cls)
+
+
+def has_python_hooks(cls: type) -> bool:
+    """Whether pickling an instance runs code that someone wrote for its class."""
+    for base in cls.__mro__[:-1]:
+        own = vars(base)
+        # A named tuple's `__getnewargs__` only lists its items.
+        if not HOOKS.isdisjoint(own) and is_heap_type(base) and "_field_defaults" not in own:
+            return True
+    return False
+
+
+def is_value_type(cls: type) -> bool:
+    """Whether equal instances are as good as one object."""
+    bases = cls.__mro__[:-1]
+    # Not `cls.__hash__`, which would run a descriptor.
+    hasher = next((vars(base)["__hash__"] for base in bases if "__hash__" in vars(base)), None)
+    tops = {str(base.__module__).partition(".")[0] for base in bases}
+    return issubclass(cls, _VALUE_TYPES) or (hasher is not None and tops <= sys.stdlib_module_names)

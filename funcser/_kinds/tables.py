@@ -6,6 +6,7 @@ first is not pickled, so if they came back sharing, a write to one would change 
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 from .arrays import array_kind
@@ -13,23 +14,28 @@ from .instances import InstanceKind
 from .kind import Kind, Reduction, Session
 from .lookup import family_name
 from .sharing import sharing_of
+from .storage import all_atoms
 
 _HOLDERS = ("Block", "BaseBlockManager", "Index", "ExtensionArray")
 _DEEPEST = 6
 
 
 def _holder_reduce(session: Session, obj: Any) -> Reduction:
-    value = session.own_reduction(obj)
-    _set_apart(value, sharing_of(session).apart, _DEEPEST)
-    return value
+    return _set_apart(session.own_reduction(obj), sharing_of(session).apart, _DEEPEST)
 
 
-def _set_apart(value: Any, apart: dict[int, Any], depth: int) -> None:
-    if array_kind(value):
-        apart[id(value)] = value
-    elif depth and type(value) in (tuple, list, dict):
-        for part in value.values() if type(value) is dict else value:
-            _set_apart(part, apart, depth - 1)
+def _set_apart(value: Any, apart: dict[int, Any], depth: int) -> Any:
+    """The same, with a new object over each array's memory: two frames may hold the very same."""
+    cls = type(value)
+    if array_kind(value) and cls.__module__.startswith("numpy"):
+        view = value.view()
+        return apart.setdefault(id(view), view)
+    if cls is dict and depth:
+        return {key: _set_apart(part, apart, depth - 1) for key, part in value.items()}
+    if (cls is tuple or cls is list) and depth and not all_atoms(value):
+        return cls(_set_apart(part, apart, depth - 1) for part in value)
+    is_column = any(base.__name__ == "ExtensionArray" for base in cls.__mro__)
+    return copy.copy(value) if is_column else value
 
 
 _WHOLE = InstanceKind(is_filled_whole=True)

@@ -8,16 +8,17 @@ from typing import Any
 import torch
 from xxhash import xxh3_128
 
+from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
 from .._rebuild.tensors import CONJUGATE, NEGATIVE, PARAMETER, REQUIRES_GRAD, storage, tensor
 from .arrays import ArrayKind
 from .instances import INSTANCE, InstanceKind
-from .kind import Copier, Describer, Kind, Reduce, Reduction, Session, Task, by_base
+from .kind import Copier, Describer, Kind, Reduce, Reduction, Session, Task, by_base, share
 from .savers import Saver
 from .shapes import Shape, pairs
 from .sharing import Member, Region, sharing_of
 from .steps import Step
-from .storage import stored_attributes
+from .storage import Role, stored_attributes
 from .torch_states import MODULE_STATE, OPTIMIZER_STATE, SCHEDULER_STATE
 from .windows import CPU, Span, Window, borrow, carried
 
@@ -204,6 +205,15 @@ def _storage_shape(describer: Describer, obj: Any) -> Shape:
     return Shape("storage", (str(getattr(obj, "dtype", "")), raw), mutable=True)
 
 
+def _operator_reduce(session: Session, operator: Any) -> Reduction:
+    """Operators are made on demand under `torch.ops`, and refuse to be pickled."""
+    is_higher = isinstance(operator, torch._ops.HigherOrderOperator)
+    name = f"{operator.namespace}.{operator.name()}" if is_higher else str(operator)
+    session.imports.add("torch")
+    return lookup, ("torch", f"ops.{name}")
+
+
+_OPERATOR = Kind(_operator_reduce, copy=share, copies_first=True, role=Role.ROUTINE)
 _GENERATOR = Saver.of_methods("torch Generator", "get_state", "set_state")
 _GLOBAL_GENERATOR = Saver.of_methods("torch Generator", "get_rng_state", "set_rng_state")
 MODULE_SAVERS = {
@@ -217,6 +227,8 @@ _KINDS: dict[Any, Kind] = {
     torch.nn.Module: InstanceKind(saver=lambda obj: MODULE_STATE),
     torch.optim.Optimizer: InstanceKind(saver=lambda obj: OPTIMIZER_STATE),
     torch.optim.lr_scheduler.LRScheduler: InstanceKind(saver=lambda obj: SCHEDULER_STATE),
+    **dict.fromkeys((torch._ops.OperatorBase, torch._ops.OpOverloadPacket), _OPERATOR),
+    **dict.fromkeys((torch.dtype, torch.device), InstanceKind(is_value=True)),
     torch.Generator: InstanceKind(saver=lambda obj: _GENERATOR),
 }
 

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from .._errors import SerializeError
+from .._policy.engine import describe
 from .._rebuild.stdlib import fill_weak, new_as_base, weak_reference
-from .._rebuild.steps import set_attributes
+from .._rebuild.steps import last, set_attributes
 from .containers import set_shape
 from .kind import Copier, Copy, Describer, Kind, Reduce, Reduction, Session, Task, after_hooks
 from .shapes import Shape
@@ -19,8 +20,20 @@ _PLAIN_HASHES: tuple[Any, ...] = (object.__hash__, str.__hash__, int.__hash__)
 _INSIDES = ("data", "_remove", "_pending_removals", "_iterating", "_dirty_len")
 
 
+def _target(session: Session, reference: Any) -> Any:
+    target = weakref.ref.__call__(reference)
+    if target is not None and not session.holds(target):
+        session.warn(
+            reference,
+            f"nothing else that is saved holds the {describe(target)} that this weak reference "
+            "refers to, so the reference will be dead.",
+            "Save that object too, or refer to it strongly.",
+        )
+    return target
+
+
 def _reference_reduce(session: Session, reference: Any) -> Reduction:
-    arguments = type(reference), weakref.ref.__call__(reference), reference.__callback__
+    arguments = type(reference), _target(session, reference), reference.__callback__
     return (
         weak_reference,
         arguments,
@@ -32,7 +45,7 @@ def _reference_reduce(session: Session, reference: Any) -> Reduction:
 
 
 def _method_reduce(session: Session, reference: Any) -> Reduction:
-    method = reference()
+    method = None if _target(session, reference) is None else reference()
     if method is None:
         return weak_reference, (weakref.ref, None, None)
     return weakref.WeakMethod, (method,)
@@ -46,6 +59,8 @@ def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
         target = None
     except AttributeError:
         raise SerializeError("a weak proxy to a class hides which class it is.") from None
+    if target is not None and not session.holds(target):
+        return last, (target,)  # A proxy would die at once. Pickle too gives the object itself.
     return weak_reference, (None, target, None)
 
 
@@ -193,6 +208,7 @@ _PROXY = Kind(
     copy=_proxy_copy,
     copies_first=True,
     role=Role.OPAQUE,
+    is_link=True,
     parts=lambda proxy: iter(()),
 )
 _COLLECTION = Kind(

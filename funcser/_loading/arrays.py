@@ -1,4 +1,4 @@
-"""What a load without code may do with numpy and torch, which trust their arguments."""
+"""What a load without code may do with numpy, torch and JAX, which trust their arguments."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def is_array(value: object) -> bool:
     if type(value) in (list, dict, set):
         return False
     numpy = ("numpy", "ndarray"), ("numpy", "dtype"), ("numpy", "generic")
-    return isinstance(value, _classes(*numpy, ("torch", "Tensor")))
+    return isinstance(value, _classes(*numpy, ("torch", "Tensor"), ("jax", "Array")))
 
 
 def check_attributes(target: Any, names: Any) -> None:
@@ -153,7 +153,10 @@ def _fill_array(guard: Guard, function: Any, target: Any, state: Any) -> Any:
     return function(target, (items, writeable, attributes))
 
 
-_OURS = "array array_scalar array_view dtype object_array object_view scattered storage tensor"
+_OURS = (
+    "array array_scalar array_view dtype jax_array object_array object_view scattered storage "
+    "tensor"
+)
 RULES: dict[tuple[str, str], Rule] = {
     **{(WIRE, name): _checked_by_itself for name in _OURS.split()},
     (WIRE, "fill_array"): _fill_array,

@@ -16,7 +16,7 @@ from .engine import Engine
 GLOBAL, MODULE, REGISTRY, HIDDEN = "global", "module", "registry", "hidden type"
 _CONTAINERS = (list, tuple, set, frozenset)
 _KINDS = {"module": MODULE, "registered": REGISTRY, "hidden_type": HIDDEN}
-_LIBRARIES = {"arrays": "numpy", "tensors": "torch"}
+_LIBRARIES = {"arrays": "numpy", "tensors": "torch", "jax": "jax"}
 _FILLERS = ("fill", "fill_class", "commit_class")
 
 

@@ -1,15 +1,17 @@
-"""After a save has failed, find where the culprit sits and say what to do about it."""
+"""After a save has failed or has doubts, find where the culprit sits and say what to do."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from traceback import walk_tb
 from typing import Any
 
-from .._errors import SerializeError
+from .._errors import FidelityWarning, SerializeError, StrictSaveError
 from .._policy.engine import describe
+from .._python.frames import Tolerate, raise_if_interruption, user_stacklevel
 from .depth import EndlessError
 from .session import Session
 from .walk import Visit, walk
@@ -78,7 +80,8 @@ def diagnosis(obj: object, error: Exception) -> tuple[str, str]:
 def summary(error: BaseException) -> str:
     try:
         return f"{type(error).__name__}: {error}"
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         return type(error).__name__
 
 
@@ -97,21 +100,52 @@ def _by_name(visit: Visit) -> str:
     return f'Save it by name with funcser.register("{name}", {name}), or {other}.'
 
 
-def refusal_for(
-    error: Exception, session: Session, roots: Iterable[tuple[str, object]] = ()
-) -> SerializeError:
-    """For the calls that raise only our errors. A path starts with the name of one of `roots`."""
+def _visits(session: Session, roots: Iterable[tuple[str, object]]) -> Iterator[Visit]:
     for name, root in list(roots) or [("", session.root)]:
         for visit in walk(root, session):
             if name and visit.parent is None:
                 visit.label = name
-            # The walk gives up on a long chain sooner than the writer, which may have got past it.
-            is_doubtful = isinstance(visit.error, EndlessError) and not isinstance(
-                error, EndlessError
-            )
-            if visit.error is not None and not is_doubtful:
-                return as_refusal(visit)
+            yield visit
+
+
+def refusal_for(
+    error: Exception, session: Session, roots: Iterable[tuple[str, object]] = ()
+) -> SerializeError:
+    """For the calls that raise only our errors. A path starts with the name of one of `roots`."""
+    for visit in _visits(session, roots):
+        # The walk gives up on a long chain sooner than the writer, which may have got past it.
+        is_doubtful = isinstance(visit.error, EndlessError) and not isinstance(error, EndlessError)
+        if visit.error is not None and not is_doubtful:
+            return as_refusal(visit)
     return unplaced(error, session.root)
+
+
+def warnings_of(session: Session, visits: Iterable[Visit]) -> list[FidelityWarning]:
+    """One for each cause and place. The same cause in the items of one container counts once."""
+    paths, wanted = {}, {key for key, _ in session.doubts}
+    for visit in visits if wanted else ():
+        if id(visit.obj) in wanted:
+            paths[id(visit.obj)] = visit.path
+            wanted.remove(id(visit.obj))
+            if not wanted:
+                break
+    found: dict[tuple[str, str], FidelityWarning] = {}
+    for (key, cause), (obj, remedy) in session.doubts.items():
+        path = paths.get(key, type(obj).__name__)
+        warning = FidelityWarning(cause, path=path, remedy=remedy)
+        found.setdefault((re.sub(r"\[\d+]", "[]", path), cause), warning)
+    return list(found.values())
+
+
+def as_strict(warning: FidelityWarning) -> SerializeError:
+    return StrictSaveError(warning.cause, path=warning.path, remedy=warning.remedy)
+
+
+def give_warnings(session: Session, roots: Iterable[tuple[str, object]] = ()) -> None:
+    for warning in warnings_of(session, _visits(session, roots)):
+        if session.policy.strict:
+            raise as_strict(warning)
+        warnings.warn(warning, stacklevel=user_stacklevel())
 
 
 def unplaced(error: Exception, root: object) -> SerializeError:
@@ -126,7 +160,7 @@ def unplaced(error: Exception, root: object) -> SerializeError:
 def attach_path(error: Any, session: Session, skip: Callable[[Any], bool] | None) -> None:
     """For the pickle-compatible layer, where an error keeps its type."""
     visit = None
-    with suppress(Exception):  # A hook that fails now must not hide the first error.
+    with Tolerate():  # A hook that fails now must not hide the first error.
         failed = (each for each in walk(session.root, session, skip) if each.error is not None)
         visit = next((each for each in failed if _is_same(each.error, error)), None)
     if visit is None:

@@ -11,6 +11,7 @@ from typing import Any
 from .._kinds.steps import Step
 from .._kinds.storage import ATOMS, ITEM, Edge, named_attributes
 from .._kinds.variables import Variables
+from .._python.frames import raise_if_interruption
 from .._wire import MODULE as WIRE
 
 # An index or a key comes in a tuple, and is spelled only if its item is visited.
@@ -32,7 +33,8 @@ def spelled(label: Label) -> str:
         return label
     try:
         text = re.sub(r" at 0x[0-9a-fA-F]+|\n", "", repr(label[0]))
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         text = f"<{type(label[0]).__name__}>"
     return f"[{text}]" if len(text) <= _LONGEST_KEY else f"[{text[: _LONGEST_KEY - 3]}...]"
 

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import pickle
 import sys
-from _thread import _local
 from collections.abc import Mapping
 from importlib import import_module
 from io import BytesIO
 
 from .. import _wire
-from .._errors import DeserializeError, MissingNameError, NotAllowedError
+from .._errors import DeserializeError, FidelityWarning, MissingNameError, NotAllowedError
 from .._python.versions import PYTHON
+from .._rebuild.options import current
 from .._types import Any, NoReturn
 
 TYPE_CHECKING = False
@@ -28,7 +28,6 @@ _MODERN = (b"\x80\x04", b"\x80\x05")
 _SHORT, _LONG = 4096, 1 << 16
 _find_as_pickle = pickle.Unpickler.find_class
 _steps: dict[str, Any] = {}
-_state = _local()
 
 
 class _Whole:
@@ -94,6 +93,7 @@ class Unpickler(_Reader):
         super().__init__(file, **options)
         self.__file, self.__engine = file, None
         self.__resolver = resolver = _resolver_for(policy, placeholders)
+        self.__is_strict = policy is not None and policy.strict
         if resolver is not None:
             from .._loading.steering import engine_for, needs_engine
 
@@ -119,11 +119,15 @@ class Unpickler(_Reader):
         return self._load(_position(self.__file), None, None)
 
     def _load(self, origin: Any, writer: str | None, distributions: Any) -> Any:
-        self._origin = origin
+        self._origin, outer = origin, getattr(current, "options", None)
+        if self.__is_strict:
+            current.options = {**(outer or {}), "strict": True}
         try:
             return super().load() if self.__engine is None else self.__engine.load()
         except BaseException as error:
             _fail(error, origin, self.__resolver, writer, distributions)
+        finally:
+            current.options = outer
 
 
 def _resolver_for(policy: Policy | None, placeholders: bool) -> Resolver | None:
@@ -223,12 +227,12 @@ def _read(
     distributions: Mapping[str, str] | None = None,
 ) -> Any:
     resolver = _resolver_for(policy, placeholders)
-    if resolver is None:
+    if resolver is None and not (policy and policy.strict):
         try:
             return _reader(data, options).load()
         except BaseException as error:
             _fail(error, data, None, writer, distributions)
-    is_slow = placeholders or resolver.allowed is not None
+    is_slow = placeholders or (resolver is not None and resolver.allowed is not None)
     if is_slow and options.get("buffers") is None and not _has_extensions():
         try:
             return _DataReader(_whole(data), **options).load()
@@ -261,11 +265,6 @@ class _DataReader(pickle.Unpickler):
         raise _Named
 
 
-def current_options() -> dict[str, Any]:
-    """The `options` of the `read_stream` call that this thread is in; empty outside one."""
-    return getattr(_state, "options", None) or {}
-
-
 def read_stream(
     data: Any,
     policy: Policy | None,
@@ -282,13 +281,13 @@ def read_stream(
 
         checked(policy)
     arguments = {"buffers": buffers} if buffers else {}
-    outer, _state.options = getattr(_state, "options", None), options
+    outer, current.options = getattr(current, "options", None), options
     try:
         if type(data) is not bytes and hasattr(data, "readline"):
             unpickler = Unpickler(data, policy=policy, placeholders=placeholders, **arguments)
             return unpickler._load(_position(data), writer_python, distributions)
         return _read(data, policy, placeholders, arguments, writer_python, distributions)
-    except DeserializeError:
+    except (DeserializeError, FidelityWarning):
         raise
     except Exception as error:
         saved = f", saved on Python {writer_python}," if writer_python else ""
@@ -296,4 +295,4 @@ def read_stream(
             f"loading this payload{saved} on Python {PYTHON} raised {type(error).__name__}: {error}"
         ) from error
     finally:
-        _state.options = outer
+        current.options = outer

@@ -59,6 +59,7 @@ class _GuestSession(WritingSession):
     """Nothing says when a dump begins or fails, so it remembers nothing that could go stale."""
 
     remembers = False
+    has_host_hooks = True
 
     def __init__(self, policy: Policy, protocol: int) -> None:
         super().__init__(policy, protocol)
@@ -76,7 +77,21 @@ class _GuestSession(WritingSession):
             self.sent.clear()
             self.stamps = None
             self.choices.clear()
+            self.answers.clear()
             self._contents.clear()
+
+    def once(self, obj: object, ask: Callable[..., Any], *arguments: Any) -> Any:
+        return ask(*arguments)
+
+    def holds(self, obj: object) -> bool:
+        return True  # Only the host knows what else it is saving.
+
+    def warn(self, obj: object, cause: str, remedy: str) -> None:
+        from .blame import give_warnings
+
+        alone = self.beside(WritingSession, obj)
+        alone.warn(obj, cause, remedy)
+        give_warnings(alone)
 
     def _token(self, *value: Any) -> _Token:
         token = _Token(*value)
@@ -121,6 +136,9 @@ class _GuestSession(WritingSession):
 
 
 class _AloneSession(WritingSession):
+    def holds(self, obj: object) -> bool:
+        return True
+
     def introduce(self, obj: object) -> Any:
         return self.reduce(obj)
 

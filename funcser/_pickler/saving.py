@@ -8,9 +8,12 @@ from collections import ChainMap
 from collections.abc import Callable
 from functools import partial
 
+from .._errors import FidelityWarning
 from .._policy.policy import DEFAULT, Policy, checked
+from .._python.frames import raise_if_interruption
 from .._types import Any
 from .writing import (
+    Replay,
     WritingSession,
     Written,
     buffer_collector,
@@ -66,20 +69,24 @@ def _written(
     session = WritingSession(DEFAULT if policy is None else checked(policy), protocol, obj)
     try:
         if buffer_callback is None:
-            return write_stream(session, None, fix_imports)
-        return _with_buffers(
-            lambda earlier, decide: write_stream(earlier.again(), decide, fix_imports),
-            session,
-            buffer_callback,
-        )
+            written = write_stream(session, None, fix_imports)
+        else:
+            written = _with_buffers(
+                lambda earlier, decide: write_stream(earlier.again(), decide, fix_imports),
+                session,
+                buffer_callback,
+            )
     except Exception as error:
         _attach_path(error, session)
         raise
+    written.give_warnings()
+    return written
 
 
 def _attach_path(error: Exception, session: Session, skip: Any = None) -> None:
     from .blame import attach_path
 
+    raise_if_interruption(error)
     attach_path(error, session, skip)
 
 
@@ -88,13 +95,11 @@ def _with_buffers(
 ) -> Written:
     """The caller must hear of each buffer once, so not until an attempt has succeeded."""
     stream = write(session, lambda buffer: True)
-    answers = [not callback(buffer) for buffer in stream.buffers]
-    if all(answers):
-        return stream
-    from itertools import cycle
-
-    replay = cycle(answers)
-    return write(stream.session, lambda buffer: next(replay))
+    wanted: dict[int, bool] = {}
+    for buffer in stream.buffers:
+        if wanted.get(id(buffer), True):  # Pickle asks no more about one that it has kept.
+            wanted[id(buffer)] = not callback(buffer)
+    return stream if all(wanted.values()) else write(stream.session, Replay(wanted.values()))
 
 
 def _checked_protocol(protocol: int) -> int:
@@ -133,10 +138,12 @@ class Pickler(pickle.Pickler):
         self.__write, self.__policy = _write_method(file), checked(policy)
         self.__fix_imports, self.__buffer_callback = fix_imports, buffer_callback
         self.__stream = Written()
-        # The lists are shared so that the C pickler's callback does not hold us in a cycle.
-        decide = self.__decide = [bool]
-        ask = buffer_callback and (lambda buffer: decide[0](buffer))
-        self.__collect = buffer_collector(self.__stream, ask)
+        # The list is shared so that the C pickler's callback does not hold us in a cycle.
+        decide: list[Any] = [bool]
+        self.__decide = decide
+        self.__collect = buffer_collector(
+            self.__stream, None if buffer_callback is None else decide
+        )
         super().__init__(self.__stream, self.proto, fix_imports, self.__collect)
         self.__earlier: Session | None = None
         self.__session: Session = WritingSession(self.__policy, self.proto)
@@ -157,9 +164,11 @@ class Pickler(pickle.Pickler):
                 stream = attempt(session, bool)
             else:
                 stream = _with_buffers(attempt, session, self.__buffer_callback)
+            stream.give_warnings()
         except Exception as error:
             self.__rewind(marker, keep_marker=False)
-            _attach_path(error, session, self.__has_id)
+            if not isinstance(error, FidelityWarning):
+                _attach_path(error, session, self.__has_id)
             raise
         self.__earlier = self.__session
         for chunk in prefix + stream.pieces():
@@ -170,7 +179,7 @@ class Pickler(pickle.Pickler):
         """Put something in the memo to tell this dump's entries from those of earlier ones."""
         self.__stream.clear()
         self.__is_fresh = True
-        if self.__earlier is None or self.fast:
+        if self.fast or (self.__earlier is None and not self.memo.copy()):
             return None
         marker: list[Any] = []
         super().dump(marker)
@@ -212,6 +221,7 @@ class Pickler(pickle.Pickler):
         # From 3.13 every pickler has the method, written in C.
         ask = getattr(self, "persistent_id", None)
         session.has_persistent_ids = ask is not None and type(ask) is not type(len)
+        session.has_host_hooks = session.has_persistent_ids or type(self) is not Pickler
         table = self.dispatch_table
         is_standard = type(table) is ChainMap and table.maps == [{}, copyreg.dispatch_table]
         session.dispatch_table = copyreg.dispatch_table if is_standard else table

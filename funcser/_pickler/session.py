@@ -15,7 +15,7 @@ from .._kinds.functions import function_contents, function_reduce
 from .._kinds.kind import Memory, Reduce, Reduction, on_demand
 from .._kinds.lookup import copyreg_entry, families, family_of, is_hashable, kind_of
 from .._kinds.steps import DATA, EARLY_TRAITS, LINK, Step, load_order, weigh
-from .._kinds.storage import ATOMS, CONTAINERS
+from .._kinds.storage import ATOMS, CONTAINERS, has_python_hooks
 from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, Engine, describe, engine_of, is_definition
 from .._policy.imports import ImportPlan, is_plainly_importable, plain_module_name
@@ -26,6 +26,7 @@ from .._rebuild.steps import last
 from .._registry import recipe_for, recipes, registrations
 from .._types import Any
 from .._wire import MODULE as WIRE
+from .answers import Answers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ _OTHER_DEFINITIONS = (type, ModuleType, CodeType)
 _LASTING = frozenset(
     (
         "choices",
-        "dispatch_table",
+        "has_host_hooks",
         "has_persistent_ids",
         "intercept",
         "is_optimistic",
@@ -61,7 +62,7 @@ class _Drain:
 
 
 class Session:
-    """Subclasses supply `trial` and `digest_data`, which need a writer."""
+    """Subclasses supply `trial`, `digest_data` and `holds`, which need a writer."""
 
     dispatch_table: Mapping[type, Any] = copyreg.dispatch_table
     # Whether what it remembers surely belongs to the stream being written.
@@ -78,6 +79,8 @@ class Session:
     # The arrays and tensors met so far, once there is one.
     sharing: Sharing | None = None
     has_persistent_ids = False
+    # Whether a host's hooks may save what the kinds cannot.
+    has_host_hooks = False
     # A host's own way with some objects.
     intercept: Callable[[Any], Reduction] | None = None
     # Whether the stream is for a reader, rather than for a digest or a report.
@@ -93,11 +96,17 @@ class Session:
     # The strategies that were chosen, and the names of what only this Python can load.
     used_strategies: set[str] = on_demand(set)
     unportable: dict[str, None] = on_demand(dict)
+    # By an object's id and a cause: that object, and the remedy.
+    doubts: dict[tuple[int, str], tuple[object, str]] = on_demand(dict)
+    # Shared by every pass and trial of a save; and how often this pass has asked each object.
+    answers: Answers = on_demand(Answers)
+    _asked: dict[int, int] = on_demand(dict)
     _pending: list[Any] | None = None
 
     def __init__(self, policy: Policy, protocol: int, root: object = None) -> None:
         self.policy: Policy = policy
-        self.protocol, self.root = protocol, root
+        self.protocol = self.hook_protocol = protocol
+        self.root = root
         self.engine: Engine = policy._engine or engine_of(policy)
         self.namespaces: dict[int, tuple[dict[str, Any], Any, Any]] = {}
         self.owners: dict[int, Any] = {}
@@ -108,14 +117,21 @@ class Session:
         self.prepared: dict[int, Reduction] = {}
         self._reducers: dict[int, tuple[Reduce, type]] = {}
 
+    def beside(self, cls: type[Any], root: object, protocol: int | None = None) -> Any:
+        """A session of class `cls` that works on the side for this save, and asks no hook again."""
+        side = cls(self.policy, self.protocol if protocol is None else protocol, root)
+        side.dispatch_table, side.answers = self.dispatch_table, self.answers
+        side.hook_protocol = self.hook_protocol
+        return side
+
     def again(self) -> Session:
         """A session for another pass of the same save."""
-        fresh = type(self)(self.policy, self.protocol, self.root)
+        fresh = self.beside(type(self), self.root, self.protocol)
         for name in _LASTING & vars(self).keys():
             setattr(fresh, name, getattr(self, name))
         if self.sharing is not None and self.sharing.regions:
             fresh.sharing = self.sharing
-        return fresh
+        return fresh  # type: ignore[no-any-return]
 
     def reduce(self, obj: Any) -> Reduction:
         kind = type(obj)
@@ -171,8 +187,9 @@ class Session:
             table = self.dispatch_table
             by_value = self.is_by_value(cls) if is_by_value is None else is_by_value
             reduce = kind_of(cls, table).reducer(self, cls, by_value)
-            # Left to itself, pickle would fail to hash the class, or use an entry meant for others.
-            if not is_hashable(cls) or (cls in table and copyreg_entry(cls, table) is None):
+            # Left to itself, pickle would run a hook in every pass, fail to hash the class, or use
+            # an entry that is meant for other picklers.
+            if not is_hashable(cls) or cls in table or has_python_hooks(cls):
                 reduce = _never_left_to_pickle(reduce)
             self._reducers[id(cls)] = reduce, cls
         return self._reducers[id(cls)][0]
@@ -181,11 +198,20 @@ class Session:
         """What the object's recipe, its copyreg entry or its own hooks give."""
         cls = type(obj)
         if recipes and (recipe := recipe_for(cls)) is not None:
-            return _followed(recipe(obj))
+            return self.once(obj, _follow_recipe, recipe, obj)
         may_be_listed = type(cls) is not type or cls in self.dispatch_table
         if may_be_listed and (entry := copyreg_entry(cls, self.dispatch_table)) is not None:
-            return entry(obj)
-        return obj.__reduce_ex__(protocol or self.protocol)
+            return self.once(obj, entry, obj)
+        return self.once(obj, obj.__reduce_ex__, protocol or self.hook_protocol)
+
+    def once(self, obj: object, ask: Callable[..., Any], *arguments: Any) -> Reduction:
+        """The result of `ask(*arguments)`, which runs the object's own code, in this save."""
+        count = self._asked[id(obj)] = self._asked.get(id(obj), -1) + 1
+        return self.answers.once((id(obj), count) if count else id(obj), obj, ask, *arguments)
+
+    def warn(self, obj: object, cause: str, remedy: str) -> None:
+        """`obj` may differ once loaded. A save that succeeds warns of it, with its path."""
+        self.doubts[id(obj), cause] = obj, remedy
 
     def introduce(self, obj: object) -> Reduction:
         """Save an instance's class first: that may save the instance, which must happen once."""
@@ -301,6 +327,10 @@ class Session:
     def digest_data(self, data: object, hasher: Any) -> list[Any]:
         """Feed `data` to `hasher`, and return the definitions in it, which are left out."""
         raise NotImplementedError
+
+    def holds(self, obj: object) -> bool:
+        """Whether the payload keeps `obj` alive, other than through weak references."""
+        return True
 
     # What has been saved
 
@@ -424,7 +454,8 @@ def _never_left_to_pickle(usual: Reduce) -> Reduce:
     return reduce
 
 
-def _followed(answer: object) -> Reduction:
+def _follow_recipe(recipe: Callable[[Any], Any], obj: object) -> Reduction:
+    answer = recipe(obj)
     if isinstance(answer, Plan):
         return answer.rebuild, answer.args
     if not isinstance(answer, tuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import builtins
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -14,6 +13,7 @@ from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, is_definition
 from .._policy.imports import ImportPlan
 from .._policy.locating import home_of, namespace_of
+from .._python.frames import Tolerate, raise_if_interruption
 from .._python.hidden import referents
 from .._rebuild.names import lookup
 from .._wire import MODULE as WIRE
@@ -94,6 +94,9 @@ class LookingSession(TrialSession):
     def introduce(self, obj: object) -> Any:
         return self.reduce(obj)
 
+    def holds(self, obj: object) -> bool:
+        return True  # The object counts the same, whether or not it would be kept alive.
+
 
 def walk(
     root: object, like: Session, skip: Callable[[Any], object] | None = None
@@ -102,11 +105,8 @@ def walk(
 
     Numbers and short strings count as part of their holder.
     """
-    session = LookingSession(like.policy, like.protocol, root)
-    session.named_containers, session.dispatch_table = (
-        named_containers(session),
-        like.dispatch_table,
-    )
+    session = like.beside(LookingSession, root)
+    session.named_containers = named_containers(session)
     skip = skip or like.intercept
     chains, seen, unlabelled = _Chains(root), {}, set()
     stack = [Visit(root, root_label(root), None)]
@@ -192,11 +192,12 @@ def _examine(session: LookingSession, visit: Visit) -> Children:
     except RecursionError:
         visit.error = EndlessError(obj)
     except Exception as error:
+        raise_if_interruption(error)
         visit.error = error
         if not is_definition(obj):
             visit.refusals = session.engine.refusals_for(obj)
     # What a refused definition holds may have problems of its own.
-    with suppress(Exception):
+    with Tolerate():
         if is_definition(obj) and not is_native(obj) and "source" in session.engine.context.order:
             return labels.of_definition(obj, session.contents(obj))
     return ()

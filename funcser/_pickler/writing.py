@@ -7,11 +7,13 @@ import sys
 from collections.abc import Callable, Iterable
 
 from .._kinds.kind import on_demand
+from .._kinds.lookup import family_of
 from .._policy.engine import is_definition
 from .._policy.policy import Policy
+from .._python.frames import Tolerate, raise_if_interruption
 from .._python.versions import HAS
 from .._rebuild.steps import last
-from .._registry import is_unseen_by_hooks, registered_containers
+from .._registry import is_unseen_by_hooks, registered_containers, registrations
 from .._types import Any
 from .._wire import MODULE as WIRE
 from .session import Session, is_tracked_variable
@@ -19,10 +21,12 @@ from .session import Session, is_tracked_variable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._policy.engine import Choice
+    from .answers import Answers
 
     # Gives a reduce value to write in place of an object, or None to save it as usual.
     Intercept = Callable[[Any], Any]
     OutOfBand = Callable[[pickle.PickleBuffer], bool]
+    Roots = Iterable[tuple[str, object]]
 
 _MAY_OVERFLOW = not HAS["guarded C stack"]
 _SAFE_RECURSION_LIMIT = 15_000
@@ -46,6 +50,12 @@ class Written(list):  # type: ignore[type-arg]
 
     def joined(self) -> bytes:
         return self[0] if len(self) == 1 else b"".join(self.pieces())
+
+    def give_warnings(self, roots: Roots = ()) -> None:
+        if self.session.doubts:
+            from .blame import give_warnings
+
+            give_warnings(self.session, roots)
 
     @property
     def has_definitions(self) -> bool:
@@ -71,19 +81,27 @@ def write(
     intercept: Intercept | None = None,
     protocol: int = 5,
     out_of_band: OutOfBand | None = None,
-    roots: Iterable[tuple[str, object]] = (),
+    roots: Roots = (),
+    answers: Answers | None = None,
+    warns: bool = True,
 ) -> Written:
-    """All that a host needs. It raises `SerializeError`, with a path from one of `roots` if it can.
+    """All that a host needs. It raises `SerializeError`, and gives any `FidelityWarning`.
 
-    Buffers for which `out_of_band` says yes are left out, and listed in the result.
+    out_of_band: which buffers to leave out of the stream, and list in the result.
+    roots: named parts of `obj`, from which paths start.
+    answers: shared by writes that are attempts at one save, so that each hook runs once.
+    warns: False for an attempt whose result is thrown away.
     """
-    session = _new_session(obj, policy, protocol, intercept)
+    session = _new_session(obj, policy, protocol, intercept, answers)
     try:
-        return write_stream(session, out_of_band)
-    except MemoryError:
-        raise
+        written = write_stream(session, out_of_band)
     except Exception as error:
+        raise_if_interruption(error)
         failure = error
+    else:
+        if warns or policy.strict:
+            written.give_warnings(roots)
+        return written
     from .blame import refusal_for
 
     refusal = refusal_for(failure, session, roots)
@@ -91,28 +109,24 @@ def write(
 
 
 def try_write(
-    obj: object,
-    policy: Policy,
-    *,
-    intercept: Intercept | None = None,
-    out_of_band: OutOfBand | None = None,
+    obj: object, policy: Policy, intercept: Intercept, out_of_band: OutOfBand, answers: Answers
 ) -> Written | None:
-    """Like `write`, for a caller that has another way and wants no search for the culprit."""
-    try:
-        return write_stream(_new_session(obj, policy, 5, intercept), out_of_band)
-    except MemoryError:
-        raise
-    except Exception:
-        return None
+    """For a caller that has another way: it neither looks for a culprit nor warns."""
+    with Tolerate():
+        return write_stream(_new_session(obj, policy, 5, intercept, answers), out_of_band)
+    return None
 
 
 def _new_session(
-    obj: object, policy: Policy, protocol: int, intercept: Intercept | None
+    obj: object, policy: Policy, protocol: int, intercept: Intercept | None, answers: Answers | None
 ) -> Session:
     if intercept is None:
-        return WritingSession(policy, protocol, obj)
-    session = _InterceptedSession(policy, protocol, obj)
-    session.intercept = intercept
+        session = WritingSession(policy, protocol, obj)
+    else:
+        session = _InterceptedSession(policy, protocol, obj)
+        session.intercept, session.has_host_hooks = intercept, True
+    if answers is not None:
+        session.answers = answers
     return session
 
 
@@ -127,6 +141,7 @@ class WritingSession(Session):
     # Why objects cannot be saved by value, by id; shared with the trials that this save starts.
     verdicts: dict[int, tuple[str | None, object]] = on_demand(dict)
     is_optimistic = False
+    _held: dict[int, object] | None = None
 
     def trial(self, obj: object, choice: Choice) -> str | None:
         if id(obj) not in self.verdicts and not self.is_optimistic:
@@ -138,30 +153,59 @@ class WritingSession(Session):
 
     def _attempt(self, obj: object, choice: Choice, is_optimistic: bool) -> str | None:
         """An optimistic attempt tries nothing within, so that one pass clears a whole graph."""
-        session = WritingSession(self.policy, self.protocol, obj)
+        session = self.beside(WritingSession, obj)
         session.verdicts, session.is_optimistic = self.verdicts, is_optimistic
-        session.dispatch_table = self.dispatch_table
         session.choices[id(obj)] = choice, obj
         try:
             write_stream(session)
         except Exception as error:
+            raise_if_interruption(error)
             return f"what it holds cannot be saved ({getattr(error, 'cause', None) or error})"
         for key, (_, cleared) in session.choices.items() if is_optimistic else ():
             self.verdicts.setdefault(key, (None, cleared))
         return None
 
     def digest_data(self, data: object, hasher: Any) -> list[Any]:
-        session = _DigestSession(self.policy, 5, data)
-        session.parent, session.dispatch_table = self, self.dispatch_table
+        session = self.beside(_DigestSession, data, 5)
+        session.parent = self
         try:
             written = write_stream(session)
         except RecursionError:
             raise
-        except Exception:
+        except Exception as error:
+            raise_if_interruption(error)
+            if not (self.has_host_hooks or isinstance(error, (pickle.PicklingError, TypeError))):
+                raise
             return []  # The save itself will report it, or has a hook that can save it.
         for piece in written.pieces():
             hasher.update(piece)
         return written.session.definitions  # type: ignore[attr-defined,no-any-return]
+
+    def holds(self, obj: object) -> bool:
+        if is_definition(obj) or id(obj) in registrations or is_unseen_by_hooks(obj):
+            return True
+        if self._held is None:
+            session = self.beside(_HoldingSession, self.root, 5)
+            session.intercept, self._held = self.intercept, {}
+            with Tolerate():  # The save itself will report it, or has a hook that can save it.
+                self._held = write_stream(session, bool).session.held  # type: ignore[attr-defined]
+        return not self._held or id(obj) in self._held
+
+
+class _HoldingSession(WritingSession):
+    """Notes each object that a save meets, without following weak references."""
+
+    held: dict[int, object] = on_demand(dict)
+    is_sent = False
+
+    def reduce(self, obj: Any) -> Any:
+        self.held[id(obj)] = obj
+        if family_of(type(obj)).is_link:
+            return last, (None,)
+        return (self.intercept and self.intercept(obj)) or super().reduce(obj)
+
+    def stamp(self, obj: object) -> tuple[bytes, bytes]:
+        return b"", b""
 
 
 class _InterceptedSession(WritingSession):
@@ -200,7 +244,7 @@ def write_stream(
     if out_of_band is None and fix_imports:
         collect, writer = None, _FastWriter(stream, session.protocol)
     else:
-        collect = buffer_collector(stream, out_of_band)
+        collect = buffer_collector(stream, None if out_of_band is None else [out_of_band])
         writer = _FastWriter(stream, session.protocol, fix_imports, collect)
     writer.reducer_override = session.reduce  # type: ignore[method-assign]
     if not write_fast(writer.dump, writer, session):
@@ -236,14 +280,31 @@ def write_iteratively(
         namespaces |= late
 
 
-def buffer_collector(stream: Written, out_of_band: Callable[[Any], bool] | None) -> Any:
+class Replay:
+    """Says of each buffer what the caller said of it in an earlier write of the same objects."""
+
+    def __init__(self, answers: Iterable[bool]) -> None:
+        self._answers = list(answers)
+        self._session: Session | None = None
+        self._met: dict[int, tuple[int, object]] = {}
+
+    def answer(self, buffer: object, session: Session) -> bool:
+        if session is not self._session:  # Each pass meets the buffers from the first.
+            self._session, self._met = session, {}
+        position = self._met.setdefault(id(buffer), (len(self._met), buffer))[0]
+        return position < len(self._answers) and self._answers[position]
+
+
+def buffer_collector(stream: Written, out_of_band: list[Any] | None) -> Any:
+    """`out_of_band` holds a `Replay` or a function, which its owner may change between passes."""
     buffers = stream.buffers = []
     if out_of_band is None:
         return None
     places = stream.buffer_places = {}
 
     def collect(buffer: pickle.PickleBuffer) -> bool:
-        if not out_of_band(buffer):
+        ask = out_of_band[0]
+        if not (ask.answer(buffer, stream.session) if type(ask) is Replay else ask(buffer)):
             return True
         places[len(buffers)] = len(stream)
         buffers.append(buffer)
@@ -260,7 +321,8 @@ def write_fast(dump: Callable[[Any], None], writer: Any, session: Session) -> bo
         dump(session.root)
     except RecursionError:
         return False
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         # A tuple that failed is not in the memo, so any named container might be the cause.
         if session.needs_iterative_writer or named_containers(session):
             return False

@@ -5,12 +5,13 @@ from __future__ import annotations
 from types import CodeType, FunctionType, ModuleType
 
 from .._code.records import Record, describe_code
+from .._errors import NOT_PYTHON
 from .._python.classes import is_mutable_type
 from .._types import Any
 from .locating import namespace_of
 from .protocol import Context, Plan, Refusal
 
-_NATIVE = Refusal("it is not Python code")
+_NATIVE = Refusal(NOT_PYTHON)
 
 
 class ValuePlan(Plan):

@@ -6,8 +6,9 @@ from importlib import import_module
 from typing import Any
 
 from .._code.received import MAGIC
+from .._python.frames import raise_if_interruption
 from .._python.versions import PYTHON
-from .._rebuild.wrappers import delegated
+from .._rebuild.delegates import delegated
 from .protocol import Context, Plan, Refusal
 
 
@@ -25,6 +26,7 @@ class DelegateStrategy:
         try:
             data = library.dumps(obj, **self._options)
         except Exception as error:
+            raise_if_interruption(error)
             return Refusal(f"{type(error).__name__}: {error}")
         label = str(getattr(obj, "__qualname__", type(obj).__qualname__))
         return Plan(delegated, (self.name, label, PYTHON, MAGIC, data), portable=False)

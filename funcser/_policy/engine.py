@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType, ModuleType
 
-from .._errors import SerializeError
+from .._errors import NO_RULE, NOT_A_DEFINITION, NOT_PYTHON, NOT_REGISTERED, SerializeError
 from .._python.versions import PYTHON
 from .._registry import registrations
 from .._types import Any
@@ -174,14 +174,10 @@ class Engine:
 
     def refusals_for(self, obj: object) -> dict[str, str]:
         """What each strategy has to say of an ordinary object that pickle cannot save."""
-        reasons = {
-            "import": "it is not a function, class or module",
-            "bytecode": "it is not Python code",
-            "source": "it is not Python code",
-            "registry": "it is not registered",
-        }
+        reasons = {"import": NOT_A_DEFINITION, "registry": NOT_REGISTERED}
+        reasons |= dict.fromkeys(("bytecode", "source"), NOT_PYTHON)
         order = self._rule_for(obj)[1].context.order
-        return {name: reasons.get(name, "no rule sends it to this strategy") for name in order}
+        return {name: reasons.get(name, NO_RULE) for name in order}
 
     def has_rule_for(self, obj: object) -> bool:
         return self._rule_for(obj)[1] is not self.usual

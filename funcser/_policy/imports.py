@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from types import CodeType, FunctionType, ModuleType
 
+from .._errors import NOT_REGISTERED
 from .._rebuild.names import hidden_type, hidden_type_name, lookup, module, registered
 from .._registry import registrations
 from .._types import Any
@@ -48,7 +49,7 @@ class ImportStrategy:
         return refuse_module(home, context) or ImportPlan(public, qualname, by_pickle)
 
 
-_UNREGISTERED = Refusal("it is not registered")
+_UNREGISTERED = Refusal(NOT_REGISTERED)
 
 
 class RegistryStrategy:

@@ -6,6 +6,7 @@ import os
 import sys
 from types import ModuleType
 
+from .._python.frames import raise_if_interruption
 from .._types import Any
 
 MAIN_MODULES = ("__main__", "__mp_main__")
@@ -83,7 +84,8 @@ def _find_spec(name: str, path: Any) -> Any:
     for finder in list(sys.meta_path):
         try:
             spec = finder.find_spec(name, path)
-        except Exception:
+        except Exception as error:
+            raise_if_interruption(error)
             continue  # Someone else's finder; the next may still know the module.
         if spec is not None:
             return spec
@@ -96,7 +98,8 @@ def resolve(module: str, qualname: str) -> object:
     try:
         for part in qualname.split("."):
             found = getattr(found, part)
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         return _ABSENT
     return found
 

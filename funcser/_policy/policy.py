@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 STRATEGY_NAMES = ("import", "bytecode", "source", "registry", "cloudpickle", "dill")
 DEFAULT_ORDER = STRATEGY_NAMES[:4]
-_FIELDS = ("order", "by_value", "rules", "portable", "rename", "allow_code", "allow")
+_FIELDS = ("order", "by_value", "rules", "portable", "rename", "allow_code", "allow", "strict")
 
 
 class Policy:
@@ -29,6 +29,7 @@ class Policy:
     portable: refuse to save code that only this Python could load.
     rename: at load, `{"old.pkg": "new.pkg", "old.pkg:Name": obj}`.
     allow_code, allow: what a load may do.
+    strict: raise a `FidelityWarning` as an error, at save and at load.
     """
 
     __module__ = "funcser"
@@ -41,6 +42,7 @@ class Policy:
     rename: Mapping[str, object]
     allow_code: bool
     allow: tuple[object, ...] | None
+    strict: bool
     _engine: Any
 
     def __init__(
@@ -52,6 +54,7 @@ class Policy:
         rename: Mapping[str, object] = MappingProxyType({}),
         allow_code: bool = True,
         allow: Iterable[object] | None = None,
+        strict: bool = False,
     ) -> None:
         values = (
             _checked_order(order),
@@ -61,6 +64,7 @@ class Policy:
             _checked_rename(rename),
             bool(allow_code),
             None if allow is None else _several(allow),
+            bool(strict),
         )
         for name, value in zip(self.__slots__, (*values, None), strict=True):
             object.__setattr__(self, name, value)
@@ -99,7 +103,8 @@ class Policy:
         return hash((self.by_value, self.portable, self.allow_code, frozenset(self.rename)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Policy, tuple(self._arguments().values())
+        # An older funcser can still load a policy that uses nothing new.
+        return Policy, tuple(self._arguments().values())[: None if self.strict else -1]
 
     def __repr__(self) -> str:
         usual = DEFAULT._arguments()

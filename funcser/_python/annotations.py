@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .._types import Any
+from .frames import raise_if_interruption
 from .hidden import referents
 from .versions import HAS
 
@@ -43,11 +44,13 @@ def _evaluate(annotate: Any, owner: object) -> tuple[dict[str, Any], dict[str, s
         return annotate(1), None
     except RecursionError:
         raise
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         library: Any = __import__("annotationlib")
     text = library.call_annotate_function(annotate, library.Format.STRING, owner=owner)
     try:
         values = library.call_annotate_function(annotate, library.Format.FORWARDREF, owner=owner)
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         values = {}
     return {name: value for name, value in values.items() if "ForwardRef(" not in repr(value)}, text

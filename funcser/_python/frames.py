@@ -82,3 +82,37 @@ def is_stack_deeper_than(depth: int) -> bool:
     except (AttributeError, ValueError):
         return False
     return True
+
+
+def raise_if_interruption(error: BaseException) -> None:
+    """For code that takes an error as an answer about an object. Some errors are no such answer.
+
+    A signal handler's, such as a job's time limit, can surface anywhere. It is known by a call
+    that was given a signal's number and then the frame that it interrupted.
+    """
+    if isinstance(error, MemoryError):
+        raise error
+    link = error.__traceback__
+    outer: set[int] = set()
+    while link is not None:
+        frame = link.tb_frame
+        given = [*frame.f_locals.values()] if outer and frame.f_code.co_name != "<module>" else []
+        given += [item for each in given if type(each) is tuple and len(each) < 8 for item in each]
+        for number, interrupted in zip(given, given[1:], strict=False):
+            if type(number) is int and id(interrupted) in outer:
+                raise error
+        outer.add(id(frame))
+        link = link.tb_next
+
+
+class Tolerate:
+    """Like `suppress(Exception)`, but an interruption goes on to the caller."""
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, cls: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        raise_if_interruption(error)
+        return True

@@ -116,3 +116,11 @@ def abandon_unfinished() -> None:
     for identity in list(_unfinished.values()):
         if identity.builder == get_ident():
             identity.builder = 0
+
+
+def forget_received() -> None:
+    """Later loads make classes of their own, and change none that earlier ones made."""
+    with lock:
+        for identity in list(_by_id.values()):
+            if identity.home is None:
+                _forget(identity)

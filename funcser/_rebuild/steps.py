@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .._errors import DeserializeError
+from .._python.frames import raise_if_interruption
 from .._types import Any
 from .._wire import wire
 
@@ -23,7 +24,8 @@ def insert(container: Any, keys: list[Any], values: list[Any] | None, final: boo
                 container.add(key)
             else:
                 container[key] = values[position]
-        except Exception:
+        except Exception as error:
+            raise_if_interruption(error)
             if final:
                 raise
 

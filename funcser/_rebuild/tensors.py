@@ -10,6 +10,7 @@ import torch
 from .._errors import DeserializeError
 from .._wire import wire
 from .bounds import check_window, plain_memory, require
+from .options import current_options
 
 Shape = tuple[int, ...]
 
@@ -43,8 +44,6 @@ def storage(memory: Any, device: str, is_shared_with_array: bool) -> Any:
 
 
 def _destination(device: str) -> Any:
-    from .._pickler.loading import current_options
-
     wanted = current_options().get("map_location")
     if isinstance(wanted, Mapping):
         table = {str(saved): new for saved, new in wanted.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._errors import SerializeError
+from .._errors import FidelityWarning, SerializeError
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Report:
     imports: the modules that a reader needs.
     captures: the heaviest values, heaviest first.
     size: about how many bytes the object takes.
+    warnings: each `FidelityWarning` that the save would give, once it has no problems.
     """
 
     __module__ = "funcser"
@@ -69,6 +70,7 @@ class Report:
     captures: tuple[Capture, ...]
     size: int
     _tree: Branch
+    warnings: tuple[FidelityWarning, ...] = ()
 
     @property
     def ok(self) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._code.scaffold import minimum_python
-from .._errors import SerializeError
-from .._pickler.blame import as_refusal, unplaced
+from .._errors import FidelityWarning, SerializeError
+from .._pickler.blame import as_refusal, as_strict, unplaced, warnings_of
 from .._pickler.depth import EndlessError
 from .._pickler.walk import TrialSession, Visit, walk
 from .._pickler.writing import write_stream
@@ -14,6 +14,7 @@ from .._policy.by_value import ValuePlan
 from .._policy.engine import describe, is_definition
 from .._policy.imports import ImportPlan
 from .._policy.policy import Policy, checked
+from .._python.frames import raise_if_interruption
 from .model import Branch, Entry, Report
 from .weights import heaviest
 
@@ -28,16 +29,21 @@ def explain(obj: object, policy: Policy | None = None) -> Report:
     branches = _branches(visits)
     tree, imports = branches[0], _imports(visits)
     captures, size = heaviest(visits)
+    doubts: list[FidelityWarning] = []
     if all(each.problem is None or isinstance(each.problem, EndlessError) for each in branches):
         # The writer has the last word, on whether it can be done and on what it imports.
         try:
             stream = write_stream(session, lambda _: True)
         except Exception as error:
+            raise_if_interruption(error)
             if all(branch.problem is None for branch in branches):
                 tree.problem = unplaced(error, obj)
         else:
             for branch in branches:
                 branch.problem = None
+            doubts = warnings_of(stream.session, visits)
+            if doubts and session.policy.strict:
+                tree.problem = as_strict(doubts[0])
             imports = set(stream.summary()[0])
             size = sum(memoryview(chunk).nbytes for chunk in (*stream, *stream.buffers))
     _spread_upwards(branches)
@@ -48,6 +54,7 @@ def explain(obj: object, policy: Policy | None = None) -> Report:
         captures,
         size,
         tree,
+        tuple(doubts),
     )
 
 

@@ -32,11 +32,13 @@ def verdict(report: Report) -> Span:
     if not report.ok:
         return f"cannot be saved: {counted(len(report.problems), 'problem')}", "bad"
     start = f"can be saved (about {size_text(report.size)})"
+    if report.warnings:
+        start += f" with {counted(len(report.warnings), 'warning')}"
     if not report.portable:
         return f"{start}, but is not portable: only Python {_minor()} can load it", "warn"
     oldest = max((entry.minimum_python or _OLDEST for entry in report.entries), default=_OLDEST)
     reach = "" if oldest == _OLDEST else " to Python {}.{} and later".format(*oldest)
-    return f"{start}, and is portable{reach}", "good"
+    return f"{start}, and is portable{reach}", "warn" if report.warnings else "good"
 
 
 def _minor() -> str:
@@ -98,5 +100,11 @@ def sections(report: Report) -> list[tuple[str, list[Span]]]:
         (f"{size_text(each.size):>8}  {each.path}: {each.name}", "")
         for each in report.captures[:_SHOWN_CAPTURES]
     ]
-    titled = ("Problems", problems), ("Imports", imports), ("Heaviest captures", captures)
+    doubts = [
+        (line, "" if number else "warn")
+        for warning in report.warnings[:_MOST_PROBLEMS]
+        for number, line in enumerate(str(warning).split("\n"))
+    ]
+    titled = [("Problems", problems), ("Warnings", doubts), ("Imports", imports)]
+    titled.append(("Heaviest captures", captures))
     return [(title, lines) for title, lines in titled if lines]

@@ -13,7 +13,7 @@ from typing import Any
 
 from .._code.received import was_received
 from .._pickler.saving import dumps
-from .._rebuild.wrappers import carried
+from ._carried import carried
 from ._returning import StandIn, came_by_cloudpickle, has_entry, is_received
 
 

@@ -8,9 +8,10 @@ from __future__ import annotations
 import builtins
 import inspect
 import reprlib
-from contextlib import suppress
 from types import FunctionType, MethodType
 from typing import Any
+
+from .._python.frames import Tolerate, raise_if_interruption
 
 LABELS = ("__module__", "__name__", "__qualname__", "__doc__")
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
@@ -52,7 +53,7 @@ def operators_of(obj: object) -> tuple[str, ...]:
 def labels_of(obj: object) -> dict[str, str | None]:
     labels: dict[str, str | None] = {"__doc__": None}
     for name in LABELS:
-        with suppress(Exception):  # A __getattr__ that reads a dict raises KeyError.
+        with Tolerate():  # A __getattr__ that reads a dict raises KeyError.
             if type(text := getattr(obj, name)) is str:
                 labels[name] = text
     return labels
@@ -78,7 +79,10 @@ def _plain_signature(obj: Any) -> tuple[Any, ...] | None:
             for each in signature.parameters.values()
         )
         return parameters, _plain(signature.return_annotation, True)
-    except Exception:  # Some built-ins have none, and from 3.14 this evaluates annotations.
+    except (
+        Exception
+    ) as error:  # Some built-ins have none, and from 3.14 this evaluates annotations.
+        raise_if_interruption(error)
         return None
 
 

@@ -16,8 +16,7 @@ from xxhash import xxh3_128_hexdigest
 from .._pickler.writing import write
 from .._policy.policy import DEFAULT, Policy
 from .._python.frames import is_asked_for_signature
-from .._rebuild import wrappers
-from . import _outline, _payloads, _returning
+from . import _carried, _outline, _payloads, _returning
 
 T = TypeVar("T")
 
@@ -133,7 +132,7 @@ class Portable:
         if self._funcser_parcel is not None or (is_sent and _goes_apart(self, policy)):
             return _reduce_apart(self, policy)
         outline = {"operators": _outline.operators_of(self.__wrapped__)}
-        return wrappers.portable, (None, outline), (self.__wrapped__,)
+        return _carried.portable, (None, outline), (self.__wrapped__,)
 
 
 def _goes_apart(wrapper: Portable, policy: Policy) -> bool:
@@ -148,14 +147,14 @@ def _goes_apart(wrapper: Portable, policy: Policy) -> bool:
 def _reduce_apart(wrapper: Portable, policy: Policy) -> tuple[Any, ...]:
     parcel = wrapper._funcser_parcel
     if parcel is not None:
-        return wrappers.portable, parcel[:2]
+        return _carried.portable, parcel[:2]
     obj, outer = wrapper.__wrapped__, getattr(_saving, "wrappers", ())
     _saving.wrappers = (*outer, id(wrapper))
     try:
         payload = write(obj, wrapper._funcser_policy or policy).joined()
     finally:
         _saving.wrappers = outer
-    return wrappers.portable, (payload, _outline.outline_of(obj, _outline.labels_of(obj)))
+    return _carried.portable, (payload, _outline.outline_of(obj, _outline.labels_of(obj)))
 
 
 def _blank(operators: tuple[str, ...]) -> Portable:

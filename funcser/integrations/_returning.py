@@ -28,8 +28,8 @@ from .._python.frames import caller_globals
 from .._python.hidden import referents
 from .._python.runtime import free_after_fork
 from .._rebuild.identity import identity_of
-from .._rebuild.wrappers import carried
 from .._wire import MODULE as WIRE
+from ._carried import carried
 
 # An entry keeps its class alive, with all that the class reaches.
 MOST_ENTRIES = 256

@@ -21,6 +21,7 @@ from .._hashing import fingerprint
 from .._pickler.loading import loads
 from .._pickler.saving import HIGHEST_PROTOCOL, Pickler, dumps
 from .._policy.policy import Policy
+from .._python.frames import raise_if_interruption
 from . import _payloads
 from ._in_kind import dumps_in_kind
 from ._patching import Patch, Setup, Swap
@@ -108,7 +109,8 @@ def _dumps(
     if _patch.is_held_only_by(_IN_KIND):
         try:
             data = dumps_in_kind(obj, cloudpickle, protocol, buffers)
-        except Exception:
+        except Exception as error:
+            raise_if_interruption(error)
             return _their_dumps(obj, buffer_callback=buffer_callback, protocol=protocol)  # type: ignore[no-any-return]
     elif isinstance(obj, GraphNode):
         data = _dumps_task(obj, protocol, buffers)
@@ -125,11 +127,13 @@ def _dumps_any(obj: Any, protocol: int, buffers: list[Any] | None) -> bytes:
     try:
         return dumps(obj, protocol, buffer_callback=collect, policy=_patch.policy)
     except Exception as error:
+        raise_if_interruption(error)
         failure = error
     file = BytesIO()
     try:
         _PicklerWithTheirTypes(file, protocol, True, collect, policy=_patch.policy).dump(obj)
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         raise failure from failure.__cause__
     return file.getvalue()
 

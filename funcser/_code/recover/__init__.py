@@ -6,6 +6,7 @@ import contextlib
 import threading
 from types import CodeType
 
+from ..._python.frames import raise_if_interruption
 from ..._python.opcodes import IS_KNOWN
 from ..._python.versions import MINOR
 from ..scaffold import compile_source, source_from_text
@@ -78,7 +79,8 @@ def _attempt(code: CodeType, comparison: Comparison, merging: Merging) -> Source
         return str(error)
     except SyntaxError as error:
         return f"code that has no valid spelling ({error.msg})"
-    except Exception:
+    except Exception as error:
+        raise_if_interruption(error)
         # The stages assume the shapes that the compiler makes; bytecode can have any other.
         return "a sequence of instructions that the compiler does not make"
     return "the recovered text compiles to different code"

@@ -1,0 +1,29 @@
+"""The options of the load in progress, for the few rebuild functions that need them."""
+
+from __future__ import annotations
+
+import warnings
+from _thread import _local
+from typing import Any
+
+from .._errors import FidelityWarning, StrictLoadError
+from .._python.frames import user_stacklevel
+
+# Its attribute `options` has "map_location", "placeholders" and "strict", or is None.
+current = _local()
+
+
+def current_options() -> dict[str, Any]:
+    return getattr(current, "options", None) or {}
+
+
+def warn_at_load(path: str, cause: str, remedy: str) -> None:
+    """What is being loaded may differ from the original, for a reason that only a reader knows."""
+    options = current_options()
+    if options.get("strict"):
+        raise StrictLoadError(cause, path=path, remedy=remedy)
+    given = options.setdefault("warned", set())
+    if (path, cause) not in given:
+        given.add((path, cause))
+        warning = FidelityWarning(cause, path=path, remedy=remedy)
+        warnings.warn(warning, stacklevel=user_stacklevel())

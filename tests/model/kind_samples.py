@@ -1,0 +1,195 @@
+"""A sample of every kind: how to make it for a number `n`, and what to look at in it, as `v`."""
+
+from typing import NamedTuple
+
+
+class Sample(NamedTuple):
+    make: str
+    look: str
+    needs: str = ""
+    since: int = 10
+    # An operation that refuses or keeps the live object, as its docs say: "copy" or "restore".
+    unlike: str = ""
+
+
+PRELUDE = """
+import _thread, argparse, array, ast, collections, contextlib, contextvars, copyreg, dataclasses
+import datetime, enum, fractions, functools, html.parser, io, itertools, json, logging, os, pathlib
+import queue, random, struct, sys, threading, types, typing, weakref
+import funcser
+
+class Plain:
+    def __init__(self, n): self.n = [n]
+    def get(self, *ignored): return self.n[0]
+class Reopened(set): pass
+class Listed(Exception): pass
+def reopened(n): return Reopened([n])
+funcser.register_recipe(Reopened, lambda obj: funcser.Plan(reopened, (min(obj),)))
+copyreg.pickle(Listed, lambda obj: (Listed, obj.args[:1]))
+class Tally(collections.Counter):
+    def __init__(self, unit): self.unit = unit
+class Metres(float):
+    def __new__(cls, text): return super().__new__(cls, text.removesuffix("m"))
+class Colour(enum.Enum):
+    RED, GREEN = 1, 2
+class Shipper(logging.Handler): pass
+class Dispatching:
+    @functools.singledispatchmethod
+    def which(self, x): return "any"
+Point = collections.namedtuple("Point", "x y")
+
+def adder(n): return lambda x: x + n
+def cell(n): return types.CellType([n])
+def module(n):
+    made = types.ModuleType("made")
+    made.n = n
+    return made
+def caught(n):
+    try:
+        raise KeyError(n) from ValueError("first")
+    except KeyError as error:
+        return error.with_traceback(None)
+@contextlib.contextmanager
+def giving(n): yield n
+def weakly(n, refer):
+    target = Plain(n)
+    return target, refer(target)
+def after(obj, action):
+    action(obj)
+    return obj
+def alias(n):
+    exec(f"type Pair = tuple[{'int' if n == 1 else 'str'}, ...]", space := {"__name__": "__main__"})
+    return space["Pair"]
+def lazy(n):
+    exec(f"lazy import {'colorsys' if n == 1 else 'netrc'} as late", space := {})
+    return space["late"]
+def traced(n):
+    return torch.fx.symbolic_trace(lambda x: x * n)
+def trained(n, schedule=False):
+    weight = torch.nn.Parameter(torch.ones(2))
+    optimizer = torch.optim.SGD([weight], lr=n)
+    return torch.optim.lr_scheduler.StepLR(optimizer, n) if schedule else optimizer
+def planned(n):
+    plan = pyfftw.builders.fft(pyfftw.zeros_aligned(4, "complex128"), planner_effort="FFTW_ESTIMATE")
+    plan.input_array[:], plan.output_array[:] = n, 0
+    return plan
+"""
+
+SAMPLES = {
+    "number": Sample("n + 0j", "v"),
+    "tuple": Sample("(n, [n])", "v"),
+    "list": Sample("[n, [n]]", "v"),
+    "dict": Sample("{'n': [n]}", "v"),
+    "set": Sample("{n, 'a'}", "n in v"),
+    "frozenset": Sample("frozenset([n, 'a'])", "n in v"),
+    "frozendict": Sample("frozendict(a=[n])", "v['a']", since=15),
+    "named tuple": Sample("Point(n, [n])", "v.y"),
+    "deque": Sample("collections.deque([n], 3)", "list(v), v.maxlen"),
+    "counter": Sample("after(Tally(n), lambda v: v.update('aab'))", "v.unit, v['a']"),
+    "bytearray": Sample("bytearray([n])", "v[0]"),
+    "array": Sample("array.array('i', [n])", "v[0]"),
+    "memoryview": Sample("memoryview(array.array('i', [n, 5]))", "v.tolist()"),
+    "dict view": Sample("{'a': n}.values()", "list(v)"),
+    "mapping proxy": Sample("types.MappingProxyType({'a': n})", "v['a']"),
+    "instance": Sample("Plain(n)", "v.get()"),
+    "float subclass": Sample("Metres(f'{n}m')", "v + 0"),
+    "date": Sample("datetime.date(2020, 1, n)", "v.day"),
+    "recipe": Sample("reopened(n)", "min(v)"),
+    "copyreg": Sample("Listed(n)", "v.args"),
+    "exception": Sample("caught(n)", "v.args, v.__cause__.args"),
+    "enum member": Sample("Colour(n)", "v.name"),
+    "function": Sample("adder(n)", "v(1)"),
+    "code": Sample("compile(str(n), 'text', 'eval')", "eval(v)"),
+    "cell": Sample("cell(n)", "v.cell_contents"),
+    "class": Sample("type('Made', (), {'n': n})", "v.n"),
+    "module": Sample("module(n)", "v.n"),
+    "lazy import": Sample("lazy(n)", "getattr(v, 'resolve', lambda: v)().__name__", since=15),
+    "built-in method": Sample("[n].copy", "v()"),
+    "method wrapper": Sample("[n].__getitem__.__self__.__repr__", "v()"),
+    "method": Sample("Plain(n).get", "v()"),
+    "super": Sample("super(Tally, Tally(n))", "v.__self__.unit"),
+    "property": Sample("property(adder(n))", "v.fget(1)"),
+    "static method": Sample("staticmethod(adder(n))", "v.__func__(1)"),
+    "layout": Sample("vars(int)[['real', 'imag'][n - 1]]", "v.__get__(3)"),
+    "partial": Sample("functools.partial(max, [n])", "v([0])"),
+    "lru_cache": Sample("functools.lru_cache(adder(n))", "v(1)"),
+    "cached_property": Sample("functools.cached_property(adder(n))", "v.func(1)"),
+    "partialmethod": Sample("functools.partialmethod(adder(n), n)", "v.func(*v.args)"),
+    "dispatching method": Sample("functools.singledispatchmethod(adder(n))", "v.func(1)"),
+    "bound dispatch": Sample("Dispatching().which", "v(1)", since=14),
+    "comparison key": Sample("functools.cmp_to_key(max)(n)", "v.obj"),
+    "field": Sample("dataclasses.field(default=n)", "v.default"),
+    "hint": Sample("typing.Literal[n] | None", "repr(v).count('1')"),
+    "type variable": Sample("typing.TypeVar(f'T{n}')", "v.__name__"),
+    "type alias": Sample("alias(n)", "v.__value__", since=12),
+    "forward reference": Sample("typing.ForwardRef(f'T{n}')", "v.__forward_arg__"),
+    "spec arguments": Sample("typing.ParamSpec(f'P{n}').args", "repr(v)"),
+    "spec keywords": Sample("typing.ParamSpec(f'P{n}').kwargs", "repr(v)"),
+    "weak reference": Sample("weakly(n, weakref.ref)", "v[1]() is v[0], v[0].n"),
+    "weak proxy": Sample("weakly(n, weakref.proxy)", "v[1].n is v[0].n, v[0].n"),
+    "weak method": Sample("weakly(n, lambda t: weakref.WeakMethod(t.get))", "v[1]()()"),
+    "weak set": Sample("weakly(n, lambda t: weakref.WeakSet([t]))", "v[0] in v[1], v[0].n"),
+    "lock": Sample("threading.Lock()", "v.locked()"),
+    "thread-local": Sample("_thread._local()", "vars(v)"),
+    "condition": Sample("threading.Condition()", "v.acquire(False)"),
+    "semaphore": Sample("threading.Semaphore(n)", "[v.acquire(False) for _ in 'ab']"),
+    "context variable": Sample("contextvars.ContextVar('v', default=n)", "v.get()"),
+    "struct": Sample("struct.Struct(f'{n}i')", "v.size"),
+    "chain": Sample("after(itertools.chain([0, n], [3]), next)", "list(v)"),
+    "cycle": Sample("after(itertools.cycle([0, n]), next)", "[next(v) for _ in 'abc']"),
+    "count": Sample("itertools.count(n)", "next(v)"),
+    "repeat": Sample("itertools.repeat(n, 2)", "list(v)"),
+    "other iterator": Sample("itertools.starmap(pow, [(n, 2)])", "list(v)", since=-13),
+    "text in memory": Sample("io.StringIO(str(n))", "v.read()"),
+    "log handler": Sample("Shipper(n)", "v.level", unlike="restore"),
+    "path": Sample("pathlib.PurePosixPath(str(n))", "v.name"),
+    "fraction": Sample("fractions.Fraction(n, 3)", "v.numerator"),
+    "options": Sample("argparse.Namespace(n=n)", "v.n"),
+    "syntax tree": Sample("ast.parse(str(n))", "ast.unparse(v)"),
+    "context manager": Sample("giving(n)", "v.__enter__()"),
+    "html parser": Sample("html.parser.HTMLParser(convert_charrefs=n)", "v.convert_charrefs"),
+    "json decoder": Sample("json.JSONDecoder(parse_int=lambda text: n)", "v.decode('0')"),
+    "environment": Sample("os.environ", "v['PATH']", unlike="copy"),
+    "system record": Sample("sys.float_info", "v.dig"),
+    "queue": Sample("after(queue.Queue(), lambda v: v.put(n))", "v.get()"),
+    "simple queue": Sample("queue.SimpleQueue()", "v.empty()"),
+    "random": Sample("random.Random(n)", "v.random()"),
+    "system random": Sample("random.SystemRandom()", "v.randrange(1)"),
+    "portable": Sample("funcser.portable(adder(n))", "v(1)"),
+    "numpy array": Sample("numpy.arange(4) * n", "v.tolist()", "numpy"),
+    "numpy views": Sample(
+        "[a := numpy.arange(4) * n, a[1:]]", "v[1].fill(9), v[0].tolist(), n", "numpy"
+    ),
+    "numpy objects": Sample("numpy.array([[n], None], object)", "v[0]", "numpy"),
+    "numpy dtype": Sample("numpy.dtype(f'S{n}')", "v.itemsize", "numpy"),
+    "numpy scalar": Sample("numpy.float32(n)", "v.item()", "numpy"),
+    "numpy vectorize": Sample("numpy.vectorize(adder(n))", "v([1]).tolist()", "numpy"),
+    "numpy ufunc": Sample("numpy.frompyfunc(adder(n), 1, 1)", "v(1)", "numpy"),
+    "numpy Generator": Sample("numpy.random.default_rng(n)", "v.random()", "numpy"),
+    "numpy bits": Sample("numpy.random.PCG64(n)", "v.random_raw()", "numpy"),
+    "numpy RandomState": Sample("numpy.random.RandomState(n)", "v.rand()", "numpy"),
+    "template": Sample("jinja2.Template(f'{n} {{{{ x }}}}')", "v.render(x=1)", "jinja2"),
+    "validated call": Sample("pydantic.validate_call(adder(n))", "v(1)", "pydantic"),
+    "frame": Sample("pandas.DataFrame({'a': [n], 'b': ['x']})", "v.to_dict()", "pandas"),
+    "index": Sample("pandas.Index([n, 5])", "v.tolist()", "pandas"),
+    "tensor": Sample("torch.arange(4) * n", "v.tolist()", "torch"),
+    "storage": Sample("torch.tensor([n], dtype=torch.uint8).untyped_storage()", "v[0]", "torch"),
+    "torch dtype": Sample("[torch.int8, torch.int16][n - 1]", "v.itemsize", "torch"),
+    "torch module": Sample("torch.nn.PReLU(init=n)", "v.weight.item()", "torch"),
+    "optimizer": Sample("trained(n)", "v.param_groups[0]['lr']", "torch"),
+    "scheduler": Sample("trained(n, True)", "v.step_size", "torch"),
+    "torch generator": Sample("torch.Generator().manual_seed(n)", "v.initial_seed()", "torch"),
+    "operator": Sample(
+        "[torch.ops.aten.sin, torch.ops.aten.cos][n - 1].default", "str(v)", "torch"
+    ),
+    "graph module": Sample("traced(n)", "v(1)", "torch"),
+    "graph": Sample("traced(n).graph", "[each.args[1:] for each in v.nodes]", "torch"),
+    "graph node": Sample("list(traced(n).graph.nodes)[1]", "v.args[1]", "torch"),
+    "numba function": Sample("numba.njit(adder(n))", "v(1)", "numba"),
+    "numba ufunc": Sample("numba.vectorize(adder(n))", "int(v(1))", "numba"),
+    "fftw plan": Sample("planned(n)", "v().tolist()", "pyfftw"),
+    "jax array": Sample("jax.numpy.arange(4) * n", "v.tolist()", "jax"),
+    "jax device": Sample("jax.devices()[0]", "v.id", "jax"),
+    "jax primitive": Sample("[jax.lax.sin_p, jax.lax.cos_p][n - 1]", "float(v.bind(0.0))", "jax"),
+    "jax type": Sample("jax.typeof(jax.numpy.zeros(n))", "v.shape", "jax"),
+}
