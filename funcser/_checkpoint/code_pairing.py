@@ -11,6 +11,7 @@ from .._code.digests import code_digest
 from .._kinds.arrays import array_kind
 from .._kinds.storage import ATTRIBUTE, Contents, Role, is_users, same_atom
 from .._kinds.variables import Variables, cell_values, cells_of
+from .._policy.locating import resolve
 from .._python.classes import functions_in
 from .._rebuild.checkpoints import StateOnly
 from . import definitions, graph
@@ -235,6 +236,8 @@ class CodePairing:
         for name in {**old, **new}:
             if name in old and name in new:
                 self.functions(old[name], new[name], path.attribute(name))
+                if matching.live.get(id(saved)) is live and saved is not live:
+                    self._follow_class(old[name], new[name])
             else:
                 self.changes.code_changed[f"{label(live)}.{name}"] = None
         if not self.matching.is_loaded(saved):
@@ -249,6 +252,13 @@ class CodePairing:
         for base in saved.__bases__:
             if base.__name__ in bases:
                 self._classes(base, bases[base.__name__], path)
+
+    def _follow_class(self, saved: FunctionType, live: FunctionType) -> None:
+        """The live class stands for the saved one, and so its method does for the saved method."""
+        self.matching.assign(saved, live)
+        cells = [cells_of(each).get("__class__") for each in (saved, live)]
+        if cells[0] is not None and cells[1] is not None:
+            self.matching.assign(*cells)
 
     def within(self, saved: Any, load: Load, route: list[tuple[str, Any]]) -> None:
         """Code within a saver's object. The saver decides what is state, but sees no cells."""
@@ -279,7 +289,13 @@ class CodePairing:
             if id(saved) in matching.methods or self.matching.is_loaded(saved):
                 self._orphan_class(saved, path)
         elif definitions.is_imported(saved):
-            matching.keep(saved)
+            if saved.__closure__ and resolve(saved.__module__, saved.__qualname__) is not saved:
+                # The load had a library make it, as it does a dispatcher, around saved functions.
+                for edge in graph.edges(saved, Role.FUNCTION):
+                    if "global" not in edge[0]:
+                        self.pairing.adopt(edge[2], graph.step(path, edge))
+            else:
+                matching.keep(saved)
         else:
             live = matching.namespaces.counterpart(saved)
             if live is not None and id(live) not in matching.claimed:

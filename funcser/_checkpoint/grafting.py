@@ -26,6 +26,7 @@ from .._kinds.storage import (
 from .._kinds.variables import Variables, cells_of
 from .._pickler.saving import Pickler
 from .._rebuild.checkpoints import StateOnly
+from .._rebuild.classes import assign
 from .._rebuild.steps import set_attributes
 from . import definitions, graph
 from .matching import Matching
@@ -79,7 +80,13 @@ class Graft:
         if role is Role.FUNCTION:
             self._patch_function(target)
         elif role is Role.CLASS:
-            self._unpatched += [(each, each) for each in definitions.methods_of(saved).values()]
+            for name, method in definitions.methods_of(saved).items():
+                # A method that must use live cells is made anew, for all that hold it.
+                made = self(method) if vars(saved).get(name) is method else method
+                if made is method:
+                    self._unpatched.append((method, method))
+                else:
+                    assign(saved, name, made)
             for base in saved.__bases__:
                 self(base)
         elif role is Role.ARRAY:
@@ -156,7 +163,9 @@ class Graft:
     def _immutable(self, obj: Any, role: str) -> Any:
         cls, contents = self(type(obj)), self.contents(self._planned(obj))
         if role is Role.METHOD:
-            contents.attributes["__func__"] = _method_of(contents.attributes, obj)
+            contents.attributes["__func__"] = _method_of(
+                contents.attributes["__func__"], obj, self(type(obj.__self__))
+            )
         twin = self._matching.twins.get(id(obj), (obj,))[0]
         for candidate in (twin, obj):
             if type(candidate) is cls and _holds(graph.read(candidate), contents):
@@ -206,8 +215,7 @@ class Graft:
             for name in _FUNCTION_TRAITS:
                 setattr(made, name, getattr(saved, name))
             _copy_annotations(saved, made)
-        if not definitions.is_imported(saved):
-            self._unpatched.append((saved, made))
+        self._unpatched.append((saved, made))
         return made
 
     def _patch_function(self, function: FunctionType) -> None:
@@ -257,12 +265,11 @@ def _holds(left: Contents, right: Contents) -> bool:
     return True
 
 
-def _method_of(parts: dict[str, Any], saved: Any) -> Any:
-    """A method of a class that has been replaced is found again by its name."""
-    owner, function = parts["__self__"], parts["__func__"]
+def _method_of(function: Any, saved: Any, cls: type) -> Any:
+    """A method of a class that `cls` has replaced is found again by its name."""
     name = getattr(function, "__name__", "")
     if function is saved.__func__ and getattr(type(saved.__self__), name, None) is function:
-        return getattr(type(owner), name, function)
+        return getattr(cls, name, function)
     return function
 
 

@@ -62,10 +62,11 @@ class Describer:
 
     def reduced(self, obj: object) -> Shape:
         """The shape of what a save would write for it."""
+        has_attributes = bool(own_dict(obj))  # First, as looking gives some objects an empty dict.
         value = reduce_value(obj, self.session.reduce, self.session)
         if id(cls := type(obj)) not in self._value_types:
             self._value_types[id(cls)] = is_value_type(cls)
-        return self._of_value(obj, value, not self._value_types[id(cls)] or bool(own_dict(obj)))
+        return self._of_value(obj, value, not self._value_types[id(cls)] or has_attributes)
 
     def sharers(self) -> list[list[object]]:
         """Groups of objects that share state without holding one object in common."""

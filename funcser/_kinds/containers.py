@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import copyreg
+import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
 from types import FunctionType
 
+from .._policy.locating import namespace_of
 from .._python.classes import is_python_class
 from .._python.versions import FROZEN_DICT
 from .._rebuild.instances import empty_container, native_owner
@@ -118,6 +120,12 @@ def _frozen_copy(copier: Copier, obj: Any) -> Task:
 def _is_live_dict(copier: Copier, obj: dict[Any, Any]) -> bool:
     is_globals = "__builtins__" in obj or "__spec__" in obj
     return is_globals and obj is not copier.root and is_live(copier, obj)
+
+
+def _is_not_a_modules(saved: object, live: dict[Any, Any]) -> bool:
+    """Filling an imported module's globals would empty that module."""
+    name = live.get("__name__")
+    return type(name) is not str or namespace_of(sys.modules.get(name)) is not live
 
 
 def _dict_shape(describer: Describer, mapping: dict[Any, Any]) -> Shape:
@@ -232,7 +240,7 @@ _COLLECTION = _CollectionKind()
 _KINDS = {
     id(tuple): _exact(_tuple_copy, lambda _, items: indexed("tuple", items)),
     id(list): _exact(_list_copy, lambda _, items: indexed("list", items.copy(), True)),
-    id(dict): _exact(_dict_copy, _dict_shape, is_shared=_is_live_dict),
+    id(dict): _exact(_dict_copy, _dict_shape, is_shared=_is_live_dict, fits=_is_not_a_modules),
     id(set): _exact(_set_copy, lambda _, items: Shape("set", [*items], True, ordered=False)),
     id(frozenset): _exact(
         _frozen_copy, lambda _, items: Shape("frozenset", [*items], ordered=False)

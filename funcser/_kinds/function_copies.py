@@ -14,6 +14,7 @@ from .._policy.locating import MAIN_MODULES, namespace_of, resolve
 from .._python.annotations import LAZY, already_evaluated
 from .._python.versions import HAS
 from .._rebuild.modules import absolute_name, importer_of
+from .functions import annotated_globals
 from .kind import Copier, Task
 from .lookup import family_of
 from .modules import is_live, namespace_for
@@ -105,6 +106,8 @@ def copy_function(copier: Copier, obj: Any) -> Task:
         yield from _fill_cell(copier, cell)
     if namespace is not None:
         yield from _fill_globals(copier, describe_code(code, obj), namespace)
+        if namespace.pending:
+            yield from namespace.fill(copier, annotated_globals(obj))
     for name, value in list(vars(obj).items()):
         yield copier.assign_later(vars(made).__setitem__, name, value)
 

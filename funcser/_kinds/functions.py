@@ -220,6 +220,14 @@ def _add_annotations(function: Any, slots: dict[str, Any]) -> None:
         families.surroundings.add_annotated_names(function.__globals__, values, slots)
 
 
+def annotated_globals(function: Any) -> list[str]:
+    """The globals that its string annotations name, which `get_type_hints` will look up."""
+    slots: dict[str, Any] = {}
+    if (LAZY and function.__annotate__) or function.__annotations__:
+        _add_annotations(function, slots)
+    return [name for name in slots if name[0] != "."]
+
+
 def _dispatcher_reduce(function: FunctionType) -> Any:
     if function.__globals__ is not vars(functools):
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 from torch import fx
@@ -12,6 +13,7 @@ from .._rebuild.steps import last, set_attributes
 from .instances import copy_instance
 from .kind import Copier, Kind, Reduction, Session, Task, by_base
 from .steps import Step
+from .storage import UNNAMED, Edge, Role
 from .torch_states import MODULE_STATE
 
 # What a graph module makes again from its graph.
@@ -91,6 +93,7 @@ def _graph_module_copy(copier: Copier, obj: Any) -> Task:
     yield from copier.call_hook(obj, obj.__deepcopy__) or ()
     made = copier.memo.get(id(obj), obj)
     if made is not obj and id(vars(obj)) in copier.memo:
+        type(made).__name__ = type(obj).__name__
         for name, part in copier.memo[id(vars(obj))].items():
             is_hook_table = "hook" in name and name.startswith(
                 ("_forward", "_backward", "_is_full")
@@ -99,10 +102,20 @@ def _graph_module_copy(copier: Copier, obj: Any) -> Task:
                 vars(made)[name] = part
 
 
+class _PartKind(Kind):
+    """A graph or a node. They link to each other in compiled code, so none can be filled."""
+
+    role = Role.OPAQUE
+    copies_first = True
+
+    def parts(self, obj: Any) -> Iterator[Edge]:
+        yield UNNAMED, None, getattr(obj, "graph", obj).owning_module
+
+
 _GRAPH_MODULE = Kind(
     _graph_module_reduce, copy=_graph_module_copy, copies_first=True, saver=lambda obj: MODULE_STATE
 )
 
-_GRAPH = Kind(_graph_reduce, copy=_graph_copy, copies_first=True)
-_NODE = Kind(_node_reduce, copy=_node_copy, copies_first=True)
+_GRAPH = _PartKind(_graph_reduce, copy=_graph_copy)
+_NODE = _PartKind(_node_reduce, copy=_node_copy)
 kind_for = by_base({fx.GraphModule: _GRAPH_MODULE, fx.Graph: _GRAPH, fx.Node: _NODE})

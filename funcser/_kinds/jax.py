@@ -12,7 +12,7 @@ from xxhash import xxh3_128_digest
 from .._errors import SerializeError
 from .._rebuild.jax import jax_array
 from .arrays import ArrayKind
-from .instances import INSTANCE, InstanceKind
+from .instances import InstanceKind
 from .kind import Describer, Kind, Reduction, Session, share
 from .shapes import Shape
 from .singletons import owner_reduce
@@ -122,8 +122,6 @@ _PRIMITIVE = Kind(_primitive_reduce, copy=share, copies_first=True, role=Role.OP
 _CONSTANT = InstanceKind(copy=share, copies_first=True, role=Role.OPAQUE)
 # By the name of a base, since JAX moves its classes between private modules.
 _KINDS = {
-    "Tracer": INSTANCE,
-    "Array": _ARRAY,
     "Device": _DEVICE,
     "Primitive": _PRIMITIVE,
     # What a jaxpr refers to, and nothing changes.
@@ -133,5 +131,7 @@ _KINDS = {
 
 
 def kind_for(cls: type) -> Kind | None:
+    if issubclass(cls, jax.Array) and not issubclass(cls, jax.core.Tracer):
+        return _ARRAY
     names = [base.__name__ for base in cls.__mro__ if str(base.__module__).startswith("jax")]
     return next((kind for name, kind in _KINDS.items() if name in names), None)

@@ -154,7 +154,7 @@ _KINDS: dict[str, Kind] = {
     "ast.AST": _base(_node_reduce, InstanceKind),
     "contextlib._GeneratorContextManagerBase": _base(_manager_reduce),
     "fractions.Fraction": InstanceKind(shape=_fraction_shape),
-    "json.decoder.JSONDecoder": _base(_decoder_reduce),
+    "json.decoder.JSONDecoder": _base(_decoder_reduce, role=Role.OPAQUE),
     "os._Environ": _base(_environment_reduce, InstanceKind),
     "random.Random": _base(_random_reduce, saver=lambda obj: _RANDOM_SAVER),
     "random.SystemRandom": Kind(

@@ -14,7 +14,7 @@ from .instances import InstanceKind
 from .kind import Kind, Reduction, Session
 from .lookup import family_name
 from .sharing import sharing_of
-from .storage import all_atoms
+from .storage import Role, all_atoms
 
 _HOLDERS = ("Block", "BaseBlockManager", "Index", "ExtensionArray")
 _DEEPEST = 6
@@ -40,9 +40,12 @@ def _set_apart(value: Any, apart: dict[int, Any], depth: int) -> Any:
 
 _WHOLE = InstanceKind(is_filled_whole=True)
 _HOLDER = InstanceKind(_holder_reduce, is_filled_whole=True)
+# An index never changes, and others may be using the live one.
+_INDEX = InstanceKind(_holder_reduce, role=Role.OPAQUE, parts=lambda index: iter(()))
 
 
 def kind_for(cls: type) -> Kind | None:
-    if any(b.__name__ in _HOLDERS and b.__module__.startswith("pandas") for b in cls.__mro__):
-        return _HOLDER
+    names = {base.__name__ for base in cls.__mro__ if base.__module__.startswith("pandas")}
+    if not names.isdisjoint(_HOLDERS):
+        return _INDEX if "Index" in names else _HOLDER
     return _WHOLE if family_name(cls.__module__) == "tables" else None

@@ -51,14 +51,21 @@ def _method_reduce(session: Session, reference: Any) -> Reduction:
     return weakref.WeakMethod, (method,)
 
 
-def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
+def _proxied(proxy: Any) -> Any:
+    """Its target: None if that is dead, and the proxy itself if that is a class."""
     try:
         # A proxy hides its target, but a method got through it is bound to that target.
-        target = proxy.__reduce_ex__.__self__
+        return proxy.__reduce_ex__.__self__
     except ReferenceError:
-        target = None
+        return None
     except AttributeError:
-        raise SerializeError("a weak proxy to a class hides which class it is.") from None
+        return proxy
+
+
+def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
+    target = _proxied(proxy)
+    if target is proxy:
+        raise SerializeError("a weak proxy to a class hides which class it is.")
     if target is not None and not session.holds(target):
         return last, (target,)  # A proxy would die at once. Pickle too gives the object itself.
     return weak_reference, (None, target, None)
@@ -146,11 +153,9 @@ def _reference_copy(copier: Copier, obj: Any) -> Task:
 
 
 def _proxy_copy(copier: Copier, obj: Any) -> Task:
-    try:
-        # A proxy hides its target, but a method got through it is bound to that target.
-        target = obj.__reduce_ex__.__self__
-    except (ReferenceError, AttributeError):
-        return  # It is dead, or stands for a class.
+    target = _proxied(obj)
+    if target is None or target is obj:
+        return
     _mend_if_early(copier, obj, target)
     followed = yield from _follow(copier, target)
     if followed is not target:
@@ -198,7 +203,7 @@ def _reference(reduce: Reduce, **answers: Any) -> Kind:
         copy=_reference_copy,
         role=Role.OPAQUE,
         is_link=True,
-        parts=lambda reference: iter([(UNNAMED, None, reference())]),
+        parts=lambda reference: iter([(UNNAMED, None, weakref.ref.__call__(reference))]),
         **answers,
     )
 
@@ -209,7 +214,7 @@ _PROXY = Kind(
     copies_first=True,
     role=Role.OPAQUE,
     is_link=True,
-    parts=lambda proxy: iter(()),
+    parts=lambda proxy: iter([(UNNAMED, None, _proxied(proxy))]),
 )
 _COLLECTION = Kind(
     _collection_reduce, copier=_collection_copier, shape=_collection_shape, role=Role.OPAQUE

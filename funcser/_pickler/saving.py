@@ -159,6 +159,7 @@ class Pickler(pickle.Pickler):
         marker = self.__mark()
         prefix = [b"".join(self.__stream)[:-1] + pickle.POP] if marker is not None else []
         session, attempt = self.__new_session(obj), partial(self.__attempt, marker)
+        session.follows_a_dump = marker is not None
         try:
             if self.__buffer_callback is None:
                 stream = attempt(session, bool)

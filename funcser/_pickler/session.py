@@ -41,6 +41,7 @@ _OTHER_DEFINITIONS = (type, ModuleType, CodeType)
 _LASTING = frozenset(
     (
         "choices",
+        "follows_a_dump",
         "has_host_hooks",
         "has_persistent_ids",
         "intercept",
@@ -78,7 +79,7 @@ class Session:
     stamps: Stamps | None = None
     # The arrays and tensors met so far, once there is one.
     sharing: Sharing | None = None
-    has_persistent_ids = False
+    has_persistent_ids = follows_a_dump = False
     # Whether a host's hooks may save what the kinds cannot.
     has_host_hooks = False
     # A host's own way with some objects.

@@ -184,6 +184,8 @@ class WritingSession(Session):
     def holds(self, obj: object) -> bool:
         if is_definition(obj) or id(obj) in registrations or is_unseen_by_hooks(obj):
             return True
+        if self.has_persistent_ids or self.follows_a_dump:
+            return True  # The reader has more than this stream.
         if self._held is None:
             session = self.beside(_HoldingSession, self.root, 5)
             session.intercept, self._held = self.intercept, {}

@@ -8,10 +8,14 @@ class Sample(NamedTuple):
     look: str
     needs: str = ""
     since: int = 10
-    # An operation that refuses or keeps the live object, as its docs say: "copy" or "restore".
-    unlike: str = ""
+    until: int = 99
+    # Operations whose result behaves the same but is built otherwise, and so has another digest.
+    rebuilt: str = ""
+    # Whether a restore keeps the live one, as it does with what belongs to the process.
+    is_resource: bool = False
 
 
+ALL = "load copy restore"
 PRELUDE = """
 import _thread, argparse, array, ast, collections, contextlib, contextvars, copyreg, dataclasses
 import datetime, enum, fractions, functools, html.parser, io, itertools, json, logging, os, pathlib
@@ -63,6 +67,8 @@ def alias(n):
 def lazy(n):
     exec(f"lazy import {'colorsys' if n == 1 else 'netrc'} as late", space := {})
     return space["late"]
+def scaling(n):
+    return after(torch.nn.PReLU(), lambda v: v.weight.data.fill_(n))
 def traced(n):
     return torch.fx.symbolic_trace(lambda x: x * n)
 def trained(n, schedule=False):
@@ -70,7 +76,7 @@ def trained(n, schedule=False):
     optimizer = torch.optim.SGD([weight], lr=n)
     return torch.optim.lr_scheduler.StepLR(optimizer, n) if schedule else optimizer
 def planned(n):
-    plan = pyfftw.builders.fft(pyfftw.zeros_aligned(4, "complex128"), planner_effort="FFTW_ESTIMATE")
+    plan = pyfftw.builders.fft(pyfftw.zeros_aligned(4, "D"), planner_effort="FFTW_ESTIMATE")
     plan.input_array[:], plan.output_array[:] = n, 0
     return plan
 """
@@ -135,13 +141,15 @@ SAMPLES = {
     "semaphore": Sample("threading.Semaphore(n)", "[v.acquire(False) for _ in 'ab']"),
     "context variable": Sample("contextvars.ContextVar('v', default=n)", "v.get()"),
     "struct": Sample("struct.Struct(f'{n}i')", "v.size"),
-    "chain": Sample("after(itertools.chain([0, n], [3]), next)", "list(v)"),
-    "cycle": Sample("after(itertools.cycle([0, n]), next)", "[next(v) for _ in 'abc']"),
+    "chain": Sample("after(itertools.chain([0, n], [3]), next)", "list(v)", rebuilt=ALL),
+    "cycle": Sample(
+        "after(itertools.cycle([0, n]), next)", "[next(v) for _ in 'abc']", rebuilt=ALL
+    ),
     "count": Sample("itertools.count(n)", "next(v)"),
     "repeat": Sample("itertools.repeat(n, 2)", "list(v)"),
-    "other iterator": Sample("itertools.starmap(pow, [(n, 2)])", "list(v)", since=-13),
+    "other iterator": Sample("itertools.starmap(pow, [(n, 2)])", "list(v)", until=13),
     "text in memory": Sample("io.StringIO(str(n))", "v.read()"),
-    "log handler": Sample("Shipper(n)", "v.level", unlike="restore"),
+    "log handler": Sample("Shipper(n)", "v.level", is_resource=True),
     "path": Sample("pathlib.PurePosixPath(str(n))", "v.name"),
     "fraction": Sample("fractions.Fraction(n, 3)", "v.numerator"),
     "options": Sample("argparse.Namespace(n=n)", "v.n"),
@@ -149,13 +157,13 @@ SAMPLES = {
     "context manager": Sample("giving(n)", "v.__enter__()"),
     "html parser": Sample("html.parser.HTMLParser(convert_charrefs=n)", "v.convert_charrefs"),
     "json decoder": Sample("json.JSONDecoder(parse_int=lambda text: n)", "v.decode('0')"),
-    "environment": Sample("os.environ", "v['PATH']", unlike="copy"),
+    "environment": Sample("os.environ", "v['PATH']", rebuilt="copy"),
     "system record": Sample("sys.float_info", "v.dig"),
     "queue": Sample("after(queue.Queue(), lambda v: v.put(n))", "v.get()"),
     "simple queue": Sample("queue.SimpleQueue()", "v.empty()"),
     "random": Sample("random.Random(n)", "v.random()"),
     "system random": Sample("random.SystemRandom()", "v.randrange(1)"),
-    "portable": Sample("funcser.portable(adder(n))", "v(1)"),
+    "portable": Sample("funcser.portable(adder(n))", "v(1)", rebuilt="load restore"),
     "numpy array": Sample("numpy.arange(4) * n", "v.tolist()", "numpy"),
     "numpy views": Sample(
         "[a := numpy.arange(4) * n, a[1:]]", "v[1].fill(9), v[0].tolist(), n", "numpy"
@@ -173,23 +181,29 @@ SAMPLES = {
     "frame": Sample("pandas.DataFrame({'a': [n], 'b': ['x']})", "v.to_dict()", "pandas"),
     "index": Sample("pandas.Index([n, 5])", "v.tolist()", "pandas"),
     "tensor": Sample("torch.arange(4) * n", "v.tolist()", "torch"),
-    "storage": Sample("torch.tensor([n], dtype=torch.uint8).untyped_storage()", "v[0]", "torch"),
+    "storage": Sample(
+        "torch.tensor([n], dtype=torch.uint8)._typed_storage()", "bytes(v.untyped())", "torch"
+    ),
     "torch dtype": Sample("[torch.int8, torch.int16][n - 1]", "v.itemsize", "torch"),
-    "torch module": Sample("torch.nn.PReLU(init=n)", "v.weight.item()", "torch"),
-    "optimizer": Sample("trained(n)", "v.param_groups[0]['lr']", "torch"),
-    "scheduler": Sample("trained(n, True)", "v.step_size", "torch"),
+    "torch module": Sample("scaling(n)", "v.weight.item()", "torch"),
+    "optimizer": Sample("trained(n)", "v.param_groups[0]['lr']", "torch", rebuilt="restore"),
+    "scheduler": Sample("trained(n, True)", "v.step_size", "torch", rebuilt="restore"),
     "torch generator": Sample("torch.Generator().manual_seed(n)", "v.initial_seed()", "torch"),
     "operator": Sample(
         "[torch.ops.aten.sin, torch.ops.aten.cos][n - 1].default", "str(v)", "torch"
     ),
-    "graph module": Sample("traced(n)", "v(1)", "torch"),
-    "graph": Sample("traced(n).graph", "[each.args[1:] for each in v.nodes]", "torch"),
-    "graph node": Sample("list(traced(n).graph.nodes)[1]", "v.args[1]", "torch"),
+    "graph module": Sample(
+        "torch.fx.symbolic_trace(scaling(n))", "v(-torch.ones(1)).item()", "torch"
+    ),
+    "graph": Sample(
+        "traced(n).graph", "[each.args[1:] for each in v.nodes]", "torch", rebuilt="copy"
+    ),
+    "graph node": Sample("list(traced(n).graph.nodes)[1]", "v.args[1]", "torch", rebuilt="copy"),
     "numba function": Sample("numba.njit(adder(n))", "v(1)", "numba"),
     "numba ufunc": Sample("numba.vectorize(adder(n))", "int(v(1))", "numba"),
     "fftw plan": Sample("planned(n)", "v().tolist()", "pyfftw"),
     "jax array": Sample("jax.numpy.arange(4) * n", "v.tolist()", "jax"),
     "jax device": Sample("jax.devices()[0]", "v.id", "jax"),
-    "jax primitive": Sample("[jax.lax.sin_p, jax.lax.cos_p][n - 1]", "float(v.bind(0.0))", "jax"),
+    "jax primitive": Sample("[jax.lax.sin_p, jax.lax.cos_p][n - 1]", "v is jax.lax.sin_p", "jax"),
     "jax type": Sample("jax.typeof(jax.numpy.zeros(n))", "v.shape", "jax"),
 }

@@ -3,8 +3,10 @@
 import copyreg
 import gc
 import importlib
+import os
 import pkgutil
 import sys
+import types
 import warnings
 
 import pytest
@@ -21,7 +23,7 @@ MINOR = sys.version_info[1]
 
 
 def is_here(sample):
-    is_in_range = MINOR >= sample.since if sample.since > 0 else -sample.since >= MINOR
+    is_in_range = sample.since <= MINOR <= sample.until
     return is_in_range and (not sample.needs or importlib.util.find_spec(sample.needs))
 
 
@@ -38,8 +40,7 @@ def maker(space, sample):
     return eval(f"lambda n: {sample.make}", space)
 
 
-def restored(saved, live, folder):
-    path = funcser.Checkpoint(root=[saved]).save(folder / "ckpt")
+def restored_from(path, live):
     checkpoint = funcser.Checkpoint(root=[live])
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "code has changed")
@@ -59,15 +60,20 @@ def test_the_operations_agree(name, space, tmp_path):
     make, look = maker(space, sample), eval(f"lambda v, n=1: ({sample.look})", space)
     expected, original = look(make(1)), make(1)
     key = funcser.fingerprint(original)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "this save is not portable")
+        path = funcser.Checkpoint(root=[original]).save(tmp_path / "ckpt")
     results = {
         "load": funcser.deserialize(funcser.serialize(original)),
         "copy": funcser.deepcopy(original),
-        "restore": restored(original, make(2), tmp_path),
+        "restore": restored_from(path, make(2)),
     }
     assert funcser.fingerprint(original) == key
-    results.pop(sample.unlike, None)
-    for operation, result in results.items():
-        assert funcser.diff(original, result) == [], operation
+    if sample.is_resource:
+        assert look(results.pop("restore")) == look(make(2))
+    for operation in results.keys() - sample.rebuilt.split():
+        result = results[operation]
+        assert not (found := funcser.diff(original, result)), f"{operation}: {found}"
         assert funcser.fingerprint(result) == key, operation
     if look(make(2)) != expected:
         assert funcser.fingerprint(make(2)) != key
@@ -107,8 +113,8 @@ def test_every_kind_has_a_sample(space, tmp_path):
     assert [(type(each), vars(each)) for each in all_kinds() if each not in met] == []
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_the_operations_agree_on_a_generated_program(seed, script, tmp_path):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FUNCSER_PROGRAMS", 25))))
+def test_the_operations_agree_on_a_generated_program(seed, script, tmp_path, monkeypatch):
     case = corpus.program(f"model-{seed}", sys.version_info[:2], copyable=True)
 
     def probe(value):
@@ -117,13 +123,23 @@ def test_the_operations_agree_on_a_generated_program(seed, script, tmp_path):
 
     space = script(case.text)
     original, live = space["value"], space["build"]()
-    key = funcser.fingerprint(original)
+    key, payload = funcser.fingerprint(original), funcser.serialize(original)
+
+    def in_a_new_process(load, *arguments):
+        monkeypatch.setattr("funcser._rebuild.identity._by_id", {})
+        return load(*arguments)
+
+    loaded = in_a_new_process(funcser.deserialize, payload)
+    assert (funcser.diff(original, loaded), funcser.fingerprint(loaded)) == ([], key)
+
+    # A copy shares classes, so a method and a copied function no longer have one cell.
+    copy = funcser.deepcopy(original)
+    found = funcser.diff(original, copy)
+    assert [each for each in found if not isinstance(each.a, types.CellType)] == []
+    assert (funcser.fingerprint(copy) == key) == (not found)
+
+    path = funcser.Checkpoint(root=[original]).save(tmp_path / "ckpt")
     probe(live)  # So that there is something to restore.
-    results = [
-        funcser.deserialize(funcser.serialize(original)),
-        funcser.deepcopy(original),
-        restored(original, live, tmp_path),
-    ]
-    assert [funcser.diff(original, each) for each in results] == [[], [], []]
-    assert [funcser.fingerprint(each) for each in results] == [key] * 3
-    assert probe(results[2]) == probe(script(case.text)["value"])
+    result = in_a_new_process(restored_from, path, live)
+    assert (funcser.diff(loaded, result), funcser.fingerprint(result)) == ([], key)
+    assert probe(result) == probe(loaded)
