@@ -1,6 +1,7 @@
 """Every Python block of the README and the docs runs, and every link leads somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,14 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_public_name_exists_and_is_documented():
-    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    text = "\n".join(page.read_text("utf-8") for page in PAGES if page.stem != "reference")
     assert all(getattr(funcser, name) is not None for name in funcser.__all__)
     assert [name for name in funcser.__all__ if not re.search(rf"\b{name}\b", text)] == []
+
+
+@pytest.mark.once
+def test_the_reference_is_what_the_docstrings_say():
+    for host in ("distributed", "joblib", "pyspark"):
+        pytest.importorskip(host)
+    written = runpy.run_path(str(ROOT / "docs/write_reference.py"))["text"]()
+    assert written == (ROOT / "docs/reference.md").read_text("utf-8"), "run docs/write_reference.py"

@@ -97,5 +97,6 @@ WAYS = [
         Way("sealed", SEALED_SAVE, SEALED_LOAD, case)
         for case in ("tensor_and_its_view", "traced_module", "numba_function", "fftw_plan")
     ),
+    Way("sealed", SEALED_SAVE, SEALED_LOAD, "jax_arrays"),
     Way("sealed", SAVE_CHECKPOINT, LOAD_CHECKPOINT, "roots_of_a_checkpoint"),
 ]

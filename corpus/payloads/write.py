@@ -24,22 +24,22 @@ LEFT_OUT = ("core/contextmanager_function",)
 IMPORT = "import funcser\n"
 
 
-def plans(python):
+def plans(python, only):
     """Each (case, way) that `python` can write."""
     curated = [case for case in corpus.cases() if not case.needs or case.name in ARRAYS]
     curated = [case for case in curated if case.name not in LEFT_OUT]
     named = {case.name: case for case in [*curated, *corpus.cases(HERE / "cases")]}
     needs = {need for case in named.values() for need in case.needs}
     present = discovery.examine(python.executable, needs).modules
-    for way in WAYS:
+    for way in [each for each in WAYS if only in (None, each.case)]:
         for case in [named[way.case]] if way.case else curated:
             is_recent = python.version >= max(case.min_python, way.oldest_writer)
             if is_recent and present.keys() >= set(case.needs):
                 yield case, way
 
 
-def entries(python, pool):
-    for case, way in plans(python):
+def entries(python, pool, only):
+    for case, way in plans(python, only):
         before, saved = (
             pool.ask(python, job, IMPORT + way.save, case.source, False, limit=120)
             for job in ("observe", "save")
@@ -73,12 +73,14 @@ def main():
     parser.add_argument("--python", action="append", default=[], help="default: all found")
     parser.add_argument("--folder", type=Path, default=HERE)
     parser.add_argument("--overwrite", action="store_true", help="only for an unreleased format")
+    parser.add_argument("--case", help="store this case alone, as an addition to the format")
     args = parser.parse_args()
     folder = args.folder / f"format-{funcser.inspect(funcser.serialize(None)).format_version}"
     survey = environments.survey(args.python, needs=["cloudpickle", "numpy"])
     if survey.notes or not survey.pythons:
         sys.exit("\n".join(survey.notes) or "found no usable Python")
-    paths = {python: folder / f"{python}.zip" for python in survey.pythons}
+    suffix = f"+{args.case}" if args.case else ""
+    paths = {python: folder / f"{python}{suffix}.zip" for python in survey.pythons}
     taken = [path.name for path in paths.values() if path.exists()]
     if taken and not args.overwrite:
         sys.exit(
@@ -86,7 +88,7 @@ def main():
             "change: add a Python with --python, or pass --overwrite if it is not released."
         )
     with Pool([IMPORT + way.save for way in WAYS]) as pool:
-        found = {python: list(entries(python, pool)) for python in paths}
+        found = {python: list(entries(python, pool, args.case)) for python in paths}
     for python, path in paths.items():
         store(path, found[python])
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import warnings
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +12,7 @@ from .._errors import DeserializeError
 from .._kinds.storage import PRIVATE_SLOT
 from .._policy.policy import Policy, checked
 from .._rebuild.checkpoints import Roots, StateOnly
+from .._rebuild.options import WHEREVER_POSSIBLE
 from .paths import Path
 from .restoring import Restoration
 from .status import Alarm, LoadStatus, Report, listed
@@ -163,20 +163,11 @@ def contents_of(checkpoint: Checkpoint, number: int, policy: Policy | None) -> C
 
 def load(path: str | os.PathLike[str], policy: Policy | None, **options: Any) -> Roots:
     if options["map_location"] is None:
-        options["map_location"] = _device_or_cpu
+        options["map_location"] = WHEREVER_POSSIBLE
     saved = files.restore(path, policy, **options)
     if type(saved) is not Roots:
         raise DeserializeError(f"{path} is not a Checkpoint's file: open it with funcser.restore")
     return saved
-
-
-def _device_or_cpu(device: str) -> str:
-    """A live tensor keeps its own device, so the saved one's need not exist here."""
-    try:
-        sys.modules["torch"].empty(0, device=device)
-    except (AssertionError, ImportError, RuntimeError):
-        return "cpu"
-    return device
 
 
 def restore_from(checkpoint: Checkpoint, saved: Roots, path: object, code: Code) -> LoadStatus:

@@ -169,7 +169,7 @@ class _Comparison:
         names = left.names
         if callable(names):
             found = self._by_key(place, left, right)
-        elif names == INDEXED:
+        elif names == INDEXED and (a is place.a or type(a) is Shape):
             both = zip_longest(left.parts, right.parts, fillvalue=_ABSENT)
             found = [((n,), x, y) for n, (x, y) in enumerate(both) if not _is_one_atom(x, y)]
         elif len(left.parts) != len(right.parts):

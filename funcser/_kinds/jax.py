@@ -84,7 +84,7 @@ class _JaxArrayKind(ArrayKind):
     def shape(self, describer: Describer, obj: Any) -> Shape:
         plain, generator = _plain(obj)
         head = plain.dtype.name, plain.shape, bool(plain.weak_type), generator, _placement(obj)
-        return Shape("jax array", (*head, xxh3_128_digest(_bytes_of(plain))))
+        return Shape("jax array", (repr(head), xxh3_128_digest(_bytes_of(plain))))
 
     def values(self, obj: Any) -> Any:
         return np.asarray(_plain(obj)[0])

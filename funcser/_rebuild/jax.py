@@ -65,7 +65,7 @@ def _keeping(kind: Any) -> Any:
         f"it is of {kind}, and this process has 64-bit types off: computing with it narrows it.",
         'Call jax.config.update("jax_enable_x64", True) before loading.',
     )
-    return (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(True)
+    return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
 
 
 def _sharding(platform: str, ids: tuple[int, ...], memory_kind: str | None, layout: Any) -> Any:

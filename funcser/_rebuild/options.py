@@ -11,6 +11,8 @@ from .._python.frames import user_stacklevel
 
 # Its attribute `options` has "map_location", "placeholders" and "strict", or is None.
 current = _local()
+# A `map_location` for a restore in place, in which a live array keeps its own device.
+WHEREVER_POSSIBLE = object()
 
 
 def current_options() -> dict[str, Any]:

@@ -10,7 +10,7 @@ import torch
 from .._errors import DeserializeError
 from .._wire import wire
 from .bounds import check_window, plain_memory, require
-from .options import current_options
+from .options import WHEREVER_POSSIBLE, current_options
 
 Shape = tuple[int, ...]
 
@@ -45,6 +45,11 @@ def storage(memory: Any, device: str, is_shared_with_array: bool) -> Any:
 
 def _destination(device: str) -> Any:
     wanted = current_options().get("map_location")
+    if wanted is WHEREVER_POSSIBLE:
+        try:
+            return torch.empty(0, device=device).device
+        except (AssertionError, ImportError, RuntimeError):
+            return "cpu"
     if isinstance(wanted, Mapping):
         table = {str(saved): new for saved, new in wanted.items()}
         wanted = table.get(device, table.get(device.partition(":")[0]))

@@ -48,11 +48,13 @@ def test_stored_payloads_behave_as_their_originals_did(path, kind, this_python, 
         and tuple(entry["min_python"]) <= this_python.version
         and all(map(importlib.util.find_spec, entry["needs"]))
     ]
+    if not entries and "+" in path.stem:
+        pytest.skip("this addition has no such payload, or needs a package")
     (tmp_path / "read.py").write_text(READ)
     request = json.dumps(entries).encode()
     said = this_python.script(tmp_path / "read.py", path, input=request, cwd=tmp_path)
     is_writer = path.stem == label(this_python.version)
-    assert len(entries) > 70
+    assert len(entries) > 70 or "+" in path.stem
     actual = json.loads(said)
     for entry in entries:
         expected = entry["expected"] if entry["portable"] or is_writer else "refused"
