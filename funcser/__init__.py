@@ -87,7 +87,7 @@ _HOMES = {
 }
 
 _NOT_OURS = ("annotations", "TYPE_CHECKING", "Any")
-__all__ = [name for name in (*globals(), *_HOMES) if name[0] != "_" and name not in _NOT_OURS]
+__all__ = [name for name in (*globals(), *_HOMES) if name[0].isalpha() and name not in _NOT_OURS]
 
 _remember_importers()
 

@@ -42,8 +42,9 @@ import builtins, copy, copyreg, gc, linecache, pickle, sys
 def state():
     tables = vars(builtins), vars(pickle), vars(copy), copyreg.dispatch_table, linecache.cache
     return [*map(dict, tables), dict(pickle._Pickler.dispatch), sys.meta_path[:], gc.callbacks[:]]
-before = state()
+before, loaded = state(), set(sys.modules)
 import funcser
-print(state() == before, [name for name in ("numpy", "cloudpickle", "dill") if name in sys.modules])
+heavy = "numpy", "cloudpickle", "dill", "typing"
+print(state() == before, [name for name in heavy if name in sys.modules.keys() - loaded])
 """
     assert run(sys.executable, "-c", program) == "True []\n"

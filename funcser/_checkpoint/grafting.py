@@ -23,8 +23,9 @@ from .._kinds.storage import (
     same_atom,
     same_objects,
 )
-from .._kinds.variables import Variables, cells_of
+from .._kinds.variables import FUNCTION_LABELS, Variables, cells_of
 from .._pickler.saving import Pickler
+from .._python.classes import functions_in
 from .._rebuild.checkpoints import StateOnly
 from .._rebuild.classes import assign
 from .._rebuild.steps import set_attributes
@@ -32,7 +33,6 @@ from . import definitions, graph
 from .matching import Matching
 
 _REMADE = Role.IMMUTABLE | {Role.FUNCTION, Role.OPAQUE, Role.ROUTINE, Role.PLAN}
-_FUNCTION_TRAITS = ("__name__", "__qualname__", "__module__", "__doc__")
 
 
 class Graft:
@@ -80,12 +80,10 @@ class Graft:
         if role is Role.FUNCTION:
             self._patch_function(target)
         elif role is Role.CLASS:
-            for name, method in definitions.methods_of(saved).items():
+            for name, value in definitions.written_in(saved).items():
                 # A method that must use live cells is made anew, for all that hold it.
-                made = self(method) if vars(saved).get(name) is method else method
-                if made is method:
-                    self._unpatched.append((method, method))
-                else:
+                is_code = functions_in(value) or self._roles(value) is Role.CLASS
+                if is_code and (made := self(value)) is not value:
                     assign(saved, name, made)
             for base in saved.__bases__:
                 self(base)
@@ -212,7 +210,7 @@ class Graft:
         if space is not saved.__globals__ or not same_objects(cells, old.values()):
             made = FunctionType(code, space, None, saved.__defaults__, tuple(cells))
             made.__kwdefaults__, made.__dict__ = saved.__kwdefaults__, saved.__dict__
-            for name in _FUNCTION_TRAITS:
+            for name in FUNCTION_LABELS:
                 setattr(made, name, getattr(saved, name))
             _copy_annotations(saved, made)
         self._unpatched.append((saved, made))

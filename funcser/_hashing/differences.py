@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .._code.digests import digest_of
 from .._kinds.lookup import family_of
 from .._kinds.shapes import HELD, INDEXED, Shape
-from .._kinds.storage import ATOMS, named_attributes, same_atom
+from .._kinds.storage import ATOMS, CONTAINERS, named_attributes, same_atom
 from .._pickler.labels import spelled
 from .._pickler.walk import Visit, root_label
 from .._policy.policy import Policy, checked
@@ -146,7 +146,9 @@ class _Comparison:
             return
         self._seen.add((id(a), id(b)))
         is_renamed = type(a).__name__ != type(b).__name__
-        if left.tag != right.tag or is_renamed or not left.ordered:
+        # A container that no step names, such as an array's shape, has no path into it.
+        is_unnamed = id(type(a)) in CONTAINERS and a is not place.a
+        if left.tag != right.tag or is_renamed or is_unnamed or not left.ordered:
             if self._left.token(a) != self._right.token(b):
                 self._note(place)
         else:
@@ -169,7 +171,7 @@ class _Comparison:
         names = left.names
         if callable(names):
             found = self._by_key(place, left, right)
-        elif names == INDEXED and (a is place.a or type(a) is Shape):
+        elif names == INDEXED:
             both = zip_longest(left.parts, right.parts, fillvalue=_ABSENT)
             found = [((n,), x, y) for n, (x, y) in enumerate(both) if not _is_one_atom(x, y)]
         elif len(left.parts) != len(right.parts):

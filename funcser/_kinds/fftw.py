@@ -14,8 +14,9 @@ from .._errors import DeserializeError
 from .._rebuild.fftw import fftw_plan, hardware
 from .._rebuild.steps import set_attributes
 from .arrays import array_kind
-from .kind import Copier, Kind, Reduction, Session, Task, by_base
+from .kind import Copier, Describer, Kind, Reduction, Session, Task, by_base
 from .numpy import keep_alignment
+from .shapes import Shape, pairs
 from .storage import ATTRIBUTE, Edge, Role, stored_attributes
 
 _MOST_THREADS = 64
@@ -36,6 +37,12 @@ class _PlanKind(Kind):
 
     def copy(self, copier: Copier, obj: Any) -> Task | None:
         return copier.rebuild(obj, _plan_value(obj, None))
+
+    def shape(self, describer: Describer, obj: Any) -> Shape:
+        """Without what this process happens to know of other plans."""
+        _, (cls, source, target, options, _), attributes = _plan_value(obj, None)[:3]
+        parts = source, target, cls, pairs(options), pairs(attributes or {})
+        return Shape("plan", parts, mutable=True, names=(".input_array", ".output_array"))
 
     def parts(self, obj: Any) -> Iterator[Edge]:
         return ((ATTRIBUTE, name, getattr(obj, name)) for name in ("input_array", "output_array"))

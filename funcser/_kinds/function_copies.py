@@ -6,20 +6,20 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .._code.records import CodeInfo, describe_code
 from .._policy.locating import MAIN_MODULES, namespace_of, resolve
 from .._python.annotations import LAZY, already_evaluated
-from .._python.versions import HAS
+from .._python.classes import is_python_class
 from .._rebuild.modules import absolute_name, importer_of
 from .functions import annotated_globals
 from .kind import Copier, Task
 from .lookup import family_of
 from .modules import is_live, namespace_for
 from .storage import ATOM_TYPES, Role, are_atom_types, is_users, is_value_type, stored_attributes
-from .variables import Variables, cell_values
+from .variables import FUNCTION_LABELS, Variables, cell_values
 
 if TYPE_CHECKING:
     from .kind import Kind
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _DEEPEST = 4
 _CLASS_CELLS = ("__class__", "__classdict__")
-_LABELS = ("__qualname__", "__module__", "__doc__", *["__type_params__"] * HAS["type parameters"])
 
 
 def is_importable(copier: Copier, obj: Any) -> bool:
@@ -68,10 +67,12 @@ def _are_constant(copier: Copier, values: Iterable[Any], depth: int) -> bool:
         kind = family_of(cls)
         if cls in ATOM_TYPES or kind.is_value or _is_shared_value(copier, kind, value):
             continue
-        if kind.role_of(cls) in Role.IMMUTABLE or cls is slice or cls is BuiltinFunctionType:
-            if not (depth and _are_constant(copier, [e[2] for e in kind.parts(value)], depth - 1)):
+        if kind.role_of(cls) not in Role.IMMUTABLE:
+            if kind.is_link or not is_value_type(cls) or is_users(cls):
                 return False
-        elif kind.is_link or cls is memoryview or not is_value_type(cls) or is_users(cls):
+            if is_python_class(cls):
+                continue  # Such as a Path, whose attributes are caches.
+        if not (depth and _are_constant(copier, [e[2] for e in kind.parts(value)], depth - 1)):
             return False
     return True
 
@@ -97,7 +98,7 @@ def copy_function(copier: Copier, obj: Any) -> Task:
             space = namespace.made
     cells, unfilled = _cells(copier, obj)
     made = memo[id(obj)] = FunctionType(code, space, obj.__name__, None, cells)
-    for name in _LABELS:
+    for name in FUNCTION_LABELS:
         setattr(made, name, getattr(obj, name))
     if namespace is None:
         _keep_sentinels(copier, obj)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from typing import Any
 
 from .._python.hidden import comparison_parts
@@ -52,7 +53,12 @@ def _dispatch_method_reduce(session: Session, descriptor: Any) -> Reduction:
 
 
 def _bound_dispatch_method_reduce(session: Session, method: Any) -> Reduction:
-    return Step(getattr, (method._unbound, "__get__")), (method._obj, method._cls)
+    descriptor = method._unbound
+    for base in getattr(method._cls, "__mro__", ()):
+        for name in [name for name, value in vars(base).items() if value is descriptor]:
+            # By name, it is the method of whichever class the reader has.
+            descriptor = Step(operator.getitem, (Step(vars, (base,)), name))
+    return Step(getattr, (descriptor, "__get__")), (method._obj, method._cls)
 
 
 def _partial_method_reduce(session: Session, descriptor: Any) -> Reduction:

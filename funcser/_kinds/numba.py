@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from .._rebuild.generated import numba_object
 from .function_copies import copy_unless_importable
 from .instances import InstanceKind
 from .kind import Kind, Reduction, Session, by_base
+from .storage import ATTRIBUTE, Edge, Role
 
 
 def _numba_reduce(session: Session, compiled: Any) -> Reduction:
@@ -20,11 +22,16 @@ def _numba_reduce(session: Session, compiled: Any) -> Reduction:
     return numba_object, (compiled._reduce_class(), state)
 
 
-_KINDS = {
-    "numba.core.dispatcher.Dispatcher": Kind(
-        _numba_reduce, copy=copy_unless_importable, copies_first=True
-    ),
-    "numba.core.serialize.ReduceMixin": InstanceKind(_numba_reduce),
-}
+def _numba_parts(compiled: Any) -> Iterator[Edge]:
+    """Not the compiler's state, which leads to all that numba has ever met."""
+    yield ATTRIBUTE, "__wrapped__", getattr(compiled, "__wrapped__", None)
 
-kind_for = by_base(_KINDS)
+
+_ANSWERS: dict[str, Any] = {"role": Role.OPAQUE, "parts": _numba_parts}
+_DISPATCHER = Kind(_numba_reduce, copy=copy_unless_importable, copies_first=True, **_ANSWERS)
+kind_for = by_base(
+    {
+        "numba.core.dispatcher.Dispatcher": _DISPATCHER,
+        "numba.core.serialize.ReduceMixin": InstanceKind(_numba_reduce, **_ANSWERS),
+    }
+)

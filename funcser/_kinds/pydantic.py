@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._rebuild.steps import set_attributes
-from .instances import InstanceKind
-from .kind import Reduction, Session, by_base
+from .kind import Kind, Reduction, Session, by_base
 from .storage import stored_attributes
 from .surroundings import annotated_words
 
@@ -37,4 +36,4 @@ def adapt_shape(cls: type, entries: dict[str, Any]) -> None:
 
 
 _CALL = "pydantic._internal._validate_call.ValidateCallWrapper"
-kind_for = by_base({_CALL: InstanceKind(_call_reduce)})
+kind_for = by_base({_CALL: Kind(_call_reduce)})

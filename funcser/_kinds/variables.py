@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from types import CellType, FunctionType
 
 from .._code.records import CodeInfo, describe_code
+from .._python.versions import HAS
 from .._types import Any
 from .storage import Edge
 
+# What a new function takes over as it is from the one that it stands for.
+FUNCTION_LABELS = ["__name__", "__qualname__", "__module__", "__doc__"]
+FUNCTION_LABELS += ["__type_params__"] if HAS["type parameters"] else []
 _SHORTEST_PREFIX = 3
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+
+from .._types import Any
 
 
 class Answers(dict[Any, tuple[object, Any, Exception | None]]):

@@ -10,6 +10,7 @@ from traceback import walk_tb
 from typing import Any
 
 from .._errors import FidelityWarning, SerializeError, StrictSaveError
+from .._kinds.steps import Step
 from .._policy.engine import describe
 from .._python.frames import Tolerate, raise_if_interruption, user_stacklevel
 from .depth import EndlessError
@@ -117,7 +118,10 @@ def refusal_for(
         is_doubtful = isinstance(visit.error, EndlessError) and not isinstance(error, EndlessError)
         if visit.error is not None and not is_doubtful:
             return as_refusal(visit)
-    return unplaced(error, session.root)
+    refusal = unplaced(error, session.root)
+    if type(session.root) is Step:
+        refusal.path = "the checkpoint"
+    return refusal
 
 
 def warnings_of(session: Session, visits: Iterable[Visit]) -> list[FidelityWarning]:

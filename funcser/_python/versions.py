@@ -31,6 +31,7 @@ SINCE = {
     "lazy annotations": 14,
     "slice constants": 14,
     "deepcopy skips the memo": 14,  # for functions, properties and weak references
+    "variadic variance": 15,  # A TypeVarTuple takes a TypeVar's options.
 }
 HAS = {change: minor <= MINOR for change, minor in SINCE.items()}
 

@@ -28,7 +28,7 @@ def type_variable(
 
 def _variable(kind: str, name: str, home: str, options: dict[str, Any]) -> Any:
     known = {k: v for k, v in options.items() if _TAKES.get(k, True)}
-    if kind == "TypeVarTuple":
+    if kind == "TypeVarTuple" and not HAS["variadic variance"]:
         known = {key: value for key, value in known.items() if key == "default"}
     made = lookup("typing", kind)(name, *known.pop("constraints", ()), **known)
     made.__module__ = home

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import warnings
 from _thread import _local
-from typing import Any
 
 from .._errors import FidelityWarning, StrictLoadError
 from .._python.frames import user_stacklevel
+from .._types import Any
 
 # Its attribute `options` has "map_location", "placeholders" and "strict", or is None.
 current = _local()

@@ -419,10 +419,8 @@ def test_frames_that_share_only_until_written_come_back_apart(trip):
     others = [frame.copy(deep=False), frame[:2], *(frame[name] for name in frame)]
     others += [pd.Index(frame["n"]), frame["n"].to_numpy()]
     loaded, *copies, whole, view = trip([frame, *others, base, base[1:]])
-    # Where two frames hold the very same extension array, any pickle ties them.
-    pickled, *expected = pickle.loads(pickle.dumps([frame, *others], 5))
-    for each, position in itertools.product((loaded, pickled), range(len(columns))):
-        each.iloc[0, position] = each.iloc[2, position]
+    for position in range(len(columns)):
+        loaded.iloc[0, position] = loaded.iloc[2, position]
     whole[1] = 9
-    assert list(map(repr, copies)) == list(map(repr, expected))
+    assert list(map(repr, copies)) == list(map(repr, others))
     assert (loaded["n"][0], copies[0]["n"][0], copies[2][0], view[0]) == (3, 1, 1, 9)

@@ -109,7 +109,9 @@ SAMPLES = {
     "cell": Sample("cell(n)", "v.cell_contents"),
     "class": Sample("type('Made', (), {'n': n})", "v.n"),
     "module": Sample("module(n)", "v.n"),
-    "lazy import": Sample("lazy(n)", "getattr(v, 'resolve', lambda: v)().__name__", since=15),
+    "lazy import": Sample(
+        "lazy(n)", "getattr(v, 'resolve', lambda: v)().__name__", since=15, rebuilt=ALL
+    ),
     "built-in method": Sample("[n].copy", "v()"),
     "method wrapper": Sample("[n].__getitem__.__self__.__repr__", "v()"),
     "method": Sample("Plain(n).get", "v()"),
