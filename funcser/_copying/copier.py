@@ -15,8 +15,8 @@ from .._kinds.steps import Step
 from .._kinds.storage import ATOM_TYPES, Role, is_users
 from .._pickler.session import Session
 from .._policy.policy import DEFAULT
+from .._python import referents
 from .._python.classes import is_heap_type
-from .._python.hidden import referents
 from .._registry import class_caches, recipe_for, recipes
 from . import hooks
 from .engine import Job
@@ -54,7 +54,7 @@ class Copier(Filler):
         if handler is None:
             handler = _HANDLERS[key] = _handler_for(cls)
             _watches[key] = weakref.ref(cls, partial(_forget, _HANDLERS, _watches, key))
-            if not is_heap_type(cls):
+            if not is_heap_type(cls) or cls is Job:
                 _EXACT[cls] = handler
         if self.handlers is not _HANDLERS:
             if cls is not Job and cls is not Step and issubclass(cls, self.options.types):

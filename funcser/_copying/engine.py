@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._kinds.kind import Copy, Memory, Task, on_demand
-from .._python.hidden import all_objects
+from .._python import all_objects
 from .errors import CopyError, Trail
 from .options import NO_OPTIONS
 

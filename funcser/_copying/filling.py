@@ -112,12 +112,7 @@ class Filler(Engine):
 
     def assign_later(self, setter: Callable[[Any, Any], object], key: Any, value: Any) -> Job:
         """Call `setter` with `key` and the copy of `value`, as soon as that can be made."""
-
-        def assign() -> Task:
-            yield value
-            setter(key, self.memo.get(id(value), value))
-
-        return Job(assign())
+        return Job(_assign(self.memo, setter, key, value))
 
     def copy_each(self, items: Any, copies: list[Any]) -> Task:
         found = self.memo.get
@@ -231,3 +226,8 @@ def _check_frozen(made: Any, size: int) -> None:
             f"a {type(made).__name__} holds objects whose hashes depend on its own copy.",
             remedy="Use a set or dict, or hash them by plain attributes.",
         )
+
+
+def _assign(memo: dict[Any, Any], setter: Any, key: Any, value: Any) -> Task:
+    yield value
+    setter(key, memo.get(id(value), value))

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from .._kinds.kind import Task
 from .._kinds.storage import ATOM_TYPES, are_atom_types
+from .._python import referents
 from .._python.copy_calls import Boxed, SkipWatch, object_asked_about
 from .._python.frames import is_stack_deeper_than
-from .._python.hidden import referents
 
 if TYPE_CHECKING:
     from .copier import Copier

@@ -36,12 +36,12 @@ def encode(written: Written) -> bytes:
     key = written.summary()
     data = _encoded.get(key)
     if data is None:
-        data = _pack(sorted(key[0]), *key[1:])
+        data = _pack(sorted(key[0]), sorted(key[1]), *key[2:])
         _remember(_encoded, key, data, len(data))
     return data
 
 
-def _pack(imports: list[str], strategies: tuple[str, ...], *names: tuple[str, ...]) -> bytes:
+def _pack(imports: list[str], strategies: list[str], *names: tuple[str, ...]) -> bytes:
     distributions = {}
     if imports:
         from .distributions import distributions_of

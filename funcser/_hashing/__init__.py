@@ -6,7 +6,8 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from .._pickler.walk import TrialSession
+from .._pickler.session import Session
+from .._pickler.walk import LookingSession
 from .._policy.policy import Policy, checked
 from .._python.frames import raise_if_interruption
 from .describer import Describer
@@ -28,7 +29,7 @@ def fingerprint(obj: object, policy: Policy | None = None) -> str:
 
 def described(obj: object, policy: Policy, new: Callable[..., Any], verb: str) -> tuple[Any, str]:
     """The describer that `new` made for `obj`, and the fingerprint."""
-    session = TrialSession(policy, 5, obj)
+    session: Session = LookingSession(policy, 5, obj)
     # An importable function can be saved whatever it holds, so it has a second chance.
     for opens_root in (True, False) if type(obj) is FunctionType else (True,):
         describer = new(session, opens_root)
@@ -36,7 +37,7 @@ def described(obj: object, policy: Policy, new: Callable[..., Any], verb: str) -
             return describer, _digest(obj, describer)
         except Exception as error:
             raise_if_interruption(error)
-            failure = error
+            failure, session = error, session.again()
     from .._pickler.blame import refusal_for
 
     refusal = refusal_for(failure, session)

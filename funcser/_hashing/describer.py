@@ -10,7 +10,7 @@ from typing import Any
 from xxhash import xxh3_128_digest
 
 from .._code.digests import facts_of
-from .._kinds.functions import function_shape, sharing_globals
+from .._kinds.function_shapes import function_shape, sharing_globals
 from .._kinds.kind import Kind
 from .._kinds.lookup import family_of, kind_of
 from .._kinds.shapes import HELD, Shape, as_item, indexed, named, pairs, planned, without_place
@@ -18,7 +18,6 @@ from .._kinds.steps import NEW_OBJECT, Step
 from .._kinds.storage import is_value_type, own_dict
 from .._pickler.iterative import reduce_value
 from .._pickler.session import Session
-from .._pickler.walk import LookingSession
 from .._policy.by_value import ValuePlan
 from .._policy.engine import is_definition
 from .._policy.imports import ImportPlan
@@ -35,8 +34,8 @@ class Describer:
 
     code_facts = staticmethod(facts_of)
 
-    def __init__(self, like: Session, opens_root: bool) -> None:
-        self.session = session = like.beside(LookingSession, like.root)
+    def __init__(self, session: Session, opens_root: bool) -> None:
+        self.session = session
         # Those met so far, which may share globals or memory.
         self.functions: list[FunctionType] = []
         self.arrays: list[Any] = []
@@ -48,6 +47,8 @@ class Describer:
 
     def shape(self, obj: Any) -> Shape:
         cls = type(obj)
+        if not self._has_names and (known := self._kinds.get(id(cls))):
+            return known[0].shape(self, obj)
         if cls is Step:
             return self._of_value(None, obj.value, False)
         if cls is pickle.PickleBuffer:
@@ -62,11 +63,11 @@ class Describer:
 
     def reduced(self, obj: object) -> Shape:
         """The shape of what a save would write for it."""
-        has_attributes = bool(own_dict(obj))  # First, as looking gives some objects an empty dict.
+        own = own_dict(obj)  # First, as looking gives some objects an empty dict.
         value = reduce_value(obj, self.session.reduce, self.session)
         if id(cls := type(obj)) not in self._value_types:
             self._value_types[id(cls)] = is_value_type(cls)
-        return self._of_value(obj, value, not self._value_types[id(cls)] or has_attributes)
+        return self._of_value(obj, value, not self._value_types[id(cls)] or bool(own), own)
 
     def sharers(self) -> list[list[object]]:
         """Groups of objects that share state without holding one object in common."""
@@ -114,14 +115,14 @@ class Describer:
             return Shape("imported", (planned(plan), inside), mutable=True)
         return planned(plan)
 
-    def _of_value(self, obj: Any, value: Any, mutable: bool) -> Shape:
+    def _of_value(self, obj: Any, value: Any, mutable: bool, own: object = None) -> Shape:
         if isinstance(value, str):
             return _global(obj, value)
         padded: Any = (*value, None, None, None, None)
         make, arguments, state, items, entries, setter = padded[:6]
         if make is lookup:
             return named(*value[1])
-        is_attributes = not mutable or state is own_dict(obj)
+        is_attributes = not mutable or state is own
         # The reducers' way to make a plain instance can differ between Pythons; the result cannot.
         if make is native_instance:
             make, arguments = NEW_OBJECT, (arguments[0], *arguments[1])
@@ -143,7 +144,10 @@ class Describer:
             None,
             None if type(state) is Shape else ".__getstate__()",
         )
-        parts = [make, Shape("arguments", arguments, names=HELD), setter, state]
+        if make is NEW_OBJECT and len(arguments) == 1:
+            parts, names = [None, arguments[0], setter, state], (None, ".__class__", *names[2:])
+        else:
+            parts = [make, Shape("arguments", arguments, names=HELD), setter, state]
         if items is not None or entries is not None:
             parts.append(indexed("items", list(items or ())))
             keys, values = list(zip(*(entries or ()), strict=True)) or ((), ())

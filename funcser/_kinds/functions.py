@@ -1,4 +1,4 @@
-"""Functions, cells and code. `function_copies` has how a function is copied."""
+"""Functions, cells and code. `function_copies` and `function_shapes` have what no save needs."""
 
 from __future__ import annotations
 
@@ -8,31 +8,18 @@ from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 
 from .._code.records import PYTEST_GLOBALS, CodeInfo, Record, describe_code, infos
-from .._code.source import plain_doc
-from .._python.annotations import LAZY, of_lazy_function
 from .._python.versions import HAS
 from .._rebuild import functions as rebuild
 from .._types import Any
 from .kind import Copier, Copy, Describer, Kind, Reduction, Session, share
 from .lookup import families
-from .shapes import Shape, as_attribute, as_item, pairs, table, without_place
 from .steps import Step
 from .storage import ATOMS, ATTRIBUTE, Contents, Edge, Role
-from .variables import Variables, cell_values, cells_of, closure_of, globals_of
+from .variables import cell_values
 
 _BUILTINS = vars(builtins)
+_IS_LAZY = HAS["lazy annotations"]
 _HAS_TYPE_PARAMS = HAS["type parameters"]
-# Where a function was defined, and what the process happens to have imported.
-_PLACE = frozenset(
-    (".__name__", ".__qualname__", ".__doc__", ".__module__", ".submodules", ".possible_submodules")
-)
-# Tables whose entries a path names directly.
-_NAMED_TABLES: dict[str, Any] = {
-    **dict.fromkeys((".__defaults__", ".__kwdefaults__"), "default {!r}".format),
-    ".__annotations__": "annotation {!r}".format,
-    ".attributes": as_attribute,
-}
-_COMPILER_CELLS = ("__classdict__", "__conditional_annotations__")
 _make, _fill = rebuild.function, rebuild.fill
 
 
@@ -93,7 +80,8 @@ def function_contents(session: Session, function: FunctionType) -> dict[str, Any
     info = describe_code(function.__code__, function)
     if info.name == "wrapper" and (special := _dispatcher_reduce(function)):
         return {".cases": special[2][0], ".attributes": special[2][1]}
-    slots = {"^" + name: value for name, value in closure_of(function).items()}
+    cells = families.variables.closure_of(function).items() if function.__closure__ else ()
+    slots = {"^" + name: value for name, value in cells}
     slots.update(_globals(session, function, info))
     _add_attributes(function, info, slots)
     return slots
@@ -126,7 +114,7 @@ def _cells(
 
 
 def _cells_in_record_order(function: FunctionType, info: CodeInfo) -> Any:
-    by_name = cells_of(function)
+    by_name = families.variables.cells_of(function)
     return [by_name[name] if name in by_name else CellType() for name in info.free]
 
 
@@ -142,10 +130,16 @@ def _cell_reduce(session: Session, cell: CellType) -> Reduction:
 
 
 def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[str, Any]:
-    slots, has_package = globals_of(function, info), False
-    for value in slots.values():
-        if type(value) is ModuleType and "__path__" in value.__dict__:
-            has_package = True
+    # `globals_of`, spelled out: a call for each function shows in the time of a small save.
+    space, slots, has_package = function.__globals__, {}, False
+    for name in info.globals:
+        if name in space:
+            value = slots[name] = space[name]
+            if type(value) is ModuleType and "__path__" in value.__dict__:
+                has_package = True
+    if info.reaches_globals:
+        slots = families.variables.globals_of(function, info)
+        has_package = any(type(v) is ModuleType and "__path__" in vars(v) for v in slots.values())
     for cell in function.__closure__ or ():
         try:
             has_package = has_package or type(cell.cell_contents) is ModuleType
@@ -160,7 +154,11 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
 
 def _add_submodules(function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> None:
     """`import xml` does not bring `xml.dom`, so the reader must import that as well."""
-    values = [*slots.values(), *(function.__defaults__ or ()), *closure_of(function).values()]
+    values = [
+        *slots.values(),
+        *(function.__defaults__ or ()),
+        *families.variables.closure_of(function).values(),
+    ]
     packages = [each for each in values if type(each) is ModuleType and "__path__" in vars(each)]
     named = submodules(packages, info.words)
     if named:
@@ -206,12 +204,12 @@ def _add_attributes(function: Any, info: CodeInfo, slots: dict[str, Any]) -> Non
         slots[".attributes"] = function.__dict__
     if _HAS_TYPE_PARAMS and function.__type_params__:
         slots[".__type_params__"] = function.__type_params__
-    if (LAZY and function.__annotate__) or function.__annotations__:
+    if (_IS_LAZY and function.__annotate__) or function.__annotations__:
         _add_annotations(function, slots)
 
 
 def _add_annotations(function: Any, slots: dict[str, Any]) -> None:
-    values, text = of_lazy_function(function) if LAZY else (function.__annotations__, None)
+    values, text = families.variables.annotations_of(function)
     if text is not None:
         slots[".unresolved_annotations"] = text, values
     elif values:
@@ -223,7 +221,7 @@ def _add_annotations(function: Any, slots: dict[str, Any]) -> None:
 def annotated_globals(function: Any) -> list[str]:
     """The globals that its string annotations name, which `get_type_hints` will look up."""
     slots: dict[str, Any] = {}
-    if (LAZY and function.__annotate__) or function.__annotations__:
+    if (_IS_LAZY and function.__annotate__) or function.__annotations__:
         _add_annotations(function, slots)
     return [name for name in slots if name[0] != "."]
 
@@ -247,9 +245,9 @@ class FunctionKind(Kind):
     def is_shared(self, copier: Copier, obj: Any) -> bool:
         return families.function_copies.is_shared(copier, obj)  # type: ignore[no-any-return]
 
-    def shape(self, describer: Describer, obj: Any) -> Shape:
+    def shape(self, describer: Describer, obj: Any) -> Any:
         describer.functions.append(obj)
-        return function_shape(describer, obj)
+        return families.function_shapes.function_shape(describer, obj)
 
     def contrast(self, a: Any, b: Any) -> str:
         from .._code.digests import code_diff
@@ -257,68 +255,8 @@ class FunctionKind(Kind):
         return code_diff(a, b)
 
     def parts(self, obj: Any) -> Iterator[Edge]:
-        yield from Variables(obj).edges()
+        yield from families.variables.Variables(obj).edges()
         yield from ((ATTRIBUTE, name, value) for name, value in vars(obj).items())
-
-
-def function_shape(describer: Describer, function: Any, with_globals: bool = True) -> Shape:
-    contents = function_contents(describer.session, function)
-    head = function.__name__, plain_doc(function.__doc__)
-    if ".cases" in contents:
-        cases = Shape("cases", [part for case in contents[".cases"] for part in case])
-        state = table(without_place(contents[".attributes"]))
-        return Shape("dispatcher", (*head, cases, state), mutable=True)
-    facts = describer.code_facts(function.__code__, function)
-    entries = {}
-    for key, value in contents.items():
-        if key[0] == ".":
-            if key not in _PLACE:
-                entries.update(_attribute_shapes(key, value))
-        # A class body reads __name__ unasked, and pytest's asserts read names with "@".
-        elif with_globals and key[0] not in "^@" and (key != "__name__" or facts.names_module):
-            entries[key] = value
-    if function.__defaults__ and len(function.__defaults__) <= function.__code__.co_argcount:
-        entries[".__defaults__"] = table(Variables(function).defaults, "default {!r}".format)
-        entries.pop(".__kwdefaults__", None)
-    cells = cells_of(function).items()
-    entries.update({"^" + name: cell for name, cell in cells if name not in _COMPILER_CELLS})
-    return Shape("function", (*head, facts.digest, table(entries, _label)), mutable=True)
-
-
-def _label(key: str) -> str | None:
-    if key[0] == ".":
-        return None if key in _NAMED_TABLES else key
-    return f"closure {key[1:]!r}" if key[0] == "^" else f"global {key!r}"
-
-
-def _attribute_shapes(key: str, value: Any) -> dict[str, Any]:
-    if key == ".attributes":
-        # Before 3.12, a loaded function keeps __type_params__ among its attributes.
-        rest = without_place(value)
-        moved = (
-            {".__type_params__": rest.pop("__type_params__")} if "__type_params__" in rest else {}
-        )
-        return {key: pairs(rest), **moved} if rest else moved
-    if key == ".unresolved_annotations":
-        return {".__annotations__": table({**value[0], **value[1]}, "annotation {!r}".format)}
-    return {key: table(value, _NAMED_TABLES.get(key, as_item)) if type(value) is dict else value}
-
-
-def sharing_globals(functions: list[FunctionType]) -> list[list[object]]:
-    """Groups of functions that share globals, where one of them assigns what they use."""
-    infos = [(each, describe_code(each.__code__, each)) for each in functions]
-    written = {(id(each.__globals__), name) for each, info in infos for name in info.written}
-    groups: dict[int, list[object]] = {}
-    for function, info in infos:
-        key = id(function.__globals__)
-        if info.reaches_globals or info.written or any((key, n) in written for n in info.globals):
-            groups.setdefault(key, []).append(function)
-    return list(groups.values())
-
-
-def _code_shape(describer: Describer, code: CodeType) -> Shape:
-    digest = describer.code_facts(code, None).digest
-    return Shape("code", (code.co_name, digest, *sorted(code.co_freevars)))
 
 
 def _cell_write(cell: CellType, contents: Contents) -> None:
@@ -334,13 +272,13 @@ _KINDS = {
         lambda session, code: (rebuild.code, (session.record_of(code).data,)),
         copy=share,
         copies_first=True,
-        shape=_code_shape,
+        shape=lambda describer, code: families.function_shapes.code_shape(describer, code),
     ),
     CellType: Kind(
         _cell_reduce,
         copier=lambda cls: families.function_copies.copy_cell,
         copies_first=True,
-        shape=lambda describer, cell: Shape("cell", cell_values(cell), mutable=True, names=("",)),
+        shape=lambda describer, cell: families.function_shapes.cell_shape(describer, cell),
         role=Role.CELL,
         read=lambda cell: Contents([], cell_values(cell), {}),
         write=_cell_write,

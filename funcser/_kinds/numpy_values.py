@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128
 
-from .._python.hidden import referents
+from .._python import referents
 from .._rebuild.arrays import array_scalar, dtype
 from .._rebuild.steps import set_attributes
 from .instances import INSTANCE, InstanceKind

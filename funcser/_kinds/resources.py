@@ -90,7 +90,7 @@ def _iterator_reduce(session: Session, iterator: Any) -> Reduction:
                 f"portable=True, and Python 3.14 and later cannot load an {name}.",
                 remedy="Save a list of its items, or make it after loading.",
             )
-        session.unportable[name] = None
+        session.note_unportable(name)
     return value
 
 

@@ -8,7 +8,7 @@ from functools import _lru_cache_wrapper
 from itertools import islice
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
-from .._python.hidden import referents
+from .._python import referents
 from .._types import Any
 from .storage import ATOMS, CONTAINERS
 

@@ -17,8 +17,8 @@ from types import (
 )
 
 from .._policy.locating import is_local
-from .._python.classes import is_heap_type, is_python_class
-from .._python.hidden import referents
+from .._python import referents
+from .._python.classes import is_mutable_type, is_python_class
 from .._rebuild.steps import drop_attributes, set_attributes
 from .._types import Any
 
@@ -281,7 +281,7 @@ def has_python_hooks(cls: type) -> bool:
     for base in cls.__mro__[:-1]:
         own = vars(base)
         # A named tuple's `__getnewargs__` only lists its items.
-        if not HOOKS.isdisjoint(own) and is_heap_type(base) and "_field_defaults" not in own:
+        if not HOOKS.isdisjoint(own) and is_mutable_type(base) and "_field_defaults" not in own:
             return True
     return False
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from types import CellType, FunctionType
 
 from .._code.records import CodeInfo, describe_code
+from .._python.annotations import LAZY, of_lazy_function
 from .._python.versions import HAS
 from .._types import Any
 from .storage import Edge
@@ -25,9 +26,7 @@ class Variables:
         code = function.__code__
         self.cells, self.closure = cells_of(function), closure_of(function)
         self.globals = globals_of(function, describe_code(code, function))
-        names = reversed(code.co_varnames[: code.co_argcount])
-        positional = list(zip(names, reversed(function.__defaults__ or ()), strict=False))
-        self.defaults = dict(reversed(positional)) | (function.__kwdefaults__ or {})
+        self.defaults = defaults_of(function)
 
     def edges(self) -> Iterator[Edge]:
         for scope, values in (
@@ -44,6 +43,13 @@ class Variables:
 
 def cells_of(function: FunctionType) -> dict[str, CellType]:
     return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
+def defaults_of(function: FunctionType) -> dict[str, Any]:
+    code = function.__code__
+    names = reversed(code.co_varnames[: code.co_argcount])
+    positional = list(zip(names, reversed(function.__defaults__ or ()), strict=False))
+    return dict(reversed(positional)) | (function.__kwdefaults__ or {})
 
 
 def closure_of(function: FunctionType) -> dict[str, Any]:
@@ -87,3 +93,8 @@ def _add_mentioned_names(function: Any, info: CodeInfo, slots: dict[str, Any]) -
 def identifiers(text: str) -> list[str]:
     spaced = "".join(c if c.isalnum() or c in "_." else " " for c in text)
     return [head for word in spaced.split() if (head := word.partition(".")[0])]
+
+
+def annotations_of(function: FunctionType) -> tuple[dict[str, Any], dict[str, str] | None]:
+    """Their values, and the text of them all if some have no value."""
+    return of_lazy_function(function) if LAZY else (function.__annotations__, None)

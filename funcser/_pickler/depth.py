@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._errors import SerializeError
 from .._policy.engine import describe
-from .._python.hidden import all_objects
+from .._python import all_objects
 
 _FIRST_CHECK = 20_000
 _ALLOWANCE = 200_000

@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .._kinds.storage import ATOMS, has_own_hash, stored_attributes
-from .._python.hidden import referents
+from .._python import referents
 
 _NOT_FOLLOWED = (type, FunctionType, ModuleType)
 _REACH = 64

@@ -14,7 +14,7 @@ from io import BytesIO
 from .. import _wire
 from .._errors import DeserializeError, FidelityWarning, MissingNameError, NotAllowedError
 from .._python.versions import PYTHON
-from .._rebuild.options import current
+from .._rebuild import current
 from .._types import Any, NoReturn
 
 TYPE_CHECKING = False

@@ -79,7 +79,8 @@ def _written(
     except Exception as error:
         _attach_path(error, session)
         raise
-    written.give_warnings()
+    if written.session.doubts:
+        written.give_warnings()
     return written
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import builtins
 import copyreg
+import sys
 from collections.abc import Callable, Container, Mapping
 from functools import cache
 from importlib import import_module
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 
 from .._code.records import CodeInfo, Record, infos
 from .._errors import SerializeError
@@ -21,19 +22,25 @@ from .._policy.engine import Choice, Engine, describe, engine_of, is_definition
 from .._policy.imports import ImportPlan, is_plainly_importable, plain_module_name
 from .._policy.policy import Policy
 from .._policy.protocol import Plan
+from .._python.classes import is_mutable_type
 from .._rebuild import names
 from .._rebuild.steps import last
 from .._registry import recipe_for, recipes, registrations
 from .._types import Any
 from .._wire import MODULE as WIRE
-from .answers import Answers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._kinds.sharing import Sharing
+    from .answers import Answers
     from .stamps import Stamps
 
+Summary = tuple[frozenset[str], frozenset[str], tuple[str, ...], tuple[str, ...]]
 _BUILTINS = vars(builtins)
+_NOTHING: Mapping[Any, Any] = MappingProxyType({})
+# By id, the standard library's compiled types. Reducing one changes nothing, and is too quick to
+# be worth remembering.
+_ONLY_READ: dict[int, type] = {}
 _OTHER_DEFINITIONS = (type, ModuleType, CodeType)
 
 
@@ -54,7 +61,7 @@ _LASTING = frozenset(
 
 @cache
 def _later(name: str) -> Any:
-    """A module that only saves of classes need."""
+    """A module that only some saves need."""
     return import_module(f"{__package__}.{name}")
 
 
@@ -95,12 +102,12 @@ class Session:
     bound_methods: dict[int, FunctionType] = on_demand(dict)
     data: dict[int, object] = on_demand(dict)
     # The strategies that were chosen, and the names of what only this Python can load.
-    used_strategies: set[str] = on_demand(set)
-    unportable: dict[str, None] = on_demand(dict)
+    used_strategies: frozenset[str] = frozenset()
+    unportable: Mapping[str, None] = _NOTHING
     # By an object's id and a cause: that object, and the remedy.
-    doubts: dict[tuple[int, str], tuple[object, str]] = on_demand(dict)
+    doubts: Mapping[tuple[int, str], tuple[object, str]] = _NOTHING
     # Shared by every pass and trial of a save; and how often this pass has asked each object.
-    answers: Answers = on_demand(Answers)
+    answers: Answers = on_demand(lambda: _later("answers").Answers())
     _asked: dict[int, int] = on_demand(dict)
     _pending: list[Any] | None = None
 
@@ -188,6 +195,8 @@ class Session:
             table = self.dispatch_table
             by_value = self.is_by_value(cls) if is_by_value is None else is_by_value
             reduce = kind_of(cls, table).reducer(self, cls, by_value)
+            if not is_mutable_type(cls) and str(cls.__module__) in sys.stdlib_module_names:
+                _ONLY_READ[id(cls)] = cls
             # Left to itself, pickle would run a hook in every pass, fail to hash the class, or use
             # an entry that is meant for other picklers.
             if not is_hashable(cls) or cls in table or has_python_hooks(cls):
@@ -203,6 +212,8 @@ class Session:
         may_be_listed = type(cls) is not type or cls in self.dispatch_table
         if may_be_listed and (entry := copyreg_entry(cls, self.dispatch_table)) is not None:
             return self.once(obj, entry, obj)
+        if id(cls) in _ONLY_READ:
+            return obj.__reduce_ex__(protocol or self.hook_protocol)
         return self.once(obj, obj.__reduce_ex__, protocol or self.hook_protocol)
 
     def once(self, obj: object, ask: Callable[..., Any], *arguments: Any) -> Reduction:
@@ -210,9 +221,16 @@ class Session:
         count = self._asked[id(obj)] = self._asked.get(id(obj), -1) + 1
         return self.answers.once((id(obj), count) if count else id(obj), obj, ask, *arguments)
 
+    def note_unportable(self, name: str) -> None:
+        if self.unportable is _NOTHING:
+            self.unportable = {}
+        self.unportable[name] = None  # type: ignore[index]
+
     def warn(self, obj: object, cause: str, remedy: str) -> None:
         """`obj` may differ once loaded. A save that succeeds warns of it, with its path."""
-        self.doubts[id(obj), cause] = obj, remedy
+        if self.doubts is _NOTHING:
+            self.doubts = {}
+        self.doubts[id(obj), cause] = obj, remedy  # type: ignore[index]
 
     def introduce(self, obj: object) -> Reduction:
         """Save an instance's class first: that may save the instance, which must happen once."""
@@ -270,9 +288,9 @@ class Session:
 
     def _chosen_reduce(self, obj: Any, choice: Choice) -> Reduction:
         plan = choice.plan
-        self.used_strategies.add(choice.strategy)
+        self.used_strategies |= {choice.strategy}
         if not plan.portable:
-            self.unportable[describe(obj)] = None
+            self.note_unportable(describe(obj))
         if type(plan) is not ValuePlan:
             return self.follow(plan)
         return family_of(type(obj)).reduce(self, obj)
@@ -333,28 +351,23 @@ class Session:
         """Whether the payload keeps `obj` alive, other than through weak references."""
         return True
 
-    # What has been saved
-
-    def strategies(self) -> list[str]:
-        """The names of the strategies that have saved something."""
-        used = set(self.used_strategies)
+    def summary(self) -> Summary:
+        """The imports, the strategies used, what is not portable, and what was decompiled."""
+        used = [*self.used_strategies]
         if self.imports:
-            used.add("import")
+            used.append("import")
         if (self.sent or self.stamps) and self.engine.plain:
-            used.add("bytecode")
-        return sorted(used)
-
-    def recovered(self) -> list[str]:
-        """The functions whose source was worked out from bytecode."""
-        found = [f"function {i.qualname}" for i, sent in self.sent.items() if sent[2].recovered]
-        return list(dict.fromkeys(found))
-
-    def not_portable(self) -> list[str]:
-        """What has been saved so that only this Python can load it."""
-        found = [
-            f"function {info.qualname}" for info, sent in self.sent.items() if not sent[2].portable
-        ]
-        return list(dict.fromkeys([*found, *self.unportable]))
+            used.append("bytecode")
+        unportable: dict[str, None] = {}
+        recovered: dict[str, None] = {}
+        for info, sent in self.sent.items():
+            if not sent[2].portable:
+                unportable[f"function {info.qualname}"] = None
+            elif sent[2].recovered:
+                recovered[f"function {info.qualname}"] = None
+        if self.unportable:
+            unportable.update(self.unportable)
+        return frozenset(self.imports), frozenset(used), (*unportable,), (*recovered,)
 
     # Globals
 

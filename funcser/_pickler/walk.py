@@ -13,8 +13,8 @@ from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, is_definition
 from .._policy.imports import ImportPlan
 from .._policy.locating import home_of, namespace_of
+from .._python import referents
 from .._python.frames import Tolerate, raise_if_interruption
-from .._python.hidden import referents
 from .._rebuild.names import lookup
 from .._wire import MODULE as WIRE
 from . import labels

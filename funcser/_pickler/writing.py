@@ -22,6 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._policy.engine import Choice
     from .answers import Answers
+    from .session import Summary
 
     # Gives a reduce value to write in place of an object, or None to save it as usual.
     Intercept = Callable[[Any], Any]
@@ -62,16 +63,8 @@ class Written(list):  # type: ignore[type-arg]
         """Whether any function or class went by value."""
         return bool(self.session.sent or self.session.stamps)
 
-    def summary(self) -> tuple[frozenset[str], tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
-        """The imports, the strategies used, what is not portable, and what was decompiled."""
-        session = self.session
-        names = session.not_portable(), session.recovered()
-        return (
-            frozenset(session.imports),
-            tuple(session.strategies()),
-            tuple(names[0]),
-            tuple(names[1]),
-        )
+    def summary(self) -> Summary:
+        return self.session.summary()
 
 
 def write(
@@ -99,7 +92,7 @@ def write(
         raise_if_interruption(error)
         failure = error
     else:
-        if warns or policy.strict:
+        if written.session.doubts and (warns or policy.strict):
             written.give_warnings(roots)
         return written
     from .blame import refusal_for

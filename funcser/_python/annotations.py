@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .._types import Any
+from . import referents
 from .frames import raise_if_interruption
-from .hidden import referents
 from .versions import HAS
 
 LAZY = HAS["lazy annotations"]

@@ -9,7 +9,7 @@ from abc import ABCMeta
 from types import BuiltinFunctionType, FunctionType
 
 from .._types import Any
-from .hidden import referents
+from . import referents
 
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 # Past any metaclass.

@@ -7,12 +7,12 @@ known object, and one that gets the wrong answer refuses rather than guesses.
 from __future__ import annotations
 
 import functools
-import gc
 import itertools
 from _thread import _local
 from collections.abc import Callable
 
 from .._errors import SerializeError
+from . import referents
 from .versions import PYTHON
 
 TYPE_CHECKING = False
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     F = TypeVar("F", bound=Callable[..., Any])
-
-# For walks that only need to reach everything, in any order.
-referents = gc.get_referents
-all_objects = gc.get_objects
 
 
 def _tried_on(probe: Callable[[Any], bool]) -> Callable[[F], F]:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import warnings
-from _thread import _local
 
 from .._errors import FidelityWarning, StrictLoadError
 from .._python.frames import user_stacklevel
 from .._types import Any
+from . import current
 
-# Its attribute `options` has "map_location", "placeholders" and "strict", or is None.
-current = _local()
 # A `map_location` for a restore in place, in which a live array keeps its own device.
 WHEREVER_POSSIBLE = object()
 

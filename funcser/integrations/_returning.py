@@ -23,9 +23,9 @@ from .._pickler.reducer import reduce_alone, strategy_plans
 from .._pickler.saving import dumps
 from .._policy.locating import resolve
 from .._policy.policy import DEFAULT
+from .._python import referents
 from .._python.classes import is_mutable_type
 from .._python.frames import caller_globals
-from .._python.hidden import referents
 from .._python.runtime import free_after_fork
 from .._rebuild.identity import identity_of
 from .._wire import MODULE as WIRE
