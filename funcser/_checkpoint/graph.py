@@ -46,6 +46,11 @@ def edges(obj: Any, role: str) -> Iterator[Edge]:
     return (edge for edge in found if id(type(edge[2])) not in ATOMS)
 
 
+def named_edges(obj: Any, role: str) -> dict[tuple[str, Any], Edge]:
+    found = edges(obj, role)
+    return {edge[:2]: edge for edge in found if edge[0] != UNNAMED and id(type(edge[1])) in ATOMS}
+
+
 def step(path: Path, edge: Edge) -> Path:
     return path if edge[0] == UNNAMED else Path(edge[1], path, edge[0])
 

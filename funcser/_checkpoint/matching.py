@@ -29,6 +29,7 @@ class Matching:
         self.methods = {id(cls): methods for cls, methods in saved.notes["methods"]}
         self.digests = saved.notes["digests"]
         self.siblings: dict[tuple[str, str], list[str]] = saved.notes.get("siblings", {})
+        self.links = set(map(id, saved.notes.get("links", ())))
         self._new_classes = {
             id(cls) for cls, methods in saved.notes["methods"] if _take(cls, methods)
         }

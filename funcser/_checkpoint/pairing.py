@@ -19,6 +19,7 @@ from .._policy.engine import describe
 from .._python.classes import is_python_class
 from .._python.frames import raise_if_interruption
 from .._rebuild.checkpoints import StateOnly
+from .._rebuild.options import warn_at_load
 from .._registry import registrations
 from . import graph
 from .code_pairing import CodePairing
@@ -39,6 +40,7 @@ class Pairing:
         self._work: deque[Callable[[], object]] = deque()
         self._orphans: list[tuple[Any, Path]] = []
         self._searched: dict[int, Any] = {}
+        self._opened: dict[int, Any] = {}
 
     def later(self, work: Callable[..., object], *arguments: object) -> None:
         self._work.append(functools.partial(work, *arguments))
@@ -87,6 +89,9 @@ class Pairing:
             return self._fixed_array(saved, live, path)
         if id(saved) in matching.live or id(saved) in matching.twins:
             return saved
+        if id(saved) in matching.links and graph.kind(live).is_link:
+            matching.assign(saved, live)
+            return saved
         if matching.keeps_live_code and {role, self.roles(live)} == {Role.FUNCTION, Role.PARTIAL}:
             self.changes.code_changed[str(path)] = None
             return matching.keep(live)
@@ -97,7 +102,24 @@ class Pairing:
         if is_free and self._fits(saved, live, path):
             self._claim(saved, live, path)
             return saved
+        if role is Role.OPAQUE:
+            self.later(self._pair_fixed_arrays, saved, live, path)
         return self.adopt(saved, path)
+
+    def _pair_fixed_arrays(self, saved: Any, live: Any, path: Path) -> None:
+        """Those inside an object that is replaced whole are checked and placed all the same."""
+        role = self.roles(saved)
+        if id(saved) in self._opened or not _is_alike(saved, live):
+            return
+        self._opened[id(saved)] = saved
+        if role is Role.FIXED_ARRAY:
+            self._fixed_array(saved, live, path)
+        elif role is Role.OPAQUE or role in Role.READABLE:
+            present = graph.named_edges(live, self.roles(live))
+            for key, edge in graph.named_edges(saved, role).items():
+                if key in present:
+                    step = graph.step(path, edge)
+                    self.later(self._pair_fixed_arrays, edge[2], present[key][2], step)
 
     def _fixed_array(self, saved: Any, live: Any, path: Path) -> Any:
         kind = array_kind(live)
@@ -289,6 +311,9 @@ class Pairing:
             self._claim(saved, alias, path)
         elif id(saved) in registrations:
             matching.keep(saved)
+        elif id(saved) in matching.links:
+            cause = "this weak reference led to an object outside the checkpoint, and is now dead."
+            warn_at_load(str(path), cause, "Make that object a root of the checkpoint too.")
         elif type(saved) is StateOnly:
             self.changes.unused.append(path)
         elif role in (Role.FUNCTION, Role.CLASS):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from .._pickler.writing import try_write, write
 from .._policy.by_value import ValuePlan
 from .._policy.policy import Policy
 from .._rebuild.checkpoints import checkpoint, state_only
+from . import graph
 from .definitions import label, methods_of
 from .survey import Survey
 
@@ -25,15 +26,19 @@ def take_apart(roots: dict[str, Any], policy: Policy) -> Contents:
     survey = Survey(roots, lambda definition: type(plan_of(definition)) is ValuePlan)
     named = [*roots.items(), *((f"{each.path} -> state", each.state) for each in survey.stateful)]
     written = try_write(_whole(roots, survey), policy, _stand_ins(survey), is_large, answers)
-    if written is not None:
+    options: dict[str, Any] = {"out_of_band": is_large, "roots": named, "answers": answers}
+    if written is None:
+        _leave_out_unsavable(survey, policy, answers)
+        written = try_write(_whole(roots, survey), policy, _stand_ins(survey), is_large, answers)
+    if written is not None and not written.loose_links:
         written.give_warnings(named)
         return Contents(written)
-    _leave_out_unsavable(survey, policy, answers)
-    options: dict[str, Any] = {"out_of_band": is_large, "roots": named, "answers": answers}
-    return Contents(write(_whole(roots, survey), policy, intercept=_stand_ins(survey), **options))
+    links = {} if written is None else written.loose_links
+    whole, intercept = _whole(roots, survey, links.values()), _stand_ins(survey, links)
+    return Contents(write(whole, policy, intercept=intercept, **options))
 
 
-def _whole(roots: dict[str, Any], survey: Survey) -> Step:
+def _whole(roots: dict[str, Any], survey: Survey, links: Iterable[object] = ()) -> Step:
     notes = {
         "states": [each.note() for each in survey.stateful],
         # A class that the reader knows is not loaded again, and nor is what its methods use.
@@ -41,12 +46,15 @@ def _whole(roots: dict[str, Any], survey: Survey) -> Step:
         "digests": survey.digests(),
         "constants": survey.constants(),
         "siblings": survey.siblings(),
+        # Weak references that lead out of the checkpoint. A restore keeps the live ones.
+        "links": list(links),
     }
     return Step(checkpoint, (roots, notes))
 
 
-def _stand_ins(survey: Survey) -> Callable[[Any], Any]:
-    return partial(_stand_in, {id(each.obj) for each in survey.stateful if not each.is_whole})
+def _stand_ins(survey: Survey, links: Container[int] = ()) -> Callable[[Any], Any]:
+    left_out = {id(each.obj) for each in survey.stateful if not each.is_whole}
+    return lambda obj: graph.kind(obj).dead(obj) if id(obj) in links else _stand_in(left_out, obj)
 
 
 def _stand_in(left_out: set[int], obj: object) -> Any:

@@ -85,7 +85,8 @@ class Survey:
             # Importing `random` is not asking for its state to be kept.
             edges = [e for e in graph.edges(obj, role) if self._roles(e[2]) is not Role.MODULE]
             return [(edge[2], graph.step(path, edge)) for edge in edges]
-        self.classes.append(obj)
+        if is_users(obj) or methods_of(obj):  # A compiled object's hidden parts are never saved.
+            self.classes.append(obj)
         parts = [(each, path.attribute(name)) for name, each in methods_of(obj).items()]
         return parts + [(base, path) for base in obj.__bases__]
 

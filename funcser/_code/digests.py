@@ -148,16 +148,19 @@ def code_diff(a: FunctionType, b: FunctionType) -> str:
 
     if code_digest(a) == code_digest(b):
         return ""
-    return "\n".join(unified_diff(_listing(a), _listing(b), "a", "b", lineterm=""))
+    listings = [_listing(each, True) for each in (a, b)]
+    if listings[0] == listings[1]:  # Two lambdas on one line.
+        listings = [_listing(each, False) for each in (a, b)]
+    return "\n".join(unified_diff(listings[0], listings[1], "a", "b", lineterm=""))
 
 
-def _listing(function: FunctionType) -> list[str]:
+def _listing(function: FunctionType, as_text: bool) -> list[str]:
     import dis
     import textwrap
 
     code = function.__code__
     source = describe_code(code, function).source(code, function)
-    if isinstance(source, Source):
+    if as_text and isinstance(source, Source):
         return textwrap.dedent(source.text).splitlines()
     steps = [step for each in nested_codes(code) for step in dis.get_instructions(each)]
     return [f"{step.opname} {step.argrepr.partition(' at 0x')[0]}".rstrip() for step in steps]

@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import reprlib
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from os.path import commonprefix
 from types import FunctionType
 from typing import Any, NamedTuple
 
 from .._code.digests import digest_of
 from .._kinds.lookup import family_of
 from .._kinds.shapes import HELD, INDEXED, Shape
-from .._kinds.storage import ATOMS, CONTAINERS, named_attributes, same_atom
+from .._kinds.storage import ATOMS, CONTAINERS, all_atoms, named_attributes, same_atom
 from .._pickler.labels import spelled
 from .._pickler.walk import Visit, root_label
 from .._policy.policy import Policy, checked
 from . import described
-from .describer import Describer
-from .graph import Graph
-from .ordering import digest_graph
+from .sides import DEEP, Match, Side, matches
 
 _reprs = reprlib.Repr()
 _reprs.maxstring = _reprs.maxother = 100
+# More changed numbers than this in one list or tuple are one difference.
+_MOST_ITEMS = 20
 
 
 class _Absent:
@@ -55,7 +57,7 @@ class Difference:
 
     def __str__(self) -> str:
         if not self.text:
-            return f"{self.path}: {_reprs.repr(self.a)} != {_reprs.repr(self.b)}"
+            return f"{self.path}: {_unequal(self.a, self.b)}"
         separator = "\n  " if "\n" in self.text else " "
         return separator.join([f"{self.path}:", *self.text.split("\n")])
 
@@ -69,30 +71,8 @@ def diff(a: object, b: object, policy: Policy | None = None) -> list[Difference]
     What `policy` saves by name counts by its name. Raises SerializeError, with a path, for what
     cannot be saved.
     """
-    (left, one), (right, other) = (described(x, checked(policy), _Side, "compare") for x in (a, b))
+    (left, one), (right, other) = (described(x, checked(policy), Side, "compare") for x in (a, b))
     return [] if one == other else _Comparison(left, right).run(a, b)
-
-
-class _Side(Describer):
-    """Keeps each shape, so that no object is asked twice."""
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._shapes: dict[int, tuple[Shape, object]] = {}
-
-    def shape(self, obj: Any) -> Shape:
-        if type(obj) is Shape:
-            return obj
-        if id(obj) not in self._shapes:
-            self._shapes[id(obj)] = super().shape(obj), obj
-        return self._shapes[id(obj)][0]
-
-    def token(self, part: object) -> object:
-        """Equal for two parts that are alike, taken by themselves."""
-        if id(type(part)) in ATOMS:
-            return digest_of(part)
-        graph = Graph(self.shape)
-        return digest_graph(graph.build(part), graph.nodes)
 
 
 class _Place(NamedTuple):
@@ -101,9 +81,13 @@ class _Place(NamedTuple):
     visit: Visit
     a: Any
     b: Any
+    is_closed: bool = False  # Whether no path leads further in.
+
+    def closed(self) -> _Place:
+        return self._replace(is_closed=True)
 
     def step(self, label: Any, a: Any, b: Any) -> _Place:
-        if label is None:
+        if label is None or self.is_closed:
             return self
         if type(a) is Shape or type(b) is Shape:
             a, b = (self.a if type(a) is Shape else a), (self.b if type(b) is Shape else b)
@@ -111,9 +95,11 @@ class _Place(NamedTuple):
 
 
 class _Comparison:
-    def __init__(self, left: _Side, right: _Side) -> None:
+    def __init__(self, left: Side, right: Side) -> None:
         self._left, self._right = left, right
         self._pending: deque[tuple[_Place, Any, Any]] = deque()
+        # These wait, since a path may yet lead to the same objects.
+        self._pathless: deque[tuple[_Place, Any, Any]] = deque()
         self._found: dict[Visit, Difference] = {}
         self._seen: set[tuple[int, int]] = set()
         # By id, each mutable object of a side: the one that it first met, and where.
@@ -122,41 +108,48 @@ class _Comparison:
     def run(self, a: object, b: object) -> list[Difference]:
         root = _Place(Visit(None, root_label(a), None), a, b)
         self._pending.append((root, a, b))
-        while self._pending:
-            self._compare(*self._pending.popleft())
+        while queue := self._pending or self._pathless:
+            self._compare(*queue.popleft())
         self._compare_groups()
         if not self._found:
             self._note(root, "their parts are alike, but are not shared in the same way")
         return list(self._found.values())
 
-    def _note(self, place: _Place, text: str = "") -> None:
-        visit, a, b = place
-        if visit not in self._found:
-            if not text and family_of(type(a)) is family_of(type(b)):
-                text = family_of(type(a)).contrast(a, b)
-            self._found[visit] = Difference(visit.path, a, b, text)
+    def _note(self, place: _Place, text: str = "", inner: tuple[Any, Any] | None = None) -> None:
+        """`inner` has the parts that were found to differ."""
+        visit, a, b, _ = place
+        if visit in self._found:
+            return
+        text = text or _contrast(a, b)
+        is_within = inner and Shape not in map(type, inner) and inner[0] is not a
+        if inner and is_within and not text and _look_alike(a, b):
+            text = f"within it, {_contrast(*inner) or _unequal(*inner)}"
+        self._found[visit] = Difference(visit.path, a, b, text)
 
     def _compare(self, place: _Place, a: Any, b: Any) -> None:
         if any(id(type(each)) in ATOMS or each is _ABSENT for each in (a, b)):
-            if not same_atom(a, b) or self._left.token(a) != self._right.token(b):
-                self._note(place)
-            return
+            if not same_atom(a, b) or digest_of(a) != digest_of(b):
+                self._note(place, inner=(a, b))
+            return None
         left, right = self._left.shape(a), self._right.shape(b)
         if (id(a), id(b)) in self._seen:
-            return
+            return None
         self._seen.add((id(a), id(b)))
+        if left.tag != right.tag:
+            return self._note(place, inner=(a, b))
         is_renamed = type(a).__name__ != type(b).__name__
         # A container that no step names, such as an array's shape, has no path into it.
         is_unnamed = id(type(a)) in CONTAINERS and a is not place.a
-        if left.tag != right.tag or is_renamed or is_unnamed or not left.ordered:
-            if self._left.token(a) != self._right.token(b):
-                self._note(place)
-        else:
-            is_apart = left.mutable and self._is_shared_otherwise(place, a, b)
-            if is_apart and self._left.token(a) == self._right.token(b):
-                self._note(place, is_apart)
-            else:
-                self._compare_parts(place, a, b, left, right)
+        if is_renamed or is_unnamed or not left.ordered or family_of(type(a)).is_filled_whole:
+            place = place.closed()
+        is_apart = left.mutable and not place.is_closed and self._is_shared_otherwise(place, a, b)
+        if is_apart and self._left.likeness(a, DEEP) == self._right.likeness(b, DEEP):
+            return self._note(place, is_apart)
+        found = self._parts(place, left, right)
+        if found is None:
+            return self._note(place, inner=(a, b))
+        queue = self._pathless if place.is_closed else self._pending
+        return queue.extend((place.step(label, x, y), x, y) for label, x, y in found)
 
     def _is_shared_otherwise(self, place: _Place, a: object, b: object) -> str:
         for side, partners, (own, other) in zip(
@@ -167,31 +160,62 @@ class _Comparison:
                 return f"only in {side} is this the same object as {where.visit.path}"
         return ""
 
-    def _compare_parts(self, place: _Place, a: Any, b: Any, left: Shape, right: Shape) -> None:
-        names = left.names
+    def _parts(self, place: _Place, left: Shape, right: Shape) -> list[Any] | None:
+        """A label and each side's part, for all that may differ. None if they cannot be paired."""
+        names, ours, theirs = left.names, left.parts, right.parts
+        if not left.ordered:
+            return self._members(place, ours, theirs)
         if callable(names):
-            found = self._by_key(place, left, right)
-        elif names == INDEXED:
-            both = zip_longest(left.parts, right.parts, fillvalue=_ABSENT)
-            found = [((n,), x, y) for n, (x, y) in enumerate(both) if not _is_one_atom(x, y)]
-        elif len(left.parts) != len(right.parts):
-            return self._note(place)
-        else:
-            if names == HELD:
-                names = _holders(place, left, right)
-            found = list(zip_longest(names[: len(left.parts)], left.parts, right.parts))
-        self._pending += [(place.step(*each), *each[1:]) for each in found]
-        return None
+            return self._by_key(place, left, right)
+        if names == INDEXED:
+            both = enumerate(zip_longest(ours, theirs, fillvalue=_ABSENT))
+            found = [((n,), x, y) for n, (x, y) in both if not _is_one_atom(x, y)]
+            if len(found) <= _MOST_ITEMS or not (all_atoms(ours) and all_atoms(theirs)):
+                return found
+            count = f"{len(found)} of {max(len(ours), len(theirs))} items differ"
+            self._note(place, "" if place.is_closed else count)
+            return []
+        if len(ours) != len(theirs):
+            return None
+        if names == HELD:
+            names = _holders(place, left, right)
+        return list(zip_longest(names[: len(ours)], ours, theirs))
+
+    def _matches(self, ours: Sequence[Any], theirs: Sequence[Any]) -> list[Match]:
+        """Those that have met elsewhere stay together, whatever has changed in them."""
+        partners, places = self._partners[0], {id(key): n for n, key in enumerate(theirs)}
+        met = {n: partners[id(key)][0] for n, key in enumerate(ours) if id(key) in partners}
+        known = {n: places.pop(other) for n, other in met.items() if other in places}
+        return matches((self._left, self._right), ours, theirs, known)
+
+    def _members(self, place: _Place, ours: Sequence[Any], theirs: Sequence[Any]) -> list[Any]:
+        paired = self._matches(ours, theirs)
+        lone = {
+            "a": [ours[i] for i, j in paired if i is not None and j is None],
+            "b": [theirs[j] for i, j in paired if j is not None and i is None],
+        }
+        words = [f"only in {side}: {_reprs.repr(x)[1:-1]}" for side, x in lone.items() if x]
+        if words:
+            self._note(
+                place, "; ".join(words) if max(len(ours), len(theirs)) > _reprs.maxset else ""
+            )
+        return [(None, ours[i], theirs[j]) for i, j in paired if i is not None and j is not None]
 
     def _by_key(self, place: _Place, left: Shape, right: Shape) -> list[tuple[Any, Any, Any]]:
-        ours, theirs = _entries(self._left, left), _entries(self._right, right)
-        if [key for key in ours if key in theirs] != [key for key in theirs if key in ours]:
+        (ours, x), (theirs, y) = _halves(left), _halves(right)
+        paired = self._matches(ours, theirs)
+        paired.sort(key=lambda match: (match[0] is None, match[0] or 0, match[1] or 0))
+        order = [j for i, j in paired if i is not None and j is not None]
+        if order != sorted(order):
             self._note(place, "the order differs")
         found = []
-        for token, (key, _) in (ours | theirs | ours).items():
-            x, y = (side.get(token, (key, _ABSENT))[1] for side in (ours, theirs))
-            if not _is_one_atom(x, y):
-                found.append((left.names(key), x, y))
+        for i, j in paired:
+            key = theirs[j or 0] if i is None else ours[i]
+            values = _ABSENT if i is None else x[i], _ABSENT if j is None else y[j]
+            if not _is_one_atom(*values):
+                found.append((left.names(key), *values))
+            if i is not None and j is not None and id(type(key)) not in ATOMS:
+                self._pathless.append((place.closed(), key, theirs[j]))
         return found
 
     def _compare_groups(self) -> None:
@@ -215,26 +239,40 @@ class _Comparison:
                         )
 
 
-def _is_one_atom(a: object, b: object) -> bool:
-    """A quick yes for most items. Floats are left to the digest, which tells -0.0 from 0.0."""
-    return type(a) is type(b) and (a is b or type(a) in (int, str)) and same_atom(a, b)
+def _is_one_atom(a: Any, b: object) -> bool:
+    """A quick yes for most items. A zero is left to the digest, which tells -0.0 from 0.0."""
+    cls = type(a)
+    if cls is not type(b) or id(cls) not in ATOMS:
+        return False
+    return a is b or (a == b and cls is not complex and (cls is not float or a != 0))
 
 
-def _entries(side: _Side, shape: Shape) -> dict[object, tuple[Any, Any]]:
-    """Each key and value, by what the key is like. Keys that are alike go by their turn."""
-    half, entries, counts = len(shape.parts) // 2, {}, dict[object, int]()
-    for key, value in zip(shape.parts[:half], shape.parts[half:], strict=True):
-        token = side.token(key)
-        counts[token] = counts.get(token, 0) + 1
-        entries[token, counts[token]] = key, value
-    return entries  # type: ignore[return-value]
+def _halves(shape: Shape) -> tuple[Sequence[Any], Sequence[Any]]:
+    half = len(shape.parts) // 2
+    return shape.parts[:half], shape.parts[half:]
+
+
+def _contrast(a: object, b: object) -> str:
+    kind = family_of(type(a))
+    return kind.contrast(a, b) if kind is family_of(type(b)) else ""
+
+
+def _look_alike(a: object, b: object) -> bool:
+    return _reprs.repr(a) == _reprs.repr(b) or " at 0x" in _reprs.repr(a)
+
+
+def _unequal(a: Any, b: Any) -> str:
+    if type(a) is type(b) and type(a) in (str, bytes) and len(a) > _reprs.maxstring:
+        start = max(len(commonprefix([a, b])) - 20, 0)
+        return f"from position {start}, {a[start : start + 60]!r} != {b[start : start + 60]!r}"
+    return f"{_reprs.repr(a)} != {_reprs.repr(b)}"
 
 
 def _holders(place: _Place, left: Shape, right: Shape) -> list[str | None]:
     """For the arguments of a reduce value, an attribute that holds each on both sides."""
     ours, theirs = (
         {".__class__": type(x), **{f".{k}": v for k, v in named_attributes(x).items()}}
-        for x in place[1:]
+        for x in (place.a, place.b)
     )
     return [
         next((name for name, part in ours.items() if part is x and theirs.get(name) is y), None)

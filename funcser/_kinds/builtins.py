@@ -7,6 +7,7 @@ import operator
 import sys
 import types
 from collections import OrderedDict
+from functools import partial
 from types import MethodType, ModuleType
 
 from xxhash import xxh3_128_digest
@@ -18,11 +19,11 @@ from .._python.versions import FROZEN_DICT, LAZY_IMPORT
 from .._rebuild.steps import last, set_attributes
 from .._types import Any
 from .instances import SHARED, InstanceKind, has_own_reduce
-from .kind import Copier, Describer, Kind, Reduction, Session, Task, share
+from .kind import Copier, Copy, Describer, Kind, Reduction, Session, Task, share
 from .lookup import families, family_of, is_hashable
 from .shapes import Shape, wrapper_attributes
 from .steps import Step
-from .storage import ATOM_TYPES, Contents, Role, stored_attributes
+from .storage import ATOM_TYPES, ATTRIBUTE, Contents, Role, stored_attributes
 
 _DESCRIPTORS = (property, staticmethod, classmethod)
 _COPIED_FROM_FUNCTION = ("__module__", "__name__", "__qualname__", "__doc__", "__annotations__")
@@ -221,6 +222,12 @@ class _BufferKind(InstanceKind):
 
     role = Role.BUFFER
 
+    def copier(self, cls: Any) -> Copy:
+        hook = getattr(cls, "__deepcopy__", None)
+        if type(hook) is types.MethodDescriptorType and hook.__objclass__ is not cls:
+            return partial(Kind.copy, self)  # The base's hook would give a plain array.
+        return super().copier(cls)
+
     def fits(self, saved: Any, live: Any) -> bool:
         return getattr(saved, "typecode", None) == getattr(live, "typecode", None)
 
@@ -265,7 +272,12 @@ _KINDS: dict[Any, Kind] = {
         _descriptor_reduce, copy=_property_copy, copies_first=True, shape=_descriptor_shape
     ),
     bytearray: _BufferKind(copy=_bytearray_copy, copies_first=True, shape=_bytearray_shape),
-    memoryview: Kind(_memory_reduce, copy=_memory_copy, copies_first=True),
+    memoryview: Kind(
+        _memory_reduce,
+        copy=_memory_copy,
+        copies_first=True,
+        parts=lambda view: iter([(ATTRIBUTE, "obj", view.obj)]),
+    ),
     super: Kind(_super_reduce, supersedes="copyreg"),
 }
 

@@ -15,7 +15,6 @@ from .kind import Copier, Copy, Describer, Kind, Reduction, Session, share
 from .lookup import families
 from .steps import Step
 from .storage import ATOMS, ATTRIBUTE, Contents, Edge, Role
-from .variables import cell_values
 
 _BUILTINS = vars(builtins)
 _IS_LAZY = HAS["lazy annotations"]
@@ -262,7 +261,7 @@ class FunctionKind(Kind):
 def _cell_write(cell: CellType, contents: Contents) -> None:
     if contents.items:
         cell.cell_contents = contents.items[0]
-    elif cell_values(cell):
+    elif families.variables.cell_values(cell):
         del cell.cell_contents
 
 
@@ -280,7 +279,7 @@ _KINDS = {
         copies_first=True,
         shape=lambda describer, cell: families.function_shapes.cell_shape(describer, cell),
         role=Role.CELL,
-        read=lambda cell: Contents([], cell_values(cell), {}),
+        read=lambda cell: Contents([], families.variables.cell_values(cell), {}),
         write=_cell_write,
     ),
 }

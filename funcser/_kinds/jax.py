@@ -86,6 +86,11 @@ class _JaxArrayKind(ArrayKind):
         head = plain.dtype.name, plain.shape, bool(plain.weak_type), generator, _placement(obj)
         return Shape("jax array", (repr(head), xxh3_128_digest(_bytes_of(plain))))
 
+    def contrast(self, a: Any, b: Any) -> str:
+        places = [repr(each.sharding) if each.committed else "any device" for each in (a, b)]
+        moved = f"on {places[0]} != on {places[1]}" if places[0] != places[1] else ""
+        return super().contrast(a, b) or moved
+
     def values(self, obj: Any) -> Any:
         return np.asarray(_plain(obj)[0])
 

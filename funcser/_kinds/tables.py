@@ -7,8 +7,10 @@ first is not pickled, so if they came back sharing, a write to one would change 
 from __future__ import annotations
 
 import copy
+import reprlib
 from typing import Any
 
+from .._python.frames import Tolerate
 from .arrays import array_kind
 from .instances import InstanceKind
 from .kind import Kind, Reduction, Session
@@ -38,7 +40,19 @@ def _set_apart(value: Any, apart: dict[int, Any], depth: int) -> Any:
     return copy.copy(value) if is_column else value
 
 
-_WHOLE = InstanceKind(is_filled_whole=True)
+def _contrast(a: Any, b: Any) -> str:
+    if not (type(a) is type(b) and type(a).__module__.startswith("pandas")):
+        return ""
+    with Tolerate():  # Not every object of pandas has axes, and not every item compares.
+        for name, ours, theirs in zip(("index", "columns"), a.axes, b.axes, strict=False):
+            if not ours.equals(theirs):
+                return f"{name} {reprlib.repr(list(ours))} != {reprlib.repr(list(theirs))}"
+        cells = a.compare(b, result_names=("a", "b"))
+        return "" if cells.empty else f"these rows differ\n{cells.to_string(max_rows=10)}"
+    return ""
+
+
+_WHOLE = InstanceKind(is_filled_whole=True, contrast=_contrast)
 _HOLDER = InstanceKind(_holder_reduce, is_filled_whole=True)
 # An index never changes, and others may be using the live one.
 _INDEX = InstanceKind(_holder_reduce, role=Role.OPAQUE, parts=lambda index: iter(()))

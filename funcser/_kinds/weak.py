@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import enum
+import sys
 import weakref
 from functools import partial
 from typing import Any
@@ -20,9 +22,20 @@ _PLAIN_HASHES: tuple[Any, ...] = (object.__hash__, str.__hash__, int.__hash__)
 _INSIDES = ("data", "_remove", "_pending_removals", "_iterating", "_dirty_len")
 
 
+def _is_loose(session: Session, link: Any, target: Any) -> bool:
+    """Whether nothing would keep the loaded target alive."""
+    is_found = issubclass(
+        type(target), (enum.Enum, getattr(sys.modules.get("logging"), "Logger", ()))
+    )
+    if target is None or is_found or session.holds(target):
+        return False
+    session.loose_links[id(link)] = link
+    return True
+
+
 def _target(session: Session, reference: Any) -> Any:
     target = weakref.ref.__call__(reference)
-    if target is not None and not session.holds(target):
+    if _is_loose(session, reference, target):
         session.warn(
             reference,
             f"nothing else that is saved holds the {describe(target)} that this weak reference "
@@ -66,7 +79,7 @@ def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
     target = _proxied(proxy)
     if target is proxy:
         raise SerializeError("a weak proxy to a class hides which class it is.")
-    if target is not None and not session.holds(target):
+    if _is_loose(session, proxy, target):
         return last, (target,)  # A proxy would die at once. Pickle too gives the object itself.
     return weak_reference, (None, target, None)
 
@@ -197,23 +210,27 @@ def _collection_copier(cls: type) -> Copy:
     return _collection_copy if has_stock_hook else after_hooks(cls, _collection_copy)
 
 
+class _LinkKind(Kind):
+    role, is_link = Role.OPAQUE, True
+
+    def dead(self, link: Any) -> Reduction:
+        """One of the same sort that leads nowhere."""
+        return weak_reference, (None if self is _PROXY else weakref.ref, None, None)
+
+
 def _reference(reduce: Reduce, **answers: Any) -> Kind:
-    return Kind(
+    return _LinkKind(
         reduce,
         copy=_reference_copy,
-        role=Role.OPAQUE,
-        is_link=True,
         parts=lambda reference: iter([(UNNAMED, None, weakref.ref.__call__(reference))]),
         **answers,
     )
 
 
-_PROXY = Kind(
+_PROXY = _LinkKind(
     _proxy_reduce,
     copy=_proxy_copy,
     copies_first=True,
-    role=Role.OPAQUE,
-    is_link=True,
     parts=lambda proxy: iter([(UNNAMED, None, _proxied(proxy))]),
 )
 _COLLECTION = Kind(

@@ -15,8 +15,8 @@ from .._errors import SerializeError
 from .._kinds.functions import function_contents, function_reduce
 from .._kinds.kind import Memory, Reduce, Reduction, on_demand
 from .._kinds.lookup import copyreg_entry, families, family_of, is_hashable, kind_of
-from .._kinds.steps import DATA, EARLY_TRAITS, LINK, Step, load_order, weigh
-from .._kinds.storage import ATOMS, CONTAINERS, has_python_hooks
+from .._kinds.steps import Step
+from .._kinds.storage import CONTAINERS, has_python_hooks
 from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, Engine, describe, engine_of, is_definition
 from .._policy.imports import ImportPlan, is_plainly_importable, plain_module_name
@@ -28,6 +28,7 @@ from .._rebuild.steps import last
 from .._registry import recipe_for, recipes, registrations
 from .._types import Any
 from .._wire import MODULE as WIRE
+from .assembly import Assembly, Drain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     from .stamps import Stamps
 
 Summary = tuple[frozenset[str], frozenset[str], tuple[str, ...], tuple[str, ...]]
-_BUILTINS = vars(builtins)
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 # By id, the standard library's compiled types. Reducing one changes nothing, and is too quick to
 # be worth remembering.
@@ -47,6 +47,7 @@ _OTHER_DEFINITIONS = (type, ModuleType, CodeType)
 # What each pass of a save hands on to the next.
 _LASTING = frozenset(
     (
+        "_held",
         "choices",
         "follows_a_dump",
         "has_host_hooks",
@@ -65,22 +66,12 @@ def _later(name: str) -> Any:
     return import_module(f"{__package__}.{name}")
 
 
-class _Drain:
-    """Stands where a group of definitions has all its links, and their data may follow."""
-
-
-class Session:
+class Session(Assembly):
     """Subclasses supply `trial`, `digest_data` and `holds`, which need a writer."""
 
     dispatch_table: Mapping[type, Any] = copyreg.dispatch_table
     # Whether what it remembers surely belongs to the stream being written.
     remembers = True
-    # Whether every globals dict is made as a module's, in case that module turns up later.
-    module_backed = False
-    # Whether the stream so far is wrong in a way that only the iterative writer can mend.
-    needs_iterative_writer = False
-    # Whether a globals dict may also have been saved as data.
-    suspects_globals = False
     # The ids of exact containers that are registered or under a rule, which no hook would see.
     named_containers: Container[int] = ()
     stamps: Stamps | None = None
@@ -98,31 +89,29 @@ class Session:
     # By id: the engine's choice for each object, and the parts of each class or module.
     choices: dict[int, tuple[Choice | None, object]] = on_demand(dict)
     _contents: dict[int, dict[str, Any]] = on_demand(dict)
-    # By id: the functions of bound methods, and the data that definitions hold.
+    # By id: the functions of bound methods.
     bound_methods: dict[int, FunctionType] = on_demand(dict)
-    data: dict[int, object] = on_demand(dict)
     # The strategies that were chosen, and the names of what only this Python can load.
     used_strategies: frozenset[str] = frozenset()
     unportable: Mapping[str, None] = _NOTHING
     # By an object's id and a cause: that object, and the remedy.
     doubts: Mapping[tuple[int, str], tuple[object, str]] = _NOTHING
+    # By id, the weak references and proxies to objects that the payload does not hold.
+    loose_links: dict[int, object] = on_demand(dict)
     # Shared by every pass and trial of a save; and how often this pass has asked each object.
     answers: Answers = on_demand(lambda: _later("answers").Answers())
     _asked: dict[int, int] = on_demand(dict)
-    _pending: list[Any] | None = None
 
     def __init__(self, policy: Policy, protocol: int, root: object = None) -> None:
         self.policy: Policy = policy
         self.protocol = self.hook_protocol = protocol
         self.root = root
         self.engine: Engine = policy._engine or engine_of(policy)
-        self.namespaces: dict[int, tuple[dict[str, Any], Any, Any]] = {}
+        self.namespaces, self.prepared = {}, {}
         self.owners: dict[int, Any] = {}
         self.sent: dict[CodeInfo, tuple[dict[str, Any], Any, Record]] = {}
         self.imports: set[str] = set()
         self.hashed: list[object] = []
-        # Reduce values that are already worked out, by id, and the reducer of each class.
-        self.prepared: dict[int, Reduction] = {}
         self._reducers: dict[int, tuple[Reduce, type]] = {}
 
     def beside(self, cls: type[Any], root: object, protocol: int | None = None) -> Any:
@@ -161,7 +150,7 @@ class Session:
             return known[0](self, obj)
         if issubclass(kind, _OTHER_DEFINITIONS):
             return self._definition_reduce(obj)
-        return self._drain() if kind is _Drain else self._first_reduce(obj)
+        return self._drain() if kind is Drain else self._first_reduce(obj)
 
     def usual_record(self, function: FunctionType) -> Record | None:
         """The record of a function that plainly goes by value, without asking each strategy."""
@@ -368,89 +357,6 @@ class Session:
         if self.unportable:
             unportable.update(self.unportable)
         return frozenset(self.imports), frozenset(used), (*unportable,), (*recovered,)
-
-    # Globals
-
-    def namespace(self, space: dict[str, Any]) -> Any:
-        """What stands in the stream for the globals dict `space`."""
-        known = self.namespaces.get(id(space)) or self._new_namespace(space, self.module_backed)
-        return known[1]
-
-    def module_shell(self, space: dict[str, Any]) -> Any:
-        """What stands for the module whose dict is `space`."""
-        known = self.namespaces.get(id(space))
-        if known is None or known[2] is None:
-            self.needs_iterative_writer = self.needs_iterative_writer or known is not None
-            known = self._new_namespace(space, True)
-        return known[2]
-
-    def _new_namespace(self, space: dict[str, Any], backed: bool) -> tuple[Any, Any, Any]:
-        seed = {"__name__": space["__name__"]} if "__name__" in space else {}
-        if space.get("__package__"):
-            seed["__package__"] = space["__package__"]
-        own = space.get("__builtins__")
-        if own is not builtins and own is not _BUILTINS:
-            self.suspects_globals = True
-        entry: tuple[Any, Any, Any] = (space, seed, None)
-        if backed:
-            from .._rebuild.modules import namespace, new_module
-
-            shell = Step(new_module, (seed,))
-            entry = space, Step(namespace, (shell,)), shell
-        self.namespaces[id(space)] = entry
-        return entry
-
-    # Putting definitions together
-
-    def assemble(
-        self,
-        obj: object,
-        make: Any,
-        arguments: tuple[Any, ...],
-        setter: Any,
-        slots: dict[str, Any],
-        final: tuple[Any, Any] | None = None,
-    ) -> Reduction:
-        """A shell and its links now; its data, then `final`, once its whole group is linked."""
-        data, joins_group = [], final is not None
-        for key, value in slots.items():
-            kind = type(value)
-            if kind is FunctionType or kind is ModuleType:
-                joins_group = True
-            elif id(kind) not in ATOMS:
-                weight = LINK if key in EARLY_TRAITS else weigh(value)
-                joins_group = joins_group or weight > 0
-                if weight == DATA:
-                    data.append((setter, obj, key, value))
-        if data:
-            later = {each[2] for each in data}
-            slots = {key: value for key, value in slots.items() if key not in later}
-        value = (make, arguments, slots, None, None, setter) if slots else (make, arguments)
-        if not joins_group:
-            return value
-        is_outermost = self._pending is None
-        if self._pending is None:
-            self._pending = []
-        self._pending += data
-        if final is not None:
-            self._pending.append(final)
-        if is_outermost or final is not None:
-            self.prepared[id(obj)] = value
-        return (last, (obj, _Drain(), obj)) if is_outermost else value
-
-    def _drain(self) -> Reduction:
-        pending, self._pending = self._pending, None
-        if not pending:
-            return last, (None,)
-        data = [each for each in pending if len(each) == 4]
-        if len(data) > 1:
-            classes = self.prepared
-            data.sort(key=lambda each: load_order(each[1], each[2], each[3], classes))
-        if data:
-            self.data.update({id(each[3]): each[3] for each in data})
-        steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]
-        steps += [Step(*each) for each in pending if len(each) == 2]
-        return last, (None, *steps)
 
 
 def _may_avoid_its_class(cls: type) -> bool:

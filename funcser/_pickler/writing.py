@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from .._kinds.kind import on_demand
 from .._kinds.lookup import family_of
@@ -62,6 +62,11 @@ class Written(list):  # type: ignore[type-arg]
     def has_definitions(self) -> bool:
         """Whether any function or class went by value."""
         return bool(self.session.sent or self.session.stamps)
+
+    @property
+    def loose_links(self) -> dict[int, object]:
+        """By id, the weak references and proxies to objects that were not saved."""
+        return self.session.loose_links
 
     def summary(self) -> Summary:
         return self.session.summary()
@@ -134,7 +139,8 @@ class WritingSession(Session):
     # Why objects cannot be saved by value, by id; shared with the trials that this save starts.
     verdicts: dict[int, tuple[str | None, object]] = on_demand(dict)
     is_optimistic = False
-    _held: dict[int, object] | None = None
+    # What the payload holds, by id: as hooks see it, and as the iterative writer does.
+    _held: dict[bool, Collection[int]] = on_demand(dict)
 
     def trial(self, obj: object, choice: Choice) -> str | None:
         if id(obj) not in self.verdicts and not self.is_optimistic:
@@ -148,6 +154,7 @@ class WritingSession(Session):
         """An optimistic attempt tries nothing within, so that one pass clears a whole graph."""
         session = self.beside(WritingSession, obj)
         session.verdicts, session.is_optimistic = self.verdicts, is_optimistic
+        session._held = {False: (), True: ()}  # A trial gives no warnings.
         session.choices[id(obj)] = choice, obj
         try:
             write_stream(session)
@@ -175,16 +182,24 @@ class WritingSession(Session):
         return written.session.definitions  # type: ignore[attr-defined,no-any-return]
 
     def holds(self, obj: object) -> bool:
-        if is_definition(obj) or id(obj) in registrations or is_unseen_by_hooks(obj):
+        if is_definition(obj) or id(obj) in registrations:
             return True
         if self.has_persistent_ids or self.follows_a_dump:
             return True  # The reader has more than this stream.
-        if self._held is None:
-            session = self.beside(_HoldingSession, self.root, 5)
-            session.intercept, self._held = self.intercept, {}
+        is_unseen = is_unseen_by_hooks(obj)
+        if is_unseen not in self._held:
+            self._held[is_unseen] = ()
             with Tolerate():  # The save itself will report it, or has a hook that can save it.
-                self._held = write_stream(session, bool).session.held  # type: ignore[attr-defined]
-        return not self._held or id(obj) in self._held
+                self._held[is_unseen] = self._find_held(is_unseen)
+        return not self._held[is_unseen] or id(obj) in self._held[is_unseen]
+
+    def _find_held(self, with_containers: bool) -> Collection[int]:
+        stream = Written()
+        session = stream.session = self.beside(_HoldingSession, self.root, 5)
+        session.intercept, session.verdicts = self.intercept, self.verdicts
+        if with_containers:
+            return write_iteratively(stream, {"buffer_callback": lambda buffer: False})
+        return write_stream(session, bool).session.held  # type: ignore[attr-defined,no-any-return]
 
 
 class _HoldingSession(WritingSession):

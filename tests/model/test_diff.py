@@ -115,3 +115,53 @@ def test_the_command_compares_the_generators_of_checkpoints(tmp_path, capsys):
     random.random()
     assert main(["diff", first, checkpoint.save(tmp_path / "ckpt")]) == 1
     assert "dict['random']" in capsys.readouterr().out
+
+
+class Node:
+    def __init__(self, number, owner=None):
+        self.number, self.owner = number, owner
+
+
+def ring(value):
+    nodes = [Node(n) for n in range(300)]
+    for n, node in enumerate(nodes):
+        node.neighbours = {nodes[n - 1], nodes[(7 * n + 3) % 300]}
+    nodes[0].value = value
+    return nodes
+
+
+def keyed(value):
+    owner = Node(value)
+    owner.table = {Node(n, owner): n for n in range(300)}
+    return owner
+
+
+@pytest.mark.parametrize(("make", "path"), [(ring, "list[0].value"), (keyed, "Node.number")])
+def test_one_change_is_one_difference_however_much_refers_to_it(make, path):
+    assert [each.path for each in funcser.diff(make(1), make(2))] == [path]
+
+
+def test_a_change_deep_inside_a_key_is_found():
+    a, b = ({Node(0, Node(1, Node(2, n))): "x"} for n in (1, 2))
+    assert [str(each) for each in funcser.diff(a, b)] == ["dict: within it, 1 != 2"]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "shown"),
+    [
+        (set(range(100)), set(range(101)), "only in b: 100"),
+        ("a" * 200 + "b" + "a" * 200, "a" * 200 + "c" + "a" * 200, "from position 180"),
+        (random.Random(1), random.Random(2), "of 625 items differ"),
+        (*(lambda x: x + 1001, lambda x: x + 1002), "+LOAD_CONST 1002"),
+    ],
+    ids=["sets", "strings", "generators", "lambdas"],
+)
+def test_the_text_shows_what_a_short_repr_hides(a, b, shown):
+    (found,) = funcser.diff(a, b)
+    assert shown in str(found)
+
+
+def test_frames_show_the_cells_that_differ():
+    pandas = pytest.importorskip("pandas")
+    (found,) = funcser.diff(*(pandas.DataFrame({"n": 1, "price": [1.5, x]}) for x in (2.5, 3.5)))
+    assert all(word in str(found) for word in ("price", "2.5", "3.5"))

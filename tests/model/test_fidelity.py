@@ -54,8 +54,9 @@ def test_a_strict_policy_makes_the_warning_an_error_and_writes_nothing(tmp_path)
         funcser.save(value, tmp_path / "file", STRICT)
     assert isinstance(caught.value, funcser.FidelityWarning) and caught.value.path == "list[0]"
     assert not list(tmp_path.iterdir()) and not funcser.explain(value, STRICT).ok
-    with pytest.raises(funcser.SerializeError, match=r"cannot save links\[0\]"):
-        funcser.Checkpoint(links=value).save(tmp_path / "ckpt", STRICT)
+    records = type("Record", (ctypes.Structure,), {"_fields_": [("x", ctypes.c_int)]}) * 2
+    with pytest.raises(funcser.SerializeError, match=r"cannot save views\[0\]"):
+        funcser.Checkpoint(views=[memoryview(records())]).save(tmp_path / "ckpt", STRICT)
     assert pickle.loads(pickle.dumps(STRICT)) == STRICT != funcser.Policy()
 
 

@@ -124,3 +124,18 @@ def test_a_jaxpr_can_be_copied():
 def test_rebuilding_refuses_what_is_malformed(arguments):
     with pytest.raises(funcser.DeserializeError):
         funcser._wire.jax_array(*arguments)
+
+
+def test_arrays_inside_an_object_that_is_replaced_are_checked_and_placed(tmp_path):
+    def build(weights):  # An exception's storage is compiled, so a restore replaces it whole.
+        holder = Exception()
+        holder.params = {"w": weights}
+        return funcser.Checkpoint(held=[holder])
+
+    path = build(jnp.full(2, 5)).save(tmp_path / "ckpt")
+    with pytest.raises(ValueError, match="shape"):
+        build(jnp.zeros(3)).restore(path)
+    live = build(jax.device_put(jnp.zeros(2), jax.devices()[0]))
+    live.restore(path)
+    weights = live.held[0].params["w"]
+    assert weights.tolist() == [5, 5] and weights.committed

@@ -1,0 +1,114 @@
+"""The order in which a definition's parts are written: its globals, shell, links, then data."""
+
+from __future__ import annotations
+
+import builtins
+from types import FunctionType, ModuleType
+
+from .._kinds.kind import Reduction, on_demand
+from .._kinds.steps import DATA, EARLY_TRAITS, LINK, Step, load_order, weigh
+from .._kinds.storage import ATOMS
+from .._rebuild.steps import last
+from .._types import Any
+
+_BUILTINS = vars(builtins)
+
+
+class Drain:
+    """Stands where a group of definitions has all its links, and their data may follow."""
+
+
+class Assembly:
+    """The part of a `Session` that puts definitions together."""
+
+    # Whether every globals dict is made as a module's, in case that module turns up later.
+    module_backed = False
+    # Whether the stream so far is wrong in a way that only the iterative writer can mend.
+    needs_iterative_writer = False
+    # Whether a globals dict may also have been saved as data.
+    suspects_globals = False
+    # By id: each globals dict, with what stands for it and for its module.
+    namespaces: dict[int, tuple[dict[str, Any], Any, Any]]
+    # By id: reduce values that are already worked out, and the data that definitions hold.
+    prepared: dict[int, Reduction]
+    data: dict[int, object] = on_demand(dict)
+    _pending: list[Any] | None = None
+
+    def namespace(self, space: dict[str, Any]) -> Any:
+        """What stands in the stream for the globals dict `space`."""
+        known = self.namespaces.get(id(space)) or self._new_namespace(space, self.module_backed)
+        return known[1]
+
+    def module_shell(self, space: dict[str, Any]) -> Any:
+        """What stands for the module whose dict is `space`."""
+        known = self.namespaces.get(id(space))
+        if known is None or known[2] is None:
+            self.needs_iterative_writer = self.needs_iterative_writer or known is not None
+            known = self._new_namespace(space, True)
+        return known[2]
+
+    def _new_namespace(self, space: dict[str, Any], backed: bool) -> tuple[Any, Any, Any]:
+        seed = {"__name__": space["__name__"]} if "__name__" in space else {}
+        if space.get("__package__"):
+            seed["__package__"] = space["__package__"]
+        own = space.get("__builtins__")
+        if own is not builtins and own is not _BUILTINS:
+            self.suspects_globals = True
+        entry: tuple[Any, Any, Any] = (space, seed, None)
+        if backed:
+            from .._rebuild.modules import namespace, new_module
+
+            shell = Step(new_module, (seed,))
+            entry = space, Step(namespace, (shell,)), shell
+        self.namespaces[id(space)] = entry
+        return entry
+
+    def assemble(
+        self,
+        obj: object,
+        make: Any,
+        arguments: tuple[Any, ...],
+        setter: Any,
+        slots: dict[str, Any],
+        final: tuple[Any, Any] | None = None,
+    ) -> Reduction:
+        """A shell and its links now; its data, then `final`, once its whole group is linked."""
+        data, joins_group = [], final is not None
+        for key, value in slots.items():
+            kind = type(value)
+            if kind is FunctionType or kind is ModuleType:
+                joins_group = True
+            elif id(kind) not in ATOMS:
+                weight = LINK if key in EARLY_TRAITS else weigh(value)
+                joins_group = joins_group or weight > 0
+                if weight == DATA:
+                    data.append((setter, obj, key, value))
+        if data:
+            later = {each[2] for each in data}
+            slots = {key: value for key, value in slots.items() if key not in later}
+        value = (make, arguments, slots, None, None, setter) if slots else (make, arguments)
+        if not joins_group:
+            return value
+        is_outermost = self._pending is None
+        if self._pending is None:
+            self._pending = []
+        self._pending += data
+        if final is not None:
+            self._pending.append(final)
+        if is_outermost or final is not None:
+            self.prepared[id(obj)] = value
+        return (last, (obj, Drain(), obj)) if is_outermost else value
+
+    def _drain(self) -> Reduction:
+        pending, self._pending = self._pending, None
+        if not pending:
+            return last, (None,)
+        data = [each for each in pending if len(each) == 4]
+        if len(data) > 1:
+            classes = self.prepared
+            data.sort(key=lambda each: load_order(each[1], each[2], each[3], classes))
+        if data:
+            self.data.update({id(each[3]): each[3] for each in data})
+        steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]
+        steps += [Step(*each) for each in pending if len(each) == 2]
+        return last, (None, *steps)
