@@ -7,7 +7,7 @@ import operator
 from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
 
-from .._code.digests import code_digest
+from .._code.digests import code_digest, is_stored_digest_of
 from .._kinds.arrays import array_kind
 from .._kinds.storage import ATTRIBUTE, Contents, Role, is_users, same_atom
 from .._kinds.variables import Variables, cell_values, cells_of
@@ -199,7 +199,7 @@ class CodePairing:
                 return
         now = {suffix: code_digest(each) for suffix, each in functions.items()}
         for suffix in {**digests, **now}:
-            if digests.get(suffix) != now.get(suffix):
+            if not is_stored_digest_of(digests.get(suffix), now.get(suffix)):
                 name = label(live) + suffix
                 self.changes.code_changed[name] = None
                 if not self.matching.keeps_live_code:

@@ -8,7 +8,7 @@ import sys
 from types import CodeType, FunctionType
 from typing import Any
 
-from .._code.digests import code_digest, facts_of
+from .._code.digests import code_digest, facts_of, is_stored_digest_of
 from .._code.names import nested_codes
 from .._code.records import describe_code
 from .._errors import SerializeError
@@ -109,9 +109,10 @@ class Namespaces:
     def edited_code(self, saved: FunctionType, before: list[str]) -> CodeType | None:
         """What the live program has in place of a closure's code; `before` were its siblings."""
         codes, own = self.siblings(saved), code_digest(saved)
-        if own not in before or len(codes) != len(before) or own in digests_of(codes):
+        places = [n for n, stored in enumerate(before) if is_stored_digest_of(stored, own)]
+        if not places or len(codes) != len(before) or own in digests_of(codes):
             return None
-        return codes[before.index(own)]
+        return codes[places[0]]
 
 
 def origin(function: FunctionType) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from xxhash import xxh3_128_digest
 
+from .evidence import ITERABLE_COROUTINE
 from .names import nested_codes
 from .received import MAGIC
 from .records import describe_code
@@ -39,8 +40,12 @@ class CodeFacts:
 
     def __init__(self, code: CodeType, function: FunctionType | None) -> None:
         source = describe_code(code, function).source(code, function)
-        tokens = _source_tokens(source) if isinstance(source, Source) else _bytecode_tokens(code)
-        self.digest = digest_of(tokens)
+        if isinstance(source, Source):
+            tokens, details = _source_tokens(source)
+        else:
+            tokens, details = _bytecode_tokens(code), []
+        # Checkpoints store digests, so the first half is frozen. See `is_stored_digest_of`.
+        self.digest = digest_of(tokens) + (digest_of(details) if details else b"")
         self.names_module = "__name__" in tokens
         key = id(code)
         self.watch = ref(code, lambda _, forget=_facts.pop: forget(key, None))  # type: ignore[misc]
@@ -58,7 +63,14 @@ def code_digest(function: FunctionType) -> str:
     return facts_of(function.__code__, function).digest.hex()
 
 
-def _source_tokens(source: Source) -> list[Any]:
+def is_stored_digest_of(stored: str | None, digest: str | None) -> bool:
+    """Whether both stand for the same code. A file of release 0.1 has only the first half."""
+    return bool(stored and digest and digest.startswith(stored))
+
+
+def _source_tokens(source: Source) -> tuple[list[Any], list[Any]]:
+    """The tokens, and the details that they do not tell apart."""
+    details: list[Any] = ["awaitable"] if source.flags & ITERABLE_COROUTINE else []
     tree: Any = syntax_tree(source)
     if hasattr(tree, "name"):
         tree.name = ""
@@ -74,9 +86,11 @@ def _source_tokens(source: Source) -> list[Any]:
             fields = _fields(item)
             tokens.append((type(item).__name__, *fields))
             pending += fields.values()
+            if type(item) is _ast.MatchSingleton and not item.value:
+                details.append(item.value)  # `_fields` takes None and False for empty.
         else:
             tokens.append(item)
-    return tokens + _settings(source, tokens)
+    return tokens + _settings(source, tokens), details
 
 
 def _fields(node: Any) -> dict[str, Any]:
