@@ -1,4 +1,4 @@
-"""Check that your own objects survive a trip to other Pythons."""
+"""Check that your own objects survive a trip to other Pythons, and your runs a resume."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ._python.frames import caller_globals
 if TYPE_CHECKING:
     from ._policy.policy import Policy
 
-__all__ = ["Python", "assert_round_trips", "pythons"]
+__all__ = ["Python", "assert_resumes", "assert_round_trips", "pythons"]
 
 
 def pythons(needs: Iterable[str] = ()) -> list[Python]:
@@ -57,6 +57,44 @@ def assert_round_trips(
     caller = caller_globals().get("__name__", "__main__")
     if problems := failures(obj, probe, found.pythons, policy, caller):
         raise AssertionError("\n".join([f"{type(obj).__name__} does not round-trip", *problems]))
+
+
+def assert_resumes(
+    build: Callable[[], Any],
+    step: Callable[..., object],
+    *,
+    steps: int,
+    cuts: Iterable[int] | None = None,
+    python: str | os.PathLike[str] | None = None,
+    policy: Policy | None = None,
+    exclude: Iterable[str | type] = (),
+    ignore: Iterable[str | type] = (),
+    needs: Iterable[str] = (),
+) -> None:
+    """Run a program unbroken, then resume it at each cut, and name the first path that differs.
+
+    Every run has a new process. The state is compared after each step, as is what `step` returns.
+
+    build: makes the program at its start. It returns a `Checkpoint`, or else the one root.
+    step: takes what `build` returned, and the step's index if it asks for a second argument.
+    cuts: after how many steps to save and resume; by default, each of 0 to `steps - 1`.
+    python: the interpreter that resumes, as a path or a version such as "3.14".
+    policy, exclude: as for `Checkpoint.save`.
+    ignore: paths or types that may differ, such as a timer's.
+    needs: the pip requirements that `python` must have.
+    """
+    from ._compat.resuming import Trial
+
+    __tracebackhide__ = True
+    trial = Trial(build, step, steps, cuts, policy, exclude, ignore)
+    other = None
+    if python is not None:
+        found = _environments.remembered(_several([python]), _several(needs))
+        if not found.pythons:
+            raise RuntimeError("; ".join(found.notes) or f"cannot use Python {python}")
+        other = found.pythons[0].executable
+    if failure := trial.failure(other):
+        raise AssertionError(failure)
 
 
 def _several(given: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:

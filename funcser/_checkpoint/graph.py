@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from types import FunctionType
 from typing import Any
 
-from .._kinds.lookup import family_of
+from .._kinds.lookup import RECIPE, REGISTERED, family_of, kind_of
 from .._kinds.storage import ATOMS, ATTRIBUTE, UNNAMED, Contents, Edge, Role
+from .._python.classes import is_python_class
 from .paths import Path
 
 
@@ -37,13 +39,13 @@ def write(obj: object, contents: Contents) -> None:
     family_of(type(obj)).write(obj, contents)
 
 
-def edges(obj: Any, role: str) -> Iterator[Edge]:
-    """All but those to atoms. A class has none: `definitions.methods_of` reads it."""
+def edges(obj: Any, role: str, with_atoms: bool = False) -> Iterator[Edge]:
+    """What it holds. A class has none: `definitions.methods_of` reads it."""
     if role in Role.READABLE:
         found: Iterable[Edge] = read(obj).edges()
     else:
         found = () if role in (Role.RESOURCE, Role.BUFFER) else kind(obj).parts(obj)
-    return (edge for edge in found if id(type(edge[2])) not in ATOMS)
+    return (edge for edge in found if with_atoms or id(type(edge[2])) not in ATOMS)
 
 
 def named_edges(obj: Any, role: str) -> dict[tuple[str, Any], Edge]:
@@ -67,3 +69,10 @@ def follow(obj: Any, route: list[tuple[str, Any]], roles: Roles) -> Any:
             keys = contents.keys or range(len(contents.items))
             obj = dict(zip(keys, contents.items, strict=False)).get(key)
     return obj
+
+
+def has_pickle_hooks(cls: type) -> bool:
+    bases = [base for base in cls.__mro__ if is_python_class(base) and base.__module__ != "funcser"]
+    names = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
+    has_hook = any(type(vars(base).get(name)) is FunctionType for base in bases for name in names)
+    return has_hook or kind_of(cls) in (RECIPE, REGISTERED)

@@ -9,14 +9,11 @@ from __future__ import annotations
 import functools
 from collections import deque
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any
 
 from .._kinds.arrays import array_kind
-from .._kinds.lookup import RECIPE, REGISTERED, kind_of
 from .._kinds.storage import Contents, Role, all_atoms, is_users
 from .._policy.engine import describe
-from .._python.classes import is_python_class
 from .._python.frames import raise_if_interruption
 from .._rebuild.checkpoints import StateOnly
 from .._rebuild.options import warn_at_load
@@ -242,7 +239,7 @@ class Pairing:
     def _paired_attributes(
         self, old: dict[str, Any], new: dict[str, Any], cls: type, path: Path
     ) -> dict[str, Any]:
-        drops_some = bool(new) and _has_pickle_hooks(cls)
+        drops_some = bool(new) and graph.has_pickle_hooks(cls)
         paired = {}
         for name, value in old.items():
             live = new.get(name)
@@ -325,10 +322,3 @@ class Pairing:
 
 def _is_alike(saved: object, live: object) -> bool:
     return type(saved).__name__ == type(live).__name__
-
-
-def _has_pickle_hooks(cls: type) -> bool:
-    bases = [base for base in cls.__mro__ if is_python_class(base) and base.__module__ != "funcser"]
-    names = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
-    has_hook = any(type(vars(base).get(name)) is FunctionType for base in bases for name in names)
-    return has_hook or kind_of(cls) in (RECIPE, REGISTERED)

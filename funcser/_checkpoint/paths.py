@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import reprlib
+from collections.abc import Iterable
 
 from .._errors import DeserializeError
 
-_SHOWN_STEPS = 12
+# What `exclude`, `keep` and `ignore` take.
+Named = str | type | Iterable[str | type]
+
+_SHOWN_STEPS, _MOST_COMPARED_STEPS = 12, 64
+_STEP = re.compile(r"""\[(['"]?)(.*?)\1\]| -> \w+ (['"])(.*?)\3""")
 _keys = reprlib.Repr()
 _keys.maxstring = 120
 
@@ -32,6 +38,14 @@ class Path:
     def _step(self) -> str:
         return self.form.format(_keys.repr(self.key) if self.form == "[{}]" else self.key)
 
+    def dotted(self) -> str:
+        keys: list[object] = []
+        path = self
+        while path.parent is not None and len(keys) < _MOST_COMPARED_STEPS:
+            keys.append(path.key)
+            path = path.parent
+        return ".".join(map(str, [(self.head or self).key, *reversed(keys)]))
+
     def __str__(self) -> str:
         steps: list[str] = []
         path = self
@@ -42,6 +56,37 @@ class Path:
             steps.append(path._step())
             path = path.parent
         return (self.head or self)._step() + "".join(reversed(steps))
+
+
+def dotted(path: str) -> str:
+    """`a.b[0]['c'] -> closure 'd'` as `a.b.0.c.d`, the form in which paths are compared."""
+    return _STEP.sub(lambda found: f".{found[2] or found[4]}", path)
+
+
+class Patterns:
+    """Paths and types that a user named. A path covers all below it, and `*` is any text."""
+
+    def __init__(self, option: str, given: Named) -> None:
+        each = [given] if isinstance(given, str | type) else list(given)
+        if wrong := [one for one in each if not isinstance(one, str | type)]:
+            raise TypeError(f"{option} takes paths and types, not {wrong[0]!r}")
+        self.option, self.given = option, each
+        self._types = tuple(one for one in each if isinstance(one, type))
+        self._paths = {
+            one: re.compile(re.escape(dotted(one)).replace(r"\*", ".*") + r"(\.|$)")
+            for one in each
+            if isinstance(one, str)
+        }
+        self.unmatched = set(self._paths)
+
+    def __bool__(self) -> bool:
+        return bool(self._types or self._paths)
+
+    def covers(self, path: Path, obj: object) -> bool:
+        text = path.dotted() if self._paths else ""
+        found = [name for name, pattern in self._paths.items() if pattern.match(text)]
+        self.unmatched.difference_update(found)
+        return bool(found) or issubclass(type(obj), self._types)
 
 
 class MismatchError(DeserializeError, ValueError):

@@ -34,14 +34,14 @@ def failures(
     if not (probe is None or isinstance(probe, str) or callable(probe)):
         raise TypeError(f"probe must be a function or an expression, not {type(probe).__name__}")
     # Readers have the project but not pytest, so what a test module defines must travel.
-    policy = policy or funcser.Policy(by_value=sorted({caller, *_test_modules()} - {"__main__"}))
+    policy = policy or funcser.Policy(by_value=sorted({caller, *test_modules()} - {"__main__"}))
     imported = _imported(policy.by_value)
     try:
         payload = funcser.dumps((obj, probe, imported), policy=policy)
     except Exception as error:
         return [f"{REFUSED_AT_SAVE}: {type(error).__name__}: {error}"]
     expected = behaviour(obj, probe, imported)
-    pool = _pool(tuple(_project_paths()))
+    pool = _pool(tuple(project_paths()))
 
     def read(python: Python) -> tuple[str, str]:
         return judge(pool.ask(python, "load", _READER, payload, _PROBE, limit=_SECONDS), expected)
@@ -80,7 +80,7 @@ def _imported(by_value: Collection[str]) -> frozenset[str]:
     )
 
 
-def _test_modules() -> list[str]:
+def test_modules() -> list[str]:
     # pytest leaves this name in each module whose asserts it rewrote; plugins are among them.
     return [
         name
@@ -91,7 +91,7 @@ def _test_modules() -> list[str]:
     ]
 
 
-def _project_paths() -> list[str]:
+def project_paths() -> list[str]:
     """The part of `sys.path` that is not this interpreter's own."""
     library = Path(sysconfig.get_path("stdlib"))
     own = {library, Path(sys.base_prefix, "DLLs"), Path(sys.base_prefix), Path(sys.prefix)}
