@@ -25,17 +25,18 @@ def take_apart(roots: dict[str, Any], policy: Policy) -> Contents:
     plan_of, answers = strategy_plans(policy), Answers()
     survey = Survey(roots, lambda definition: type(plan_of(definition)) is ValuePlan)
     named = [*roots.items(), *((f"{each.path} -> state", each.state) for each in survey.stateful)]
-    written = try_write(_whole(roots, survey), policy, _stand_ins(survey), is_large, answers)
-    options: dict[str, Any] = {"out_of_band": is_large, "roots": named, "answers": answers}
+    options: dict[str, Any] = {"out_of_band": is_large, "answers": answers}
+    options["asked_for"] = roots.values()
+    written = try_write(_whole(roots, survey), policy, _stand_ins(survey), **options)
     if written is None:
         _leave_out_unsavable(survey, policy, answers)
-        written = try_write(_whole(roots, survey), policy, _stand_ins(survey), is_large, answers)
+        written = try_write(_whole(roots, survey), policy, _stand_ins(survey), **options)
     if written is not None and not written.loose_links:
         written.give_warnings(named)
         return Contents(written)
     links = {} if written is None else written.loose_links
     whole, intercept = _whole(roots, survey, links.values()), _stand_ins(survey, links)
-    return Contents(write(whole, policy, intercept=intercept, **options))
+    return Contents(write(whole, policy, intercept=intercept, roots=named, **options))
 
 
 def _whole(roots: dict[str, Any], survey: Survey, links: Iterable[object] = ()) -> Step:

@@ -23,6 +23,7 @@ _BRANCHES = {
     for name, number in opmap.items()
     if any(word in name for word in ("JUMP", "FOR_ITER", "DELETE_NAME", "EXC", "SETUP_FINALLY"))
 }
+_PASSING = ("EXTENDED_ARG", "COPY", "DUP_TOP")
 _GLOBAL_SHIFT = int(HAS["flagged globals"])
 
 
@@ -47,6 +48,19 @@ def globals_written(codes: list[CodeType]) -> tuple[str, ...]:
 
             names += [step.argval for step in dis.get_instructions(code) if step.opcode in _WRITES]
     return tuple(names)
+
+
+def made_at_import(module: CodeType) -> frozenset[str]:
+    """The globals that a module's top level sets to a call's result, and that nothing else sets."""
+    import dis
+
+    made: set[str] = set()
+    others = set(globals_written(nested_codes(module)))
+    steps = [step for step in dis.get_instructions(module) if step.opname not in _PASSING]
+    for before, step in zip(steps, steps[1:], strict=False):
+        if step.opcode == _STORE_NAME:
+            (made if before.opname.startswith("CALL") else others).add(step.argval)
+    return frozenset(made - others)
 
 
 def _reads(code: CodeType) -> Iterator[str]:
@@ -77,6 +91,17 @@ def strings_in(codes: list[CodeType]) -> tuple[str, ...]:
         if type(const) in (tuple, frozenset):
             pending += const
     return tuple(sorted({const for const in pending if type(const) is str and len(const) < 500}))
+
+
+def has_marked_strings(codes: list[CodeType]) -> bool:
+    """Whether any string constant could be a query with an `@name`, or a formula."""
+    pending = [const for code in codes for const in code.co_consts]
+    for const in pending:
+        if type(const) is tuple:
+            pending += const
+        elif type(const) is str and ("@" in const or "~" in const):
+            return True
+    return False
 
 
 def imports_in(codes: list[CodeType]) -> tuple[Import, ...]:

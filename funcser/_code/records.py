@@ -8,12 +8,25 @@ from types import CellType, CodeType, FunctionType
 
 from .._python.versions import PYTHON
 from . import bytecode
-from .names import globals_read, globals_written, imports_in, nested_codes, strings_in
+from .names import (
+    globals_read,
+    globals_written,
+    has_marked_strings,
+    imports_in,
+    nested_codes,
+    strings_in,
+)
 from .received import MAGIC, Fields, origin_of
 from .source import Source
 
 _REACH_GLOBALS = frozenset(("globals", "eval", "exec"))
 _GLOBALS_ATTRIBUTES = frozenset(("__globals__", "f_globals"))
+# Calls that look up the names in a string among their caller's globals.
+_EVALUATORS = frozenset(
+    "query eval evaluate get_ipython dmatrix dmatrices model_matrix from_formula "  # noqa: SIM905
+    "ols wls gls glsar glm gee rlm logit probit mnlogit poisson negativebinomial mixedlm quantreg "
+    "phreg".split()
+)
 _UNKNOWN = object()
 # What the asserts that pytest has rewritten use.
 PYTEST_GLOBALS = ("@pytest_ar", "@py_builtins")
@@ -49,6 +62,7 @@ class CodeInfo:
         "_source",
         "_watch",
         "doc",
+        "evaluates",
         "free",
         "globals",
         "imports",
@@ -56,6 +70,7 @@ class CodeInfo:
         "name",
         "needs_surroundings",
         "qualname",
+        "quotes",
         "reaches_globals",
         "reordered",
         "strings",
@@ -72,7 +87,11 @@ class CodeInfo:
         self.written = globals_written(codes)
         self.imports = imports_in(codes)
         self.strings = strings_in(codes)
-        self.words = tuple({name: None for each in codes for name in each.co_names}) + self.strings
+        names = tuple({name: None for each in codes for name in each.co_names})
+        self.words = names + self.strings
+        # Whether it may hand a string to such a call; whether its strings may name globals.
+        self.evaluates = not _EVALUATORS.isdisjoint(names)
+        self.quotes = self.evaluates or has_marked_strings(codes)
         asked = self.words if "builtins" in self.words else self.globals
         self.reaches_globals = not (
             _REACH_GLOBALS.isdisjoint(asked) and _GLOBALS_ATTRIBUTES.isdisjoint(self.words)
@@ -82,6 +101,7 @@ class CodeInfo:
             self.globals
             or self.needs_surroundings
             or self.reaches_globals
+            or self.quotes
             or (code.co_freevars and self.words)
         )
         self.name, self.doc = code.co_name, _implied_doc(code)
@@ -163,10 +183,14 @@ def _qualname(code: CodeType, function: FunctionType | None) -> str:
     return getattr(code, "co_qualname", guess if guess.endswith(code.co_name) else code.co_name)
 
 
+def docstring_of(code: CodeType) -> str | None:
+    cells = tuple(CellType() for _ in code.co_freevars)
+    return FunctionType(code, {}, None, None, cells).__doc__
+
+
 def _implied_doc(code: CodeType) -> object:
     """The `__doc__` that every reader would take from this code, if they all agree."""
-    cells = tuple(CellType() for _ in code.co_freevars)
-    doc = FunctionType(code, {}, None, None, cells).__doc__
+    doc = docstring_of(code)
     # From 3.13 the compiler strips indentation.
     agreed = doc is None or (doc.isprintable() and not doc.startswith(" "))
     return doc if agreed else _UNKNOWN

@@ -11,6 +11,7 @@ from typing import Any
 from .._kinds.instances import INSTANCE
 from .._kinds.kind import Copy, Kind, Reduction, Task, on_demand, share
 from .._kinds.lookup import family_of
+from .._kinds.owned import sharing_wrappers
 from .._kinds.steps import Step
 from .._kinds.storage import ATOM_TYPES, Role, is_users
 from .._pickler.session import Session
@@ -32,6 +33,8 @@ class_caches.extend((_EXACT, _HANDLERS))
 
 class _CopySession(Session):
     """Reduces an object as a save would that ships all of the user's own code."""
+
+    asks_owners = False
 
     def is_by_value(self, cls: type) -> bool:
         return is_users(cls) or "<" in cls.__qualname__
@@ -122,7 +125,9 @@ def _handler_for(cls: Any) -> Copy:
     if recipe_for(cls) is not None:
         return _by_recipe
     family = family_of(cls)
-    return (family if family.copies_first or family.covers(cls) else INSTANCE).copier(cls)
+    if family.copies_first:
+        return family.copier(cls)
+    return sharing_wrappers((family if family.covers(cls) else INSTANCE).copier(cls), cls)
 
 
 def _by_recipe(copier: Copier, obj: Any) -> Task | None:

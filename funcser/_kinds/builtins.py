@@ -40,6 +40,8 @@ def _builtin_function_reduce(session: Session, function: Any) -> Reduction:
 def _method_reduce(session: Session, method: Any) -> Reduction:
     function, owner = method.__func__, method.__self__
     name = getattr(function, "__name__", "")
+    if name == "get_ipython" and function.__module__.startswith("IPython."):
+        return families.ipython.getter_reduce(session)
     is_class = issubclass(type(owner), type)
     if type(function) is types.FunctionType:
         session.bound_methods[id(function)] = function

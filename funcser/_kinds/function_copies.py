@@ -16,7 +16,7 @@ from .._python.classes import is_python_class
 from .._rebuild.modules import absolute_name, importer_of
 from .functions import annotated_globals
 from .kind import Copier, Task
-from .lookup import family_of
+from .lookup import families, family_of
 from .modules import is_live, namespace_for
 from .storage import ATOM_TYPES, Role, are_atom_types, is_users, is_value_type, stored_attributes
 from .variables import FUNCTION_LABELS, Variables, cell_values
@@ -106,9 +106,12 @@ def copy_function(copier: Copier, obj: Any) -> Task:
     for cell in unfilled:
         yield from _fill_cell(copier, cell)
     if namespace is not None:
-        yield from _fill_globals(copier, describe_code(code, obj), namespace)
+        info = describe_code(code, obj)
+        yield from _fill_globals(copier, info, namespace)
         if namespace.pending:
             yield from namespace.fill(copier, annotated_globals(obj))
+            if info.quotes:
+                yield from namespace.fill(copier, families.quoted.quoted_globals(obj, info))
     for name, value in list(vars(obj).items()):
         yield copier.assign_later(vars(made).__setitem__, name, value)
 

@@ -25,9 +25,9 @@ _make, _fill = rebuild.function, rebuild.fill
 def function_reduce(session: Session, function: FunctionType, record: Record) -> Reduction:
     space = function.__globals__
     info = infos.get(id(function.__code__)) or describe_code(function.__code__, function)
-    # Closures of one factory use the same globals, which need sending only once.
+    # Closures of one factory use the same globals, unless strings in their cells name some.
     sent = session.sent.get(info)
-    if sent is not None and sent[0] is space:
+    if sent is not None and sent[0] is space and not info.evaluates:
         slots: dict[str, Any] = {}
         namespace = sent[1]
     else:
@@ -43,6 +43,8 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
             namespace = Step(own_builtins, (namespace, ".builtins" not in slots))
         session.sent[info] = space, namespace, record
     _add_attributes(function, info, slots)
+    if session.leaves_out:
+        slots = _kept(session, space, slots)
     if info.free:
         arguments = (record.data, namespace, *_cells(session, function, info, slots))
     else:
@@ -83,7 +85,11 @@ def function_contents(session: Session, function: FunctionType) -> dict[str, Any
     slots = {"^" + name: value for name, value in cells}
     slots.update(_globals(session, function, info))
     _add_attributes(function, info, slots)
-    return slots
+    return _kept(session, function.__globals__, slots) if session.leaves_out else slots
+
+
+def _kept(session: Any, space: dict[str, Any], slots: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in slots.items() if k not in space or not session.leaves_out(space, k)}
 
 
 def _cells(
@@ -136,8 +142,11 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
             value = slots[name] = space[name]
             if type(value) is ModuleType and "__path__" in value.__dict__:
                 has_package = True
-    if info.reaches_globals:
-        slots = families.variables.globals_of(function, info)
+    if info.reaches_globals or info.quotes:
+        if info.reaches_globals:
+            families.variables.add_mentioned_names(function, info, slots)
+        if info.quotes:
+            families.quoted.add_quoted(session, function, info, slots)
         has_package = any(type(v) is ModuleType and "__path__" in vars(v) for v in slots.values())
     for cell in function.__closure__ or ():
         try:
@@ -159,7 +168,8 @@ def _add_submodules(function: FunctionType, info: CodeInfo, slots: dict[str, Any
         *families.variables.closure_of(function).values(),
     ]
     packages = [each for each in values if type(each) is ModuleType and "__path__" in vars(each)]
-    named = submodules(packages, info.words)
+    words = info.words + (families.quoted.words_in(info) if info.quotes else ())
+    named = submodules(packages, words)
     if named:
         slots[".submodules"] = tuple(named)
     if packages and "getattr" in info.globals:

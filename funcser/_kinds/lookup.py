@@ -25,6 +25,7 @@ _FAMILIES = {
     "functools": "functools",
     "fx": "torch.fx.graph torch.fx.graph_module torch.fx.node",
     "hints": "annotationlib typing typing_extensions",
+    "ipython": "IPython.core.interactiveshell",
     "jax": "jax jaxlib",
     "jinja2": "jinja2",
     "numba": "numba",

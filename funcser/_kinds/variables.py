@@ -9,6 +9,7 @@ from .._code.records import CodeInfo, describe_code
 from .._python.annotations import LAZY, of_lazy_function
 from .._python.versions import HAS
 from .._types import Any
+from .lookup import families
 from .storage import Edge
 
 # What a new function takes over as it is from the one that it stands for.
@@ -71,11 +72,13 @@ def globals_of(function: FunctionType, info: CodeInfo) -> dict[str, Any]:
         if name in space:
             found[name] = space[name]
     if info.reaches_globals:
-        _add_mentioned_names(function, info, found)
+        add_mentioned_names(function, info, found)
+    if info.quotes:
+        found.update(families.quoted.quoted_globals(function, info))
     return found
 
 
-def _add_mentioned_names(function: Any, info: CodeInfo, slots: dict[str, Any]) -> None:
+def add_mentioned_names(function: Any, info: CodeInfo, slots: dict[str, Any]) -> None:
     """Guess what `eval` or `globals()[...]` will ask for, from the strings at hand."""
     space = function.__globals__
     held = [*slots.values(), *(function.__defaults__ or ())]

@@ -179,7 +179,9 @@ class IterativeWriter(PurePickler):  # type: ignore[misc]
         elif id(mapping) in session.namespaces or id(mapping) in self._globals_as_data:
             yield session.namespace(mapping)
             self.memoize(mapping)
-            yield from self._run(Step(fill_namespace, (mapping, dict(mapping))))
+            leaves_out = session.leaves_out or (lambda space, name: False)
+            items = {k: v for k, v in dict(mapping).items() if not leaves_out(mapping, k)}
+            yield from self._run(Step(fill_namespace, (mapping, items)))
         else:
             self.plain_dicts.add(id(mapping))
             self.write(pickle.EMPTY_DICT if self.bin else pickle.MARK + pickle.DICT)

@@ -16,7 +16,7 @@ from .._kinds.functions import function_contents, function_reduce
 from .._kinds.kind import Memory, Reduce, Reduction, on_demand
 from .._kinds.lookup import copyreg_entry, families, family_of, is_hashable, kind_of
 from .._kinds.steps import Step
-from .._kinds.storage import CONTAINERS, has_python_hooks
+from .._kinds.storage import ATOMS, CONTAINERS, has_python_hooks
 from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, Engine, describe, engine_of, is_definition
 from .._policy.imports import ImportPlan, is_plainly_importable, plain_module_name
@@ -48,6 +48,7 @@ _OTHER_DEFINITIONS = (type, ModuleType, CodeType)
 _LASTING = frozenset(
     (
         "_held",
+        "asked_for",
         "choices",
         "follows_a_dump",
         "has_host_hooks",
@@ -72,6 +73,8 @@ class Session(Assembly):
     dispatch_table: Mapping[type, Any] = copyreg.dispatch_table
     # Whether what it remembers surely belongs to the stream being written.
     remembers = True
+    # Whether an object that a library owns may go by name.
+    asks_owners = True
     # The ids of exact containers that are registered or under a rule, which no hook would see.
     named_containers: Container[int] = ()
     stamps: Stamps | None = None
@@ -82,6 +85,10 @@ class Session(Assembly):
     has_host_hooks = False
     # A host's own way with some objects.
     intercept: Callable[[Any], Reduction] | None = None
+    # Says of a function's globals and a name whether that global is to stay behind.
+    leaves_out: Callable[[dict[str, Any], str], bool] | None = None
+    # The ids of objects whose state a host wants, even if a library owns them.
+    asked_for: Container[int] = ()
     # Whether the stream is for a reader, rather than for a digest or a report.
     is_sent = False
     # What the kinds remember, each under a class of its own.
@@ -118,7 +125,7 @@ class Session(Assembly):
         """A session of class `cls` that works on the side for this save, and asks no hook again."""
         side = cls(self.policy, self.protocol if protocol is None else protocol, root)
         side.dispatch_table, side.answers = self.dispatch_table, self.answers
-        side.hook_protocol = self.hook_protocol
+        side.hook_protocol, side.leaves_out = self.hook_protocol, self.leaves_out
         return side
 
     def again(self) -> Session:
@@ -183,7 +190,10 @@ class Session(Assembly):
         if id(cls) not in self._reducers:
             table = self.dispatch_table
             by_value = self.is_by_value(cls) if is_by_value is None else is_by_value
-            reduce = kind_of(cls, table).reducer(self, cls, by_value)
+            kind = kind_of(cls, table)
+            reduce = kind.reducer(self, cls, by_value)
+            if not by_value and self.asks_owners:
+                reduce = families.owned.by_owner(reduce, kind, cls)
             if not is_mutable_type(cls) and str(cls.__module__) in sys.stdlib_module_names:
                 _ONLY_READ[id(cls)] = cls
             # Left to itself, pickle would run a hook in every pass, fail to hash the class, or use
@@ -209,6 +219,14 @@ class Session(Assembly):
         """The result of `ask(*arguments)`, which runs the object's own code, in this save."""
         count = self._asked[id(obj)] = self._asked.get(id(obj), -1) + 1
         return self.answers.once((id(obj), count) if count else id(obj), obj, ask, *arguments)
+
+    def is_asked_for(self, obj: object) -> bool:
+        """Whether its state is the very thing to save, as when the root is a random generator."""
+        is_root = obj is self.root and family_of(type(obj)).saver(obj) is not None
+        return is_root or id(obj) in self.asked_for
+
+    def can_save(self, obj: object) -> bool:
+        return id(type(obj)) in ATOMS or _later("trials").can_save(self, obj)
 
     def note_unportable(self, name: str) -> None:
         if self.unportable is _NOTHING:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     # Gives a reduce value to write in place of an object, or None to save it as usual.
     Intercept = Callable[[Any], Any]
     OutOfBand = Callable[[pickle.PickleBuffer], bool]
+    LeavesOut = Callable[[dict[str, Any], str], bool]
     Roots = Iterable[tuple[str, object]]
 
 _MAY_OVERFLOW = not HAS["guarded C stack"]
@@ -82,6 +83,8 @@ def write(
     roots: Roots = (),
     answers: Answers | None = None,
     warns: bool = True,
+    leaves_out: LeavesOut | None = None,
+    asked_for: Iterable[object] = (),
 ) -> Written:
     """All that a host needs. It raises `SerializeError`, and gives any `FidelityWarning`.
 
@@ -89,8 +92,12 @@ def write(
     roots: named parts of `obj`, from which paths start.
     answers: shared by writes that are attempts at one save, so that each hook runs once.
     warns: False for an attempt whose result is thrown away.
+    leaves_out: says of a function's globals and a name whether that global is to stay behind.
+    asked_for: objects that go by value even if a library owns them.
     """
     session = _new_session(obj, policy, protocol, intercept, answers)
+    if leaves_out or asked_for:
+        session.leaves_out, session.asked_for = leaves_out, set(map(id, asked_for))
     try:
         written = write_stream(session, out_of_band)
     except Exception as error:
@@ -107,11 +114,18 @@ def write(
 
 
 def try_write(
-    obj: object, policy: Policy, intercept: Intercept, out_of_band: OutOfBand, answers: Answers
+    obj: object,
+    policy: Policy,
+    intercept: Intercept,
+    out_of_band: OutOfBand,
+    answers: Answers,
+    asked_for: Iterable[object] = (),
 ) -> Written | None:
     """For a caller that has another way: it neither looks for a culprit nor warns."""
+    session = _new_session(obj, policy, 5, intercept, answers)
+    session.asked_for = set(map(id, asked_for))
     with Tolerate():
-        return write_stream(_new_session(obj, policy, 5, intercept, answers), out_of_band)
+        return write_stream(session, out_of_band)
     return None
 
 
@@ -240,6 +254,9 @@ class _DigestSession(Session):
 
     def choose_or_none(self, obj: object) -> Choice | None:
         return self.parent.choose_or_none(obj)
+
+    def is_asked_for(self, obj: object) -> bool:
+        return False
 
     def introduce(self, obj: object) -> Any:
         return self.reduce(obj)

@@ -103,6 +103,7 @@ def test_every_kind_has_a_sample(space, tmp_path):
     # These stand for no object of a user's, or for one that a restore never touches.
     ours = families.ours
     met.update((ours._STEP, ours._GLOBALS, ours._RESOURCE))
+    met.add(families.ipython._SHELL)  # A process has one, so test_notebooks.py tries it.
     # Their samples need another Python.
     if MINOR < 12:
         met.add(families.hints._KINDS["TypeAliasType"])

@@ -1,0 +1,156 @@
+"""An object that a library made while it was imported goes by name, as the reader has its own.
+
+`scipy.stats.norm` and the generator behind `random.shuffle` are such objects. The rule leaves out
+what a name might not bring back: values, which a library may intern and hand to anyone; containers
+and the objects of the user's modules, which a script fills; and a global that is set later.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from .._code.names import made_at_import
+from .._policy.by_value import is_compiled
+from .._policy.locating import is_local, namespace_of
+from .._python.frames import Tolerate
+from .._types import Any
+from .kind import Copy, Kind, Reduce, Reduction, Session, share
+from .lookup import RECIPE, REGISTERED
+from .storage import Role, own_dict
+
+# These have their own ways to be found again.
+_NAMED_ROLES = (Role.RESOURCE, Role.ROUTINE, Role.MEMBER)
+_ABSENT = object()
+
+
+class _Package:
+    """The instances of a package's classes among the globals of its modules."""
+
+    def __init__(self, top: str) -> None:
+        self.top, self.module_count = top, 0
+        # By the id of the class and then of the instance: each module and name that holds it.
+        self.places: dict[int, dict[int, list[tuple[str, str]]]] = {}
+        self._surveyed: dict[str, int] = {}
+
+    def update(self) -> None:
+        modules, prefix = sys.modules.copy(), f"{self.top}."
+        # A module moves to the end when its import ends, so an owner precedes its importers.
+        for home in [name for name in modules if name == self.top or name.startswith(prefix)]:
+            space = namespace_of(modules[home])
+            if self._surveyed.get(home) != len(space):
+                self._surveyed[home] = len(space)
+                for name, value in space.copy().items():
+                    if _top_of(type(value)) == self.top:
+                        held = self.places.setdefault(id(type(value)), {})
+                        held.setdefault(id(value), []).append((home, name))
+        self.module_count = len(modules)
+
+
+_packages: dict[str, _Package] = {}
+_made: dict[str, frozenset[str]] = {}
+
+
+def by_owner(usual: Reduce, kind: Kind, cls: type) -> Reduce:
+    """`usual`, or a reducer that first looks for an owner, if instances can have one."""
+    top = _top_of(cls)
+    if top == "builtins" or kind.copy is share or kind is RECIPE or kind is REGISTERED:
+        return usual
+    package = _packages.get(top) or _packages.setdefault(top, _Package(top))
+    if package.module_count != len(sys.modules):
+        package.update()
+    places = package.places.get(id(cls), {})
+    if places and (is_local(top) or _is_data(cls) or kind.role_of(cls) in _NAMED_ROLES):
+        places = {}
+    if not (places or _may_wrap(cls)):
+        return usual
+
+    def reduce(session: Session, obj: Any) -> Reduction:
+        place = _wrapper_place(obj)
+        if place is None and id(obj) in places and not session.is_asked_for(obj):
+            place = _place(obj, places[id(obj)])
+        plan = place and session.engine.reference(obj, *place)
+        if not plan or _names_itself(session, obj):
+            return usual(session, obj)
+        return session.follow(plan)
+
+    return reduce
+
+
+def sharing_wrappers(usual: Copy, cls: type) -> Copy:
+    """A deep copy shares a library's wrapped functions, as it does the plain ones."""
+    if not _may_wrap(cls):
+        return usual
+
+    def copy(copier: Any, obj: Any) -> Any:
+        place = _wrapper_place(obj)
+        is_shared = place and not copier.options.covers(namespace_of(sys.modules[place[0]]))
+        return None if is_shared else usual(copier, obj)
+
+    return copy
+
+
+def _top_of(cls: type) -> str:
+    return str(cls.__module__).partition(".")[0]
+
+
+def _is_data(cls: type) -> bool:
+    return any(
+        "__setitem__" in vars(base) or vars(base).get("__hash__") is not None
+        for base in cls.__mro__[:-1]
+    )
+
+
+def _may_wrap(cls: type) -> bool:
+    return _top_of(cls) != "builtins" and any("__call__" in vars(base) for base in cls.__mro__)
+
+
+def _wrapper_place(obj: object) -> tuple[str, str] | None:
+    """For a decorated function, such as `jax.nn.relu`, which knows the name of what it wraps."""
+    own = own_dict(obj)
+    if type(own) is not dict or "__module__" not in own:
+        return None
+    home, name = own["__module__"], own.get("__name__")
+    if type(home) is not str or type(name) is not str or _global(home, name) is not obj:
+        return None
+    return None if is_local(home) else _nearest_the_top(obj, home, name)
+
+
+def _place(obj: object, holders: list[tuple[str, str]]) -> tuple[str, str] | None:
+    for home, name in holders:
+        if _global(home, name) is obj and name in _made_by(home):
+            return _nearest_the_top(obj, home, name)
+    return None
+
+
+def _nearest_the_top(obj: object, home: str, name: str) -> tuple[str, str]:
+    """A library is freer to move its inner modules than its outer ones."""
+    parts = home.split(".")
+    packages = (".".join(parts[:end]) for end in range(1, len(parts)))
+    return next((each for each in packages if _global(each, name) is obj), home), name
+
+
+def _global(home: str, name: str) -> object:
+    return namespace_of(sys.modules.get(home)).get(name, _ABSENT)
+
+
+def _made_by(home: str) -> frozenset[str]:
+    """The globals to which every import of the module gives an object of its own making."""
+    if home not in _made:
+        space, names = namespace_of(sys.modules.get(home)), frozenset[str]()
+        with Tolerate():  # Not every loader gives code.
+            if is_compiled(space):
+                names = frozenset(space)
+            else:
+                spec = space["__spec__"]
+                names = made_at_import(spec.loader.get_code(spec.name))
+        _made[home] = names
+    return _made[home]
+
+
+def _names_itself(session: Session, obj: object) -> bool:
+    """Whether its own hook gives a name, which restricted loads and renames know it by."""
+    cls: Any = type(obj)
+    if cls.__reduce__ is not object.__reduce__ or cls.__reduce_ex__ is not object.__reduce_ex__:
+        with Tolerate():
+            return isinstance(obj.__reduce_ex__(session.hook_protocol), str)
+    return False
