@@ -14,10 +14,14 @@ import msgpack
 from xxhash import xxh3_64_digest
 
 from .._errors import CorruptError, DeserializeError
-from .._python.versions import PYTHON
+from .._python.versions import MINOR, PYTHON
 from .._types import Any
 from . import bytecode
 from .source import Source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._python.changes import Doubt
 
 MAGIC: bytes = MAGIC_NUMBER
 _FORMAT = 1
@@ -28,7 +32,9 @@ _KEPT_BYTES, _RECORD_OVERHEAD, _KEPT_UNTIL_COLLECTION = 2 << 20, 2048, 256
 class Fields:
     """What a record says. `bytecode` is for readers whose magic number is `magic`."""
 
-    __slots__ = ("bytecode", "free", "magic", "name", "note", "python", "qualname", "source")
+    __slots__ = (
+        *("bytecode", "doubts", "free", "magic", "name", "note", "python", "qualname", "source"),
+    )
 
     def __init__(
         self,
@@ -40,13 +46,16 @@ class Fields:
         bytecode: bytes | None,
         source: Source | None,
         note: str,
+        doubts: tuple[Doubt, ...] = (),
     ) -> None:
         self.python, self.magic, self.name, self.qualname = python, magic, name, qualname
         self.free, self.bytecode, self.source, self.note = free, bytecode, source, note
+        self.doubts = doubts
 
     def encode(self) -> bytes:
         head = [_FORMAT, self.python, self.magic, self.name, self.qualname, self.free]
         tail = [self.bytecode, self.source and self.source.pack(), self.note]
+        tail += [self.doubts] if self.doubts else []
         body: bytes = msgpack.packb(head + tail, unicode_errors="surrogatepass")
         return xxh3_64_digest(body) + body
 
@@ -61,9 +70,9 @@ class Fields:
             if version != _FORMAT:
                 raise DeserializeError(f"code record format {version} is newer: upgrade funcser")
             python, magic, name, qualname, free, code, source, note = rest[:8]
-            return cls(
-                python, magic, name, qualname, free, code, source and Source.unpack(source), note
-            )
+            doubts = tuple((tuple(a), b, c, d) for a, b, c, d in rest[8]) if rest[8:] else ()
+            source = source and Source.unpack(source)
+            return cls(python, magic, name, qualname, free, code, source, note, doubts)
         except (ValueError, TypeError) as error:
             raise CorruptError(f"a function's code record is malformed: {error}") from None
 
@@ -71,7 +80,7 @@ class Fields:
 class Received:
     """A record that this process has read. It holds its code weakly, and can make it again."""
 
-    __slots__ = ("cells", "code", "fields", "prepared", "qualname", "record")
+    __slots__ = ("cells", "code", "doubts", "fields", "prepared", "qualname", "record")
 
     code: Callable[[], CodeType | None]
 
@@ -80,6 +89,8 @@ class Received:
         self.fields = fields = Fields.decode(record)
         code = _make_code(fields)
         self.prepared = marshal.dumps(code)
+        # The path, cause and remedy of each warning that a load gives on this Python.
+        self.doubts = [doubt[1:] for doubt in fields.doubts if MINOR in doubt[0]]
         # For each of our free variables, its position among the writer's; None if they agree.
         self.cells = None
         if code.co_freevars != fields.free:

@@ -8,6 +8,7 @@ from types import CellType, CodeType, FunctionType
 
 from .._python.versions import PYTHON
 from . import bytecode
+from .files import chosen_by_version
 from .names import (
     globals_read,
     globals_written,
@@ -144,7 +145,11 @@ class CodeInfo:
         except ValueError:
             return "its code holds a constant that cannot be marshalled"
         source, note = (None, found) if isinstance(found, str) else (found, "")
-        fields = Fields(PYTHON, MAGIC, self.name, self.qualname, self.free, packed, source, note)
+        doubts = received.fields.doubts if received else ()
+        if function and source and not received:
+            doubts = tuple(chosen_by_version(function))
+        names = self.name, self.qualname, self.free
+        fields = Fields(PYTHON, MAGIC, *names, packed, source, note, doubts)
         return Record(fields, fields.encode())
 
     def source(self, code: CodeType, function: FunctionType | None) -> Source | str:

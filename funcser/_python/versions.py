@@ -8,7 +8,8 @@ import types
 
 from .._types import Any
 
-SUPPORTED = [(3, minor) for minor in range(10, 16)]
+MINORS = range(10, 16)
+SUPPORTED = [(3, minor) for minor in MINORS]
 MINOR = sys.version_info[1]
 PYTHON = "{}.{}.{}".format(*sys.version_info)
 

@@ -21,6 +21,11 @@ def function(record: bytes, namespace: dict[str, Any], *cells: Any) -> FunctionT
     body = received and received.code()
     if not (received and body):
         received, body = receive(record)
+    if received.doubts:
+        from .options import warn_at_load
+
+        for doubt in received.doubts:
+            warn_at_load(*doubt)
     if "__builtins__" not in namespace:
         namespace["__builtins__"] = _BUILTINS
     if received.cells is not None:
