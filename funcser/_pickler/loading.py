@@ -281,7 +281,7 @@ def read_stream(
 
         checked(policy)
     arguments = {"buffers": buffers} if buffers else {}
-    outer, current.options = getattr(current, "options", None), options
+    outer, current.options = getattr(current, "options", None), options or {}
     try:
         if type(data) is not bytes and hasattr(data, "readline"):
             unpickler = Unpickler(data, policy=policy, placeholders=placeholders, **arguments)

@@ -14,7 +14,8 @@ WHEREVER_POSSIBLE = object()
 
 
 def current_options() -> dict[str, Any]:
-    return getattr(current, "options", None) or {}
+    options: dict[str, Any] | None = getattr(current, "options", None)
+    return {} if options is None else options
 
 
 def warn_at_load(path: str, cause: str, remedy: str) -> None:
