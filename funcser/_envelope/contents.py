@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pickle import NEXT_BUFFER, PickleBuffer
 
+from .._kinds.devices import DeviceMemory
 from .._pickler.writing import write
 from .._policy.policy import DEFAULT, Policy, checked
 from .._types import Any
@@ -15,7 +16,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._pickler.writing import Written
 
+Memory = memoryview | DeviceMemory
+
 _SMALLEST_BUFFER = 1024
+# Memory for smaller buffers is quick to get, and not worth keeping.
+_SMALLEST_KEPT = 64 << 10
 
 _FRAME = 0x95
 # Opcodes that a length follows, and the width of that length.
@@ -34,7 +39,7 @@ class Contents:
         self.manifest = manifest.encode(stream)
         self.chunks: list[Any] = list(stream)
         placed = [
-            (stream.buffer_places[number], MEMORY, buffer.raw())
+            (stream.buffer_places[number], MEMORY, _memory_of(buffer))
             for number, buffer in enumerate(stream.buffers)
         ]
         # The pickler offers no hook for bytes, but it hands large ones over as they are.
@@ -43,19 +48,49 @@ class Contents:
             self.chunks[index] = NEXT_BUFFER
             placed.append((index, kind, PickleBuffer(stream[index]).raw()))
         placed.sort(key=lambda each: each[0])
-        self.buffers: list[tuple[int, memoryview]] = [each[1:] for each in placed]
+        self.buffers: list[tuple[int, Memory]] = [each[1:] for each in placed]
 
     @property
     def not_portable(self) -> tuple[str, ...]:
         return manifest.decode(self.manifest)["not_portable"]  # type: ignore[no-any-return]
 
-    def snapshot(self) -> Contents:
-        """Copy what can still change, so that it may be written later or by another thread."""
-        self.buffers = [
-            (kind, view if kind == BYTES else memoryview(bytes(view)))
-            for kind, view in self.buffers
-        ]
+    def snapshot(self, kept: Kept | None = None) -> Contents:
+        """Copy what can still change, so that it may be written later or by another thread.
+
+        kept: the memory of the last snapshot, which is used again and must be done with.
+        """
+        kept = Kept() if kept is None else kept
+        copies = iter(kept.copy([memory for kind, memory in self.buffers if kind != BYTES]))
+        self.buffers = [(k, each if k == BYTES else next(copies)) for k, each in self.buffers]
         return self
+
+
+class Kept:
+    """Memory that serves one snapshot after another. Getting it costs more than filling it."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[tuple[type, int], list[memoryview]] = {}
+
+    def copy(self, sources: list[Memory]) -> list[memoryview]:
+        old, self._blocks = self._blocks, {}
+        keys = [(type(each), each.nbytes) for each in sources]
+        reused = [old[key].pop() if old.get(key) else None for key in keys]
+        del old  # Before new memory is taken for arrays that have grown.
+        return list(map(self._copy, sources, reused))
+
+    def _copy(self, source: Memory, block: memoryview | None) -> memoryview:
+        if isinstance(source, DeviceMemory):
+            block = block or source.host_memory(source.nbytes)
+            source.copy_out(0, block)
+        elif source.nbytes < _SMALLEST_KEPT:
+            return memoryview(bytes(source))
+        else:
+            from .allocation import allocate
+
+            block = block or allocate(source.nbytes)
+            block[:] = source
+        self._blocks.setdefault((type(source), source.nbytes), []).append(block)
+        return block
 
 
 def pickled(obj: object, policy: Policy | None) -> Written:
@@ -68,7 +103,19 @@ def take_apart(obj: object, policy: Policy | None = None) -> Contents:
 
 
 def is_large(buffer: PickleBuffer) -> bool:
-    return buffer.raw().nbytes >= _SMALLEST_BUFFER
+    return _memory_of(buffer).nbytes >= _SMALLEST_BUFFER
+
+
+is_large.streams_devices = True  # type: ignore[attr-defined]
+
+
+def _memory_of(buffer: PickleBuffer) -> Memory:
+    view = buffer.raw()
+    return view.obj if isinstance(view.obj, DeviceMemory) else view
+
+
+def pieces_of(memory: Memory) -> Iterable[memoryview]:
+    return memory.pieces() if isinstance(memory, DeviceMemory) else [memory]
 
 
 def _large_values(chunks: list[Any]) -> Iterator[tuple[int, int, int]]:

@@ -56,7 +56,7 @@ def write(
     """The second half of `save`. It touches no object, so any thread may write a snapshot."""
     secret, level = checked_key(key), level_of(compress)
     pack = None if level is None else compressor(level)
-    total = sum(map(len, contents.chunks)) + sum(len(view) for _, view in contents.buffers)
+    total = sum(map(len, contents.chunks)) + sum(each.nbytes for _, each in contents.buffers)
     with writing(path) as put, meter(progress, "saving", total) as advance:
         Writer(put, secret, pack, advance).seal(contents)
 

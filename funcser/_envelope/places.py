@@ -5,20 +5,22 @@ from __future__ import annotations
 import errno
 import io
 import os
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from .atomic import SUFFIX, atomic_file, temporary_name, write_error
+from .atomic import atomic_file, write_error
 from .layout import BLOCK_SIZE, HEADER_SIZE, unpack_header
 from .reader import MemoryFile
+
+if TYPE_CHECKING:
+    from .stores import Url
 
 Place = str | os.PathLike[str] | IO[bytes]
 
 _LARGEST_IN_MEMORY = 16 << 20
-_ABANDONED_AFTER = 24 * 3600
+_MOST_LINKS = 8
 
 
 @contextmanager
@@ -30,9 +32,11 @@ def writing(place: Any) -> Iterator[Callable[[bytes], object]]:
         if hasattr(place, "flush"):
             place.flush()
         return
-    system, path = _locate(place)
-    if system is not None:
-        opened = _remote_file(system, path)
+    path = locate(place)
+    if not isinstance(path, str):
+        opened = path.replacing()
+    elif (descriptor := _descriptor_named(path)) is not None:
+        opened = _special_file(path, descriptor)
     elif os.path.exists(path) and not os.path.isfile(path):
         opened = _special_file(path)
     else:
@@ -54,64 +58,51 @@ def reading(place: Any, *, or_data: bool = False) -> Iterator[Any]:
             _require_binary(place)
             file = place
         else:
-            system, path = _locate(place)
-            file = stack.enter_context((open if system is None else system.open)(path, "rb"))
+            path = locate(place)
+            if isinstance(path, str):
+                file = stack.enter_context(open(path, "rb"))
+            else:
+                file = stack.enter_context(path.open())
         yield file if _can_seek(file) else stack.enter_context(_spooled(file))
 
 
-def _locate(place: Any) -> tuple[Any, str]:
-    """The fsspec file system, or None for the local one, and the path within it."""
+def locate(place: Any) -> str | Url:
+    """A path on this machine, or else a URL."""
     if not isinstance(place, str | bytes | os.PathLike):
         raise TypeError(f"expected a path, a URL or a binary file, not {type(place).__name__}")
     path = os.fsdecode(place)
     if not path:
         raise FileNotFoundError(errno.ENOENT, "the path is empty", path)
     if "://" not in path:
-        return None, path
-    try:
-        from fsspec.core import url_to_fs
-    except ImportError:
-        raise ImportError("a URL needs fsspec: pip install 'funcser[fsspec]'") from None
-    system, inner = url_to_fs(path)
-    return None if type(system).__name__ == "LocalFileSystem" else system, inner
+        return path
+    from .stores import Url
+
+    url = Url(path)
+    return url.path if url.is_local else url
+
+
+def _descriptor_named(path: str) -> int | None:
+    """The open descriptor that a path such as /dev/stdout leads to. It may be of a plain file."""
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
 
 
 @contextmanager
-def _special_file(path: str) -> Iterator[Any]:
+def _special_file(path: str, descriptor: int | None = None) -> Iterator[Any]:
     """A device or a pipe must not be replaced by a file."""
     try:
-        with open(path, "wb") as file:
+        with open(path if descriptor is None else os.dup(descriptor), "wb") as file:
             yield file
     except (IsADirectoryError, PermissionError):
         raise
     except OSError as error:
         raise write_error(error, path) from error
-
-
-@contextmanager
-def _remote_file(system: Any, path: str) -> Iterator[Any]:
-    folder, slash, name = path.rpartition("/")
-    temporary = folder + slash + temporary_name(name)
-    _clear_remote_leftovers(system, folder)
-    try:
-        with system.open(temporary, "wb") as file:
-            yield file
-        system.mv(temporary, path)
-    except BaseException as error:
-        with suppress(Exception):
-            system.rm_file(temporary)
-        if isinstance(error, OSError):
-            raise write_error(error, path) from error
-        raise
-
-
-def _clear_remote_leftovers(system: Any, folder: str) -> None:
-    # There are no locks to tell a live save by, so only age can. Backends fail in their own ways.
-    with suppress(Exception):
-        for path in system.ls(folder, detail=False):
-            is_ours = path.endswith(SUFFIX) and path.rpartition("/")[2].startswith(".")
-            if is_ours and time.time() - system.modified(path).timestamp() > _ABANDONED_AFTER:
-                system.rm_file(path)
 
 
 def _write_all(file: Any, data: bytes) -> None:

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from .._types import Any
+from .contents import Contents, pieces_of
 from .digests import Digests
 from .layout import ALIGNMENT, BLOCK_PREFIX, BLOCK_SIZE, ENTRY, SIGNED, ZSTD, pack_header
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .contents import Contents
 
 
 class Writer:
@@ -28,17 +25,17 @@ class Writer:
         self._digests, self._position = Digests(key), 0
 
     def seal(self, contents: Contents) -> None:
-        table = b"".join([ENTRY.pack(len(view), kind) for kind, view in contents.buffers])
+        table = b"".join([ENTRY.pack(each.nbytes, kind) for kind, each in contents.buffers])
         stream_size = sum(map(len, contents.chunks))
         header = pack_header(self._flags, contents.manifest, table, stream_size)
         self._put(header + contents.manifest + table)
         self._section(contents.chunks)
         if contents.buffers:
             self._put(self._digests.checksum())
-        for _, view in contents.buffers:
+        for _, memory in contents.buffers:
             if self._compress is None:
                 self._put(bytes(-self._position % ALIGNMENT))
-            self._section([view])
+            self._section(pieces_of(memory))
         self._put(self._digests.signature())
         self._put(self._digests.checksum())
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -10,8 +11,17 @@ from xxhash import xxh3_128
 
 from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
-from .._rebuild.tensors import CONJUGATE, NEGATIVE, PARAMETER, REQUIRES_GRAD, storage, tensor
+from .._rebuild.tensors import (
+    CONJUGATE,
+    NEGATIVE,
+    PARAMETER,
+    REQUIRES_GRAD,
+    is_host,
+    storage,
+    tensor,
+)
 from .arrays import ArrayKind
+from .devices import DeviceMemory, carried_from_device
 from .instances import INSTANCE, InstanceKind
 from .kind import Copier, Describer, Kind, Reduce, Reduction, Session, Task, by_base, share
 from .savers import Saver
@@ -20,7 +30,7 @@ from .sharing import Member, Region, sharing_of
 from .steps import Step
 from .storage import Role, stored_attributes
 from .torch_states import MODULE_STATE, OPTIMIZER_STATE, SCHEDULER_STATE
-from .windows import CPU, Span, Window, borrow, carried
+from .windows import CPU, Span, Window, borrow
 
 _HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__torch_dispatch__")
 _HOOK_TABLES = ("_backward_hooks", "_post_accumulate_grad_hooks")
@@ -84,7 +94,7 @@ def _placed(session: Session, plain: Any) -> tuple[Step | None, tuple[int, ...],
             member = _member(_without_gaps(member))
         region = Region([member])
     if "storage" not in region.forms:
-        arguments = _memory(region, session.protocol), member.window.device, region.has_arrays()
+        arguments = _memory(session, region), member.window.device, region.has_arrays()
         region.forms["storage"] = Step(storage, arguments)
     offset = (member.window.address - region.low) // member.window.itemsize
     return region.forms["storage"], member.owner.stride(), offset
@@ -106,17 +116,36 @@ def _bytes_of(plain: Any) -> Any:
     return torch.empty(0, dtype=torch.uint8, device=plain.device).set_(plain.untyped_storage())
 
 
-def _memory(region: Region, protocol: int) -> Any:
-    if region.members[0].window.device == CPU:
-        return region.memory(protocol)
-    host = torch.zeros(region.high - region.low, dtype=torch.uint8, device=CPU)
-    # Storages can overlap without being one, so each brings the part that it has.
-    for member in {m.owner.untyped_storage().data_ptr(): m for m in region.members}.values():
-        whole = _bytes_of(member.owner)
-        start = whole.data_ptr()
-        low, high = max(start, region.low), min(start + len(whole), region.high)
-        host[low - region.low : high - region.low].copy_(whole[low - start : high - start])
-    return carried(borrow(host.data_ptr(), host.data_ptr() + len(host), host), protocol)
+def _memory(session: Session, region: Region) -> Any:
+    if is_host(region.members[0].window.device):
+        return region.memory(session.protocol)
+    return carried_from_device(session, _TensorMemory(region))
+
+
+class _TensorMemory(DeviceMemory):
+    def __init__(self, region: Region) -> None:
+        super().__init__(region.high - region.low)
+        owners = {m.owner.untyped_storage().data_ptr(): m.owner for m in region.members}
+        # Storages can overlap without being one, so each brings the part that it has.
+        self._parts = [(at - region.low, _bytes_of(each)) for at, each in sorted(owners.items())]
+
+    def copy_out(self, start: int, host: memoryview) -> None:
+        target, done = torch.frombuffer(host, dtype=torch.uint8), 0
+        for offset, whole in self._parts:
+            shift = offset - start
+            low, high = max(shift, done), min(shift + len(whole), len(target))
+            if low < high:
+                target[done:low] = 0
+                target[low:high].copy_(whole[low - shift : high - shift])
+                done = high
+        target[done:] = 0
+
+    def host_memory(self, size: int) -> memoryview:
+        if self._parts[0][1].is_cuda:
+            with suppress(RuntimeError):  # There is a limit to what can be pinned.
+                host = torch.empty(size, dtype=torch.uint8, device=CPU, pin_memory=True)
+                return memoryview(borrow(host.data_ptr(), host.data_ptr() + size, host)).cast("B")
+        return super().host_memory(size)
 
 
 class _TensorKind(ArrayKind):

@@ -56,6 +56,7 @@ _LASTING = frozenset(
         "intercept",
         "is_optimistic",
         "parent",
+        "streams_devices",
         "verdicts",
     )
 )
@@ -81,6 +82,8 @@ class Session(Assembly):
     # The arrays and tensors met so far, once there is one.
     sharing: Sharing | None = None
     has_persistent_ids = follows_a_dump = False
+    # Whether the buffers go to a writer that knows `DeviceMemory`.
+    streams_devices = False
     # Whether a host's hooks may save what the kinds cannot.
     has_host_hooks = False
     # A host's own way with some objects.

@@ -220,7 +220,7 @@ class _HoldingSession(WritingSession):
     """Notes each object that a save meets, without following weak references."""
 
     held: dict[int, object] = on_demand(dict)
-    is_sent = False
+    is_sent, streams_devices = False, True
 
     def reduce(self, obj: Any) -> Any:
         self.held[id(obj)] = obj
@@ -271,6 +271,8 @@ def write_stream(
     if out_of_band is None and fix_imports:
         collect, writer = None, _FastWriter(stream, session.protocol)
     else:
+        if hasattr(out_of_band, "streams_devices"):
+            session.streams_devices = True
         collect = buffer_collector(stream, None if out_of_band is None else [out_of_band])
         writer = _FastWriter(stream, session.protocol, fix_imports, collect)
     writer.reducer_override = session.reduce  # type: ignore[method-assign]

@@ -43,6 +43,10 @@ def storage(memory: Any, device: str, is_shared_with_array: bool) -> Any:
         ) from error
 
 
+def is_host(device: object) -> bool:
+    return str(device).partition(":")[0] == "cpu"
+
+
 def _destination(device: str) -> Any:
     wanted = current_options().get("map_location")
     if wanted is WHEREVER_POSSIBLE:

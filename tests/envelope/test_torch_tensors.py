@@ -164,14 +164,51 @@ def test_a_missing_device_is_named_with_the_remedy():
     assert funcser.restore(io.BytesIO(saved_on("cpu")), map_location="meta")[0].is_meta
 
 
-def test_memory_is_fetched_from_a_device_as_the_span_of_its_views():
-    from funcser._kinds import sharing
-    from funcser._kinds import torch as reducers
+@pytest.fixture
+def copied_out(monkeypatch):
+    """Treat the CPU as a device. The list has the size of each copy from it."""
+    from funcser._kinds import devices
+    from funcser._kinds import torch as kinds
 
+    sizes, copy_out = [], kinds._TensorMemory.copy_out
+    monkeypatch.setattr(kinds, "is_host", lambda device: False)
+    monkeypatch.setattr(devices, "_PIECE", 1 << 20)
+    monkeypatch.setattr(
+        kinds._TensorMemory,
+        "copy_out",
+        lambda self, start, host: sizes.append(len(host)) or copy_out(self, start, host),
+    )
+    return sizes
+
+
+def test_memory_is_fetched_from_a_device_as_the_span_of_its_views(trip, copied_out):
     base = torch.arange(100, dtype=torch.uint8)
-    members = [reducers._member(view) for view in (base[10:14], base[12:16])]
-    members = [m._replace(window=m.window._replace(device="cuda:0")) for m in members]
-    assert list(reducers._memory(sharing.Region(members), 4)) == [10, 11, 12, 13, 14, 15]
+    left, right = trip([base[10:14], base[12:16]])
+    right[0] = 0
+    assert (left.tolist(), right.tolist()) == ([10, 11, 0, 13], [0, 13, 14, 15])
+    assert copied_out[-1] == 6
+
+
+@pytest.mark.parametrize("compress", [False, True])
+def test_a_sealed_save_takes_a_devices_bytes_once_and_in_pieces(copied_out, compress):
+    base = torch.arange(700_000.0)
+    whole, tail = funcser.deserialize(funcser.serialize([base, base[5:]], compress=compress))
+    assert torch.equal(whole, base)
+    assert tail.data_ptr() == whole.data_ptr() + 20
+    assert copied_out == [1 << 20, 1 << 20, 2_800_000 - (2 << 20)]
+
+
+def test_snapshots_of_a_device_use_the_same_memory_again(copied_out):
+    from funcser._envelope import contents, files
+
+    kept, weights, blocks = contents.Kept(), torch.zeros(5000), []
+    for value in (1, 2):
+        snapshot = contents.take_apart(weights.fill_(value)).snapshot(kept)
+        weights.fill_(9)
+        blocks.append(snapshot.buffers[0][1])
+        files.write(snapshot, file := io.BytesIO())
+        assert funcser.deserialize(file.getvalue()).unique().tolist() == [value]
+    assert blocks[0] is blocks[1]
 
 
 def test_saving_does_not_copy_a_tensor():
