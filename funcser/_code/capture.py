@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType
 
 from .._types import Any
@@ -120,7 +120,13 @@ def _readings(code: CodeType, source: Source, origin: Source | None) -> Iterator
 
 
 def _compile_as_pytest(source: Source, namespace: dict[str, Any]) -> CodeType:
-    """Rewrite asserts as pytest did to the live code. The reader gets the plain ones."""
+    return compile_node(
+        parse_definition(source), source, source.filename, pytest_rewrite(source, namespace)
+    )
+
+
+def pytest_rewrite(source: Source, namespace: dict[str, Any]) -> Callable[[Any], None]:
+    """Rewrites asserts as pytest did to the live code. The reader gets the plain ones."""
     rewriter = sys.modules.get("_pytest.assertion.rewrite")
     if rewriter is None:
         raise ValueError("pytest is not imported")
@@ -131,4 +137,4 @@ def _compile_as_pytest(source: Source, namespace: dict[str, Any]) -> CodeType:
         # Without a path, it does not warn a second time about asserts that are always true.
         rewriter.rewrite_asserts(module, text, None, config)
 
-    return compile_node(parse_definition(source), source, source.filename, rewrite)
+    return rewrite

@@ -29,7 +29,7 @@ def translate(node: Any, source: Source) -> None:
     writer = source.minor
     if MINOR < _INLINED_COMPREHENSIONS <= writer and "super" in source.text:
         _spell_out_super(node, None, inlined=False)
-    if isinstance(node, (_ast.Lambda, _ast.Expression)):
+    if isinstance(node, (_ast.expr, _ast.Expression)):
         return
     if MINOR < _DEDENTED_DOCSTRINGS <= writer:
         _dedent_docstring(node, None)

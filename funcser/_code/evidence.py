@@ -98,7 +98,7 @@ def _inner_scope(code: CodeType) -> str:
     for inner in code.co_consts:
         if type(inner) is not CodeType:
             continue
-        ending = ".<locals>." + inner.co_name
+        ending = ("." if code.co_name == "<genexpr>" else ".<locals>.") + inner.co_name
         # On 3.10 a function's qualified name is a constant of its parent; a class's is its own.
         known = getattr(inner, "co_qualname", None)
         for name in [known] if known else (*inner.co_consts[:1], *code.co_consts):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from .._python.frames import raise_if_interruption
 from .._types import Any
-from .source import LAMBDA, RECOVERED_COMMENT
+from .source import EXPRESSIONS, RECOVERED_COMMENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,10 +80,10 @@ class _View:
             if number in self.rows and self._line(number) != line:
                 return False
         # A longer version of the same def would show in place of this one.
-        return source.kind == LAMBDA or all(
+        return source.kind in EXPRESSIONS or all(
             other.source.text == source.text
             for other in self.rows.get(source.first_line, ())
-            if other.source.first_line == source.first_line and other.source.kind != LAMBDA
+            if other.source.first_line == source.first_line and other.source.kind not in EXPRESSIONS
         )
 
     def add(self, piece: _Piece) -> None:

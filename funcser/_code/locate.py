@@ -9,9 +9,10 @@ from types import CodeType
 from .._python.versions import HAS
 from .._types import Any
 from .names import nested_codes
-from .source import split_lines
+from .source import GENEXPR, split_lines
 from .syntax import (
     COMPILE_ERRORS,
+    DEFINITIONS,
     parse,
     parse_definition,
     require_stack,
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     # The row that a definition starts at, and the fields of a Source that its text decides.
     Candidate = tuple[int, dict[str, Any]]
 
-_DEFINITIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda)
 _BLOCK_WORDS = {"def", "class", "if", "elif", "else", "for", "while", "with", "match", "case"}
 _BLOCK_WORDS |= {"try", "except", "finally"}
 _BLANKS = " \t\f"
@@ -53,6 +53,9 @@ class Text:
         """Yield the definitions that start at the code's first line."""
         row = code.co_firstlineno - self._first_line
         if not 0 <= row < len(self.lines):
+            return
+        if code.co_name == "<genexpr>":
+            yield from (each for each in self.named(code.co_name) if each[0] == row)
             return
         if not any(word in self.lines[row] for word in ("def", "lambda", "@")):
             return
@@ -118,7 +121,7 @@ class Text:
         return [
             self._candidate(node, row - 2)
             for node in nodes
-            if isinstance(node, _DEFINITIONS) and start_line(node) == 2
+            if isinstance(node, DEFINITIONS) and start_line(node) == 2
         ]
 
     def _indexed(self) -> dict[int | str, list[Candidate]]:
@@ -130,7 +133,8 @@ class Text:
                     candidate = self._candidate(node, -self._first_line)
                 except IndexError:  # before 3.12, positions inside an f-string can be wrong
                     continue
-                for key in (candidate[0], getattr(node, "name", "<lambda>")):
+                keys = candidate[0], getattr(node, "name", "<lambda>")
+                for key in ["<genexpr>"] if candidate[1]["kind"] == GENEXPR else keys:
                     index.setdefault(key, []).append(candidate)
             self._index = index
         return self._index
@@ -144,12 +148,12 @@ class Text:
         except COMPILE_ERRORS:
             require_stack()
             return []
-        return [node for node in nodes if isinstance(node, _DEFINITIONS)]
+        return [node for node in nodes if isinstance(node, DEFINITIONS)]
 
     def _candidate(self, node: Any, shift: int) -> Candidate:
         """Cut out the lines of `node`, whose line numbers plus `shift` are rows."""
         row, end = start_line(node) + shift, node.end_lineno + shift + 1
-        if isinstance(node, _ast.Lambda):
+        if isinstance(node, _ast.expr):
             if (row, end) not in self._lambda_texts:
                 lines = self.lines[row : _end_of_brackets(self.lines, row, end)]
                 self._lambda_texts[row, end] = "\n".join([*lines, ""])

@@ -9,8 +9,17 @@ from types import CodeType
 from .._python.versions import HAS, MINOR
 from .._types import Any
 from . import evidence
-from .source import LAMBDA, RECOVERED_COMMENT, Source, split_lines
-from .syntax import FUTURE_FLAGS, MODES, parse, parse_definition, quiet_compile, shape_of
+from .source import GENEXPR, RECOVERED_COMMENT, Source, split_lines
+from .syntax import (
+    DEFINITIONS,
+    FUTURE_FLAGS,
+    MODES,
+    parse,
+    parse_definition,
+    quiet_compile,
+    shape_of,
+    walk,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,6 +78,10 @@ def _scaffold(node: Any, source: Source) -> tuple[Any, str]:
     """Give a module that holds `node`, and the qualified name that it has there."""
     text = f"import {','.join(source.imported)}\n" if source.imported else ""
     text += f"def _():\n {'='.join([*source.free, '0'])}\n"
+    if isinstance(node, _ast.GeneratorExp):
+        # `:=` binds in the function around it. What is not free there was a global.
+        bound = {each.target.id for each in walk(node) if isinstance(each, _ast.NamedExpr)}
+        text += "".join(f" global {name}\n" for name in sorted(bound.difference(source.free)))
     if source.class_name:
         text += f" class {_CLASS_PREFIX}{source.class_name}: 0\n"
     module = parse(text)
@@ -78,12 +91,12 @@ def _scaffold(node: Any, source: Source) -> tuple[Any, str]:
     if source.class_name:
         parent = parent.body[-1]
         scope += parent.name + "."
-    if source.kind == LAMBDA:
+    if isinstance(node, _ast.expr):
         # Not a bare expression, which the compiler is free to drop.
         statement = parse("_ = 0").body[0]
         statement.targets[0].id, statement.value = _INNER, node
         parent.body.append(statement)
-        return module, scope + "<lambda>"
+        return module, scope + ("<genexpr>" if source.kind == GENEXPR else "<lambda>")
     node.name = _INNER
     parent.body.append(node)
     return module, scope + _INNER
@@ -111,7 +124,7 @@ def source_from_text(code: CodeType, text: str) -> Source:
     text = RECOVERED_COMMENT + text.strip("\n") + "\n"
     body = parse(text, flags=code.co_flags).body
     node = body[0].value if body and isinstance(body[0], _ast.Expr) else body and body[0]
-    if len(body) != 1 or type(node) not in (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda):
+    if len(body) != 1 or type(node) not in DEFINITIONS:
         raise SyntaxError("the text is not one def or lambda")
     context = evidence.context_of(code)
     context["class_name"] = evidence.class_names(code, text, context["qualname"])[0]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from .._types import Any
 
-DEF, ASYNC_DEF, LAMBDA, EXEC, EVAL, SINGLE = range(6)
+DEF, ASYNC_DEF, LAMBDA, EXEC, EVAL, SINGLE, GENEXPR = range(7)
+# The kinds that are cut out of a line, which they may share with others.
+EXPRESSIONS = (LAMBDA, GENEXPR)
 
 # Up to 3.12, inspect.getsource starts only at a line that looks like a definition. The word
 # "lambda" makes this comment one.
@@ -35,7 +37,7 @@ _OPTIONAL: dict[str, Any] = {
 }
 _TYPES = {**_REQUIRED, **{name: type(value) for name, value in _OPTIONAL.items()}}
 _DEFAULTS = {**_OPTIONAL, "imported": ()}
-_SPAN_LENGTHS = {DEF: 2, ASYNC_DEF: 2, LAMBDA: 4, EXEC: 0, EVAL: 0, SINGLE: 0}
+_SPAN_LENGTHS = {DEF: 2, ASYNC_DEF: 2, LAMBDA: 4, GENEXPR: 4, EXEC: 0, EVAL: 0, SINGLE: 0}
 
 
 class Source:
@@ -47,7 +49,7 @@ class Source:
     name: str
     kind: int
     # Rows count from the text's first line, columns in UTF-8 bytes. For a def, where its body
-    # starts; for a lambda, where it starts and ends.
+    # starts; for an expression, where it starts and ends.
     span: tuple[int, ...]
     minor: int  # the text means what it means on Python 3.<minor>
     parameters: str  # of a def, bare, so that the reader need not parse the original header

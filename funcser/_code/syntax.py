@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from .._types import Any
-from .source import ASYNC_DEF, DEF, EVAL, EXEC, LAMBDA, SINGLE, split_lines
+from .source import ASYNC_DEF, DEF, EVAL, EXEC, EXPRESSIONS, GENEXPR, LAMBDA, SINGLE, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FILENAME = "<funcser scaffold>"
 MODES = {EXEC: "exec", EVAL: "eval", SINGLE: "single"}
+DEFINITIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef, _ast.Lambda, _ast.GeneratorExp)
 FUTURE_FLAGS = 0x1FE0000
 FUTURE_ANNOTATIONS = 0x1000000
 # The compiler reports text that it cannot handle in all these ways.
@@ -86,7 +87,7 @@ def bare_text(source: Source) -> tuple[str, int]:
         return source.text, source.first_line
     lines = split_lines(source.text)
     row, column = source.span[:2]
-    if source.kind == LAMBDA:
+    if source.kind in EXPRESSIONS:
         end_row, end_column = source.span[2:]
         lines[end_row:] = [lines[end_row].encode()[:end_column].decode() + ")"]
         header = "("
@@ -107,6 +108,14 @@ def parse_definition(source: Source) -> Any:
         if not isinstance(node, _ast.Lambda):
             raise SyntaxError("the source record does not hold a lambda")
         strip_defaults(node.args)
+    elif source.kind == GENEXPR:
+        node = getattr(node, "value", None)
+        if not isinstance(node, _ast.GeneratorExp):
+            raise SyntaxError("the source record does not hold a generator expression")
+        # The outermost iterable is not part of its code, which gets it as the argument ".0".
+        given = node.generators[0].iter
+        place = {name: getattr(given, name) for name in given._attributes}
+        node.generators[0].iter = _ast.Name(".0", _ast.Load(), **place)
     else:
         node.name = source.name
     node.lineno = source.first_line
@@ -139,10 +148,11 @@ def _parse_at(text: str, line: int, source: Source, mode: str) -> Any:
 
 def shape_of(node: Any, lines: list[str], first_line: int) -> dict[str, Any]:
     """Give the fields of a Source that say where `node` is in `lines`, which start with it."""
-    if isinstance(node, _ast.Lambda):
+    if isinstance(node, _ast.expr):
+        kind = LAMBDA if isinstance(node, _ast.Lambda) else GENEXPR
         start = (node.lineno - first_line, node.col_offset)
         end_line: Any = node.end_lineno
-        return {"kind": LAMBDA, "span": (*start, end_line - first_line, node.end_col_offset)}
+        return {"kind": kind, "span": (*start, end_line - first_line, node.end_col_offset)}
     statement = node.body[0]
     row = start_line(statement) - first_line
     before = lines[row].encode()[: statement.col_offset]

@@ -48,9 +48,12 @@ def test_a_portable_policy_gives_the_reason_at_save_time():
 
 
 def test_only_functions_are_decompiled():
-    generator = (x for x in ())
-    for code in (compile("x = 1", "<module>", "exec"), generator.gi_code):
-        assert "only the bytecode of a def or a lambda" in recover(code)
+    assert "only the bytecode of a def or a lambda" in recover(compile("x = 1", "<module>", "exec"))
+
+
+def test_a_generator_expression_is_decompiled_without_its_outermost_iterable():
+    generator = (x + y for x in "ab" if x for y in x)
+    assert "(x + y for x in ... if x for y in x)" in recover(generator.gi_code).text
 
 
 def test_a_name_cannot_smuggle_in_other_code():

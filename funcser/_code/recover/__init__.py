@@ -29,7 +29,7 @@ def recover(code: CodeType) -> Source | str:
     """Give verified source for a function's code, or the reason that there is none."""
     if not IS_KNOWN:
         return f"the bytecode of this Python (3.{MINOR}) cannot be decompiled"
-    if is_class(code) or code.co_name in COMPREHENSIONS:
+    if is_class(code) or code.co_name in COMPREHENSIONS - {"<genexpr>"}:
         return "only the bytecode of a def or a lambda can be decompiled"
     if code.co_varnames[:1] == (".format",):
         return "the bytecode that evaluates an annotation or a type alias cannot be decompiled"

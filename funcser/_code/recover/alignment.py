@@ -22,7 +22,7 @@ from .limits import STEPS, Budget, Exhausted, Unrecoverable
 _BORROWS_LINE = frozenset({"RETURN", "RERAISE", "CATCH", "PUSH_EXC_INFO", "POP_EXCEPT"})
 
 
-class _Pairing(Comparison):
+class Pairing(Comparison):
     """A comparison that notes which steps it found to be the same."""
 
     def __init__(self, earlier: Comparison | None) -> None:
@@ -41,9 +41,9 @@ def with_original_lines(code: CodeType, source: Source, gate: Comparison | None 
     """Compile verified text with a label for each node's line, and see where each label lands."""
     root = parse_definition(source)
     nodes = numbered_nodes(root)
-    labels = _labels(nodes)
+    labels = line_labels(nodes)
     place(root, labels, 1)
-    pairing = _Pairing(gate)
+    pairing = Pairing(gate)
     # Lines never decide whether a function is saved: a node without a partner gets a nearby one.
     if SUPPORTED:
         with contextlib.suppress(Exhausted, Unrecoverable):
@@ -59,7 +59,7 @@ def with_original_lines(code: CodeType, source: Source, gate: Comparison | None 
     return source.replace(lines=as_steps(lines, source.first_line), last_line=last_line)
 
 
-def _labels(nodes: list[Any]) -> dict[Any, int]:
+def line_labels(nodes: list[Any]) -> dict[Any, int]:
     labels: dict[Any, int] = {}
     shared: dict[int, int] = {}
     for label, node in enumerate(nodes, 2):

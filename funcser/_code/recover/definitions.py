@@ -22,13 +22,14 @@ _DEFAULTS, _KEYWORD_DEFAULTS, _ANNOTATIONS, _LAZY_ANNOTATIONS = 1, 2, 4, 16
 _ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
-def decompile(code: CodeType, comparison: Comparison, merging: Merging) -> ast.AST:
-    """Give a def or a lambda for `code`."""
+def decompile(code: CodeType, comparison: Comparison, merging: Merging) -> Any:
+    """Give a def, a lambda or a generator expression for `code`."""
     scope = _Scope(code, frozenset(), comparison, merging)
     if code.co_name == "<lambda>":
         return ast.Lambda(_arguments(code), scope.expression())
-    definition: ast.AST = scope.function(_arguments(code))
-    return definition
+    if code.co_name == "<genexpr>":
+        return scope.loops()
+    return scope.function(_arguments(code))
 
 
 class _Scope:
@@ -54,6 +55,11 @@ class _Scope:
 
     def expression(self) -> Any:
         return self._resolve(_as_expression(self._statements()))
+
+    def loops(self) -> Any:
+        """The comprehension that this code is, with `...` for its outermost iterable."""
+        graph = expression_graph(self.code, self.comparison, self.merging)
+        return self._resolve(comprehensions.read_whole(graph, ast.Constant(...)))
 
     def function(self, arguments: ast.arguments) -> Any:
         body = self._declarations() + self._resolve(tidy(self._statements(), ast.Return))
@@ -87,12 +93,10 @@ class _Scope:
         if not isinstance(call, ast.Call) or not isinstance(call.func, Function):
             return None
         code = call.func.code
-        inner = self._inner(code)
         is_awaited = bool(code.co_flags & inspect.CO_COROUTINE)
         if code.co_name not in scopes.COMPREHENSIONS or is_awaited != (call is not tree):
             return None
-        graph = expression_graph(code, self.comparison, self.merging)
-        found = inner._resolve(comprehensions.read_whole(graph, ast.Constant(None)))
+        found = self._inner(code).loops()
         found.generators[0].iter = self._resolve(call.args[0])
         result: ast.AST = found
         return result

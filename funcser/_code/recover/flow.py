@@ -57,6 +57,12 @@ def read(code: CodeType, budget: Budget) -> Step:
     return first
 
 
+def read_instructions(code: CodeType) -> tuple[Step, dict[int, int]]:
+    """Give the first step with no jump or NOP left out, and the stack's depth at each offset."""
+    reader = _Reader(code)
+    return reader.read(), {reader.raws[index].offset: depth for index, depth in reader.seen.items()}
+
+
 class _Reader:
     """Follows every path once, to learn what is on the stack at each instruction."""
 
@@ -78,7 +84,7 @@ class _Reader:
         }
         self.catches: dict[tuple[int, int, bool], Step] = {}
         self.pending: list[tuple[int, _State]] = []
-        self.seen: set[int] = set()
+        self.seen: dict[int, int] = {}
 
     def read(self) -> Step:
         self._reach(0, _State(0, frozenset(), ()))
@@ -90,7 +96,7 @@ class _Reader:
         if index >= len(self.raws):
             raise Unrecoverable("bytecode that runs past its end")
         if index not in self.seen:
-            self.seen.add(index)
+            self.seen[index] = state.depth
             self.pending.append((index, state))
         return self.heads[index]
 
