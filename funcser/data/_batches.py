@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ._callbacks import blame
@@ -16,13 +17,19 @@ Batches = Generator[tuple[Any, Position], None, None]
 
 
 class _Chunk(NamedTuple):
+    """The examples of one slot, from one stored chunk or from several that are mixed."""
+
     slot: int
-    visit: Visit
+    visits: list[Visit]
     size: int
     # The examples in the order of delivery; for each, its index and how often it came before.
     examples: list[Any]
     indices: Sequence[int]
     repeats: Sequence[int] | None
+    sources: list[int] | None = None  # For each, which of `visits` it is from.
+
+    def visit(self, at: int) -> Visit:
+        return self.visits[self.sources[at] if self.sources else 0]
 
 
 class _Piece(NamedTuple):
@@ -72,14 +79,36 @@ class _Lap:
     def batches(self) -> Batches:
         options, position = self._options, self._start
         slots = remaining(options, position, self._order.length)
-        ahead = options.cache_chunks or 2 * options.preloaders
-        with closing(Preloader(self._read, slots, options.preloaders, ahead)) as preloader:
-            for pieces in self._cut(iter(preloader)):
+        places = (place for slot in slots for place in self._order.places(slot))
+        ahead = options.cache_chunks or max(2 * options.preloaders, options.shuffle_chunks)
+        with closing(Preloader(self._read, places, options.preloaders, ahead)) as preloader:
+            read = iter(preloader)
+            for pieces in self._cut(self._mixed(slot, read) for slot in slots):
                 position = _after(position, pieces[-1])
                 yield self._assemble(pieces), position
 
-    def _read(self, slot: int) -> _Chunk:
-        visit = self._order.visit(slot)
+    def _mixed(self, slot: int, read: Iterator[_Chunk]) -> _Chunk:
+        parts = list(islice(read, len(self._order.places(slot))))
+        if len(parts) == 1:
+            return parts[0]._replace(slot=slot)
+        sources = self._order.mixture(slot, [len(part.examples) for part in parts])
+
+        def merged(lists: list[Any]) -> list[Any]:
+            each = list(map(iter, lists))
+            return [next(each[source]) for source in sources]
+
+        return _Chunk(
+            slot,
+            [part.visits[0] for part in parts],
+            sum(part.size for part in parts),
+            merged([part.examples for part in parts]),
+            merged([part.indices for part in parts]),
+            None if parts[0].repeats is None else merged([part.repeats for part in parts]),
+            sources,
+        )
+
+    def _read(self, place: int) -> _Chunk:
+        visit = self._order.visit(place)
         try:
             examples = in_order("read_chunk", self._options.read_chunk(visit.chunk))
             size = len(examples)
@@ -92,7 +121,7 @@ class _Lap:
         repeats = None
         if self._transform and self._options.example_sampler is not None:
             repeats = [repeat for _, repeat in with_repeats(indices)]
-        return _Chunk(slot, visit, size, examples, indices, repeats)
+        return _Chunk(place, [visit], size, examples, indices, repeats)
 
     def _cut(self, chunks: Iterator[_Chunk]) -> Iterator[list[_Piece]]:
         pieces: list[_Piece] = []
@@ -113,7 +142,7 @@ class _Lap:
             yield pieces
 
     def _check_unchanged(self, chunk: _Chunk) -> None:
-        start, index = self._start, chunk.visit.chunk
+        start, index = self._start, " + ".join(str(visit.chunk) for visit in chunk.visits)
         if chunk.size != start.chunk_size:
             raise ValueError(
                 f"cannot resume inside chunk {index}: it had {start.chunk_size} examples "
@@ -134,7 +163,7 @@ class _Lap:
         try:
             return self._options.collate(batch)
         except Exception as error:
-            first = pieces[0].chunk.visit.chunk
+            first = pieces[0].chunk.visit(pieces[0].start).chunk
             blame(error, f"while collating a batch that starts in chunk {first}", first)
             raise
 
@@ -150,14 +179,16 @@ class _Lap:
             for at in range(start, stop):
                 if transform.wants_more:
                     repeat = chunk.repeats[at] if chunk.repeats else 0
-                    rng = order.generator(chunk.visit, chunk.indices[at], repeat)
+                    rng = order.generator(chunk.visit(at), chunk.indices[at], repeat)
                     results.append(transform(chunk.examples[at], rng=rng, epoch=order.epoch))
                 else:
                     results.append(transform.function(chunk.examples[at]))
         except Exception as error:
-            index = chunk.indices[start + len(results)]
-            where = f"while transforming example {index} of chunk {chunk.visit.chunk}"
-            blame(error, where, chunk.visit.chunk)
+            at = start + len(results)
+            source = chunk.visit(at).chunk
+            blame(
+                error, f"while transforming example {chunk.indices[at]} of chunk {source}", source
+            )
             raise
         return results
 

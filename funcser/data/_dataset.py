@@ -29,6 +29,7 @@ class ChunkDataset:
 
     Args:
         shuffle: Shuffle the chunks, and the examples within each.
+        shuffle_chunks: How many chunks have their examples mixed at a time.
         preloaders: How many threads call `read_chunk`.
         rank, world_size: Take every `world_size`th chunk of the epoch's order.
         drop_last: Leave out a last batch that is short.
@@ -38,7 +39,8 @@ class ChunkDataset:
         collate: Makes the batch from a list of examples.
         chunk_sampler, example_sampler: `sampler(count, rng)` gives indices, in place of the
             shuffle of chunks or of a chunk's examples.
-        cache_chunks: How many chunks are read ahead; twice `preloaders` by default.
+        cache_chunks: How many chunks are read ahead; by default, twice `preloaders` or else
+            `shuffle_chunks`, whichever is more.
         split_workers: Divide the shard among DataLoader workers. Turn it off only for a dataset
             that a worker makes for itself.
     """
@@ -52,6 +54,7 @@ class ChunkDataset:
         *,
         batch_size: int,
         shuffle: bool = False,
+        shuffle_chunks: int = 1,
         seed: int = 0,
         preloaders: int = 1,
         rank: int = 0,
@@ -70,6 +73,7 @@ class ChunkDataset:
             chunk_count=chunk_count,
             batch_size=batch_size,
             shuffle=shuffle,
+            shuffle_chunks=shuffle_chunks,
             seed=seed,
             preloaders=preloaders,
             rank=rank,
@@ -150,7 +154,10 @@ class ChunkDataset:
     def __getstate__(self) -> dict[str, Any]:
         attributes = stored_attributes(self)
         del attributes["_options"], attributes["_cursor"]
-        saved = {"options": dict(vars(self._options)), "attributes": attributes}
+        options = dict(vars(self._options))
+        if options["shuffle_chunks"] == 1:
+            del options["shuffle_chunks"]  # Readers that lack the option can then load it.
+        saved = {"options": options, "attributes": attributes}
         cursor, child = self._cursor_here(), _carrying.process_being_spawned()
         if child is None or not isinstance(cursor, OwnerCursor):
             return {**saved, "state": ChunkDataset.state_dict(self)}

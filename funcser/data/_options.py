@@ -39,6 +39,7 @@ class Options:
     example_sampler: Callable[..., Iterable[int]] | None
     cache_chunks: int | None
     split_workers: bool
+    shuffle_chunks: int = 1
 
     def callback(self, name: str) -> Callback | None:
         function = getattr(self, name)
@@ -55,6 +56,7 @@ def checked(options: Options) -> Options:
         if not isinstance(value := getattr(options, name), bool):
             raise TypeError(f"{name} must be True or False, not {value!r}")
     least = {"chunk_count": 0, "batch_size": 1, "preloaders": 1, "world_size": 1, "rank": 0}
+    least["shuffle_chunks"] = 1
     for name in ("batches_per_epoch", "cache_chunks"):
         if getattr(options, name) is not None:
             least[name] = 1
@@ -74,6 +76,8 @@ def _check_together(options: Options) -> None:
             f"cache_chunks={options.cache_chunks} leaves no room "
             f"for preloaders={options.preloaders} to read a chunk each"
         )
+    if options.shuffle_chunks > 1 and not options.shuffle:
+        raise ValueError(f"shuffle_chunks={options.shuffle_chunks} needs shuffle=True")
     if options.batches_per_epoch is not None and options.chunk_count == 0:
         raise ValueError("batches_per_epoch cannot be met with chunk_count=0")
 

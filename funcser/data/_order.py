@@ -90,7 +90,11 @@ def _indices(sampler: str, values: Any, count: int) -> list[int]:
 
 
 class Order:
-    """The order of one lap of one epoch. Every rank computes the same one."""
+    """The order of one lap of one epoch. Every rank computes the same one.
+
+    It has `length` slots, which ranks take in turn. A slot is a rank's next `shuffle_chunks`
+    chunks, so a rank gets the same chunks however many are mixed.
+    """
 
     def __init__(self, options: Options, epoch: int, lap: int) -> None:
         self._options = options
@@ -100,7 +104,9 @@ class Order:
         self._chunk_seed = derive(options.seed, epoch, "chunks")
         self._example_sampler = options.callback("example_sampler")
         self._table = self._chunk_table()
-        self.length = options.chunk_count if self._table is None else len(self._table)
+        self._count = options.chunk_count if self._table is None else len(self._table)
+        rounds, rest = divmod(self._count, options.world_size * options.shuffle_chunks)
+        self.length = rounds * options.world_size + min(rest, options.world_size)
 
     def _chunk_table(self) -> list[Visit] | None:
         count, seed = self._options.chunk_count, self._chunk_seed
@@ -116,12 +122,23 @@ class Order:
             return [Visit(chunk, 0) for chunk in shuffled(count, seed)]
         return None
 
-    def visit(self, slot: int) -> Visit:
+    def places(self, slot: int) -> range:
+        """Where the chunks of a slot come in the epoch's order of chunks."""
+        ranks, mixed = self._options.world_size, self._options.shuffle_chunks
+        first = slot // ranks * ranks * mixed + slot % ranks
+        return range(first, self._count, ranks)[:mixed]
+
+    def visit(self, place: int) -> Visit:
         if self._table is not None:
-            return self._table[slot]
+            return self._table[place]
         if self._options.shuffle:
-            return Visit(permuted(slot, self.length, self._chunk_seed), 0)
-        return Visit(slot, 0)
+            return Visit(permuted(place, self._count, self._chunk_seed), 0)
+        return Visit(place, 0)
+
+    def mixture(self, slot: int, sizes: list[int]) -> list[int]:
+        """For each example of a slot, which of its chunks gives it. Each keeps its own order."""
+        sources = [number for number, size in enumerate(sizes) for _ in range(size)]
+        return [sources[at] for at in shuffled(len(sources), derive(self._key, "mixture", slot))]
 
     def examples(self, visit: Visit, count: int) -> Sequence[int]:
         if self._example_sampler:

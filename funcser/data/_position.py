@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from ._options import Options, integer
 from ._order import Order
 
-_FORMAT = 1
+# The second adds `shuffle_chunks`, and is written only where that is above 1.
+_FORMAT, _MIXED_FORMAT = 1, 2
 BORROWING_FROM_ALL = 2
 
 
@@ -22,9 +23,9 @@ class Position(NamedTuple):
     # from the whole rank (1), and failing that from all the data (2).
     lap: int = 0
     borrowing: int = 0
-    # Slots of the chunk order below this one are done.
+    # Slots of the order below this one are done. A slot has `shuffle_chunks` chunks.
     slot: int = 0
-    # Examples delivered from the next chunk, and how many that chunk had when it was read.
+    # Examples delivered from the next slot, and how many its chunks had when they were read.
     offset: int = 0
     chunk_size: int = 0
     # Which DataLoader worker's share this is. With no workers it is the whole rank's.
@@ -85,7 +86,10 @@ def _identity(options: Options) -> dict[str, Any]:
 
 
 def to_state(options: Options, position: Position) -> dict[str, Any]:
-    return {"format": _FORMAT, **_identity(options), **position._asdict()}
+    state = {"format": _FORMAT, **_identity(options), **position._asdict()}
+    if options.shuffle_chunks > 1:
+        state.update(format=_MIXED_FORMAT, shuffle_chunks=options.shuffle_chunks)
+    return state
 
 
 def from_state(
@@ -94,13 +98,14 @@ def from_state(
     """The position in `state`, which must be of these options and this (worker, num_workers)."""
     if not isinstance(state, Mapping):
         raise TypeError(f"a ChunkDataset state is a dict, not {type(state).__name__}")
-    if state.get("format", _FORMAT) != _FORMAT:
+    if state.get("format", _FORMAT) not in (_FORMAT, _MIXED_FORMAT):
         raise ValueError(
-            f"the state has format {state['format']!r}, and this funcser reads format {_FORMAT}"
+            f"the state has format {state['format']!r}, and this funcser reads 1 and 2: upgrade it"
         )
     expected = _identity(options)
     if missing := [key for key in ("format", *expected, *Position._fields) if key not in state]:
         raise ValueError(f"not a ChunkDataset state: it lacks {', '.join(missing)}")
+    state, expected["shuffle_chunks"] = {"shuffle_chunks": 1, **state}, options.shuffle_chunks
     if share is not None:
         expected["worker"], expected["num_workers"] = share
     if differences := [
