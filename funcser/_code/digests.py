@@ -10,6 +10,7 @@ from typing import Any
 
 from xxhash import xxh3_128_digest
 
+from .._python.docstrings import dedented_doc
 from .evidence import ITERABLE_COROUTINE
 from .names import nested_codes
 from .received import MAGIC
@@ -82,7 +83,7 @@ def _source_tokens(source: Source) -> tuple[list[Any], list[Any]]:
             tokens.append([len(item)])
             pending += item
         elif isinstance(item, _ast.AST):
-            item = _normalized(item)
+            item = _normalized(item, details)
             fields = _fields(item)
             tokens.append((type(item).__name__, *fields))
             pending += fields.values()
@@ -101,12 +102,13 @@ def _fields(node: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value and name not in _SPELLING}
 
 
-def _normalized(node: Any) -> Any:
+def _normalized(node: Any, details: list[Any]) -> Any:
     if type(node) is _ast.JoinedStr:
         return _joined(node)
     if isinstance(node, _DOCUMENTED) and node.body and type(node.body[0]) is _ast.Expr:
         first = node.body[0].value
         if type(first) is _ast.Constant:
+            details.append(dedented_doc(first.value))
             first.value = plain_doc(first.value)
     return node
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from types import FunctionType
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._pickler.session import Session
@@ -13,6 +12,7 @@ from .._python.frames import raise_if_interruption
 from .describer import Describer
 from .graph import Graph
 from .ordering import digest_graph
+from .wrappers import is_callable
 
 __all__ = ["fingerprint"]
 
@@ -27,12 +27,25 @@ def fingerprint(obj: object, policy: Policy | None = None) -> str:
     return described(obj, checked(policy), Describer, "fingerprint")[1]
 
 
-def described(obj: object, policy: Policy, new: Callable[..., Any], verb: str) -> tuple[Any, str]:
-    """The describer that `new` made for `obj`, and the fingerprint."""
+def described(
+    obj: object,
+    policy: Policy,
+    new: Callable[..., Any],
+    verb: str,
+    called: object = None,
+    roots: Iterable[tuple[str, object]] = (),
+) -> tuple[Any, str]:
+    """The describer that `new` made for `obj`, and the fingerprint.
+
+    called: the callable in `obj` whose own code counts even if imported; by default `obj`.
+    roots: named parts of `obj`, from which the path of an error starts.
+    """
     session: Session = LookingSession(policy, 5, obj)
+    if called is None and is_callable(obj):
+        called = obj
     # An importable function can be saved whatever it holds, so it has a second chance.
-    for opens_root in (True, False) if type(obj) is FunctionType else (True,):
-        describer = new(session, opens_root)
+    for with_variables in (True,) if called is None else (True, False):
+        describer = new(session, called, with_variables)
         try:
             return describer, _digest(obj, describer)
         except Exception as error:
@@ -40,7 +53,7 @@ def described(obj: object, policy: Policy, new: Callable[..., Any], verb: str) -
             failure, session = error, session.again()
     from .._pickler.blame import refusal_for
 
-    refusal = refusal_for(failure, session)
+    refusal = refusal_for(failure, session, roots)
     refusal.verb = verb
     raise refusal from refusal.__cause__
 

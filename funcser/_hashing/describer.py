@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Callable
 from contextlib import suppress
 from types import FunctionType
 from typing import Any
@@ -11,8 +12,7 @@ from xxhash import xxh3_128_digest
 
 from .._code.digests import facts_of
 from .._kinds.function_shapes import function_shape, sharing_globals
-from .._kinds.kind import Kind
-from .._kinds.lookup import family_of, kind_of
+from .._kinds.lookup import families, family_of, kind_of
 from .._kinds.shapes import HELD, Shape, as_item, indexed, named, pairs, planned, without_place
 from .._kinds.steps import NEW_OBJECT, Step
 from .._kinds.storage import is_value_type, own_dict
@@ -20,35 +20,51 @@ from .._pickler.iterative import reduce_value
 from .._pickler.session import Session
 from .._policy.by_value import ValuePlan
 from .._policy.engine import is_definition
-from .._policy.imports import ImportPlan
 from .._policy.locating import home_of, is_local, public_home
 from .._rebuild.instances import empty_container, native_instance
 from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
 from .._registry import registrations
 from .._wire import MODULE as WIRE
+from .wrappers import is_users_code, wrapped_by
+
+Shaper = Callable[["Describer", Any], Shape]
 
 
 class Describer:
-    """`opens_root` says that a function of the user's counts by its contents even if imported."""
+    """`called` is a callable whose own code counts even if it is imported, as it is being edited.
+
+    `with_variables` says that the defaults and cells of that code count too.
+    """
 
     code_facts = staticmethod(facts_of)
 
-    def __init__(self, session: Session, opens_root: bool) -> None:
+    def __init__(self, session: Session, called: object, with_variables: bool) -> None:
         self.session = session
         # Those met so far, which may share globals or memory.
         self.functions: list[FunctionType] = []
         self.arrays: list[Any] = []
-        self._opens_root = opens_root
+        self._called, self._with_variables = called, with_variables
+        self._wrapped: dict[int, object] | None = None
         self._has_names = bool(registrations or session.engine.rules)
-        self._kinds: dict[int, tuple[Kind, type]] = {}
-        self._value_types: dict[int, bool] = {}
+        self._shapers: dict[int, tuple[Shaper, type]] = {}
+        # By the id of a class: whether it is a value type, and its rule from `derived`.
+        self._traits: dict[int, tuple[bool, Any]] = {}
         self._unmarked: list[type] = []
 
     def shape(self, obj: Any) -> Shape:
+        known = None if self._has_names else self._shapers.get(id(type(obj)))
+        shape = known[0](self, obj) if known else self._any_shape(obj)
+        if shape.tag == "name" and self._called is not None and is_local(shape.parts[0]):
+            return self._opened(obj, shape)
+        return shape
+
+    def variables(self, function: FunctionType, entries: dict[str, Any]) -> dict[str, Any]:
+        """Those that count, of a function's globals, its cells ("^name") and its attributes."""
+        return entries
+
+    def _any_shape(self, obj: Any) -> Shape:
         cls = type(obj)
-        if not self._has_names and (known := self._kinds.get(id(cls))):
-            return known[0].shape(self, obj)
         if cls is Step:
             return self._of_value(None, obj.value, False)
         if cls is pickle.PickleBuffer:
@@ -59,19 +75,35 @@ class Describer:
             choice = self.session.choose_or_none(obj)
             if choice is not None and type(choice.plan) is not ValuePlan:
                 return planned(choice.plan)
-        return (self._kinds.get(id(cls)) or self._learn(cls))[0].shape(self, obj)
+        return (self._shapers.get(id(cls)) or self._learn(cls))[0](self, obj)
+
+    def _opened(self, obj: object, name: Shape) -> Shape:
+        """A name in one of the user's modules, with the code behind it if that is to be called."""
+        if self._wrapped is None:
+            self._wrapped = wrapped_by(self._called)
+        if id(obj) not in self._wrapped:
+            return name
+        own = [x for x in wrapped_by(obj).values() if type(x) is FunctionType and is_users_code(x)]
+        if self._with_variables:
+            inside: list[Any] = [function_shape(self, each, with_globals=False) for each in own]
+        else:
+            inside = [facts_of(each.__code__, each).digest for each in own]
+        return Shape("imported", (name, *inside), mutable=True)
 
     def reduced(self, obj: object) -> Shape:
         """The shape of what a save would write for it."""
         own = own_dict(obj)  # First, as looking gives some objects an empty dict.
         value = reduce_value(obj, self.session.reduce, self.session)
-        if id(cls := type(obj)) not in self._value_types:
-            self._value_types[id(cls)] = is_value_type(cls)
-        return self._of_value(obj, value, not self._value_types[id(cls)] or bool(own), own)
+        if id(cls := type(obj)) not in self._traits:
+            self._traits[id(cls)] = is_value_type(cls), families.derived.rule_for(cls)
+        is_value, rule = self._traits[id(cls)]
+        if rule and type(value) is tuple and len(value) > 2 and value[0] is not empty_container:
+            value = *value[:2], rule(obj, value[2]), *value[3:]
+        return self._of_value(obj, value, not is_value or bool(own), own)
 
-    def sharers(self) -> list[list[object]]:
-        """Groups of objects that share state without holding one object in common."""
-        groups = sharing_globals(self.functions)
+    def sharers(self) -> list[list[tuple[object, object]]]:
+        """Groups that share state without holding one object in common, each with its part."""
+        groups: list[Any] = [[(f, None) for f in each] for each in sharing_globals(self.functions)]
         if len(self.arrays) > 1:
             from .._kinds.sharing import sharing_of
             from .._kinds.windows import sharing_groups
@@ -79,8 +111,10 @@ class Describer:
             apart = sharing_of(self.session).apart
             found = [(each, family_of(type(each)).window(each)) for each in self.arrays]
             shown = [(each, window) for each, window in found if window and id(each) not in apart]
-            numbers = sharing_groups([window for _, window in shown])
-            groups += [[shown[number][0] for number in group] for group in numbers]
+            for numbers in sharing_groups([window for _, window in shown]):
+                group = [shown[number] for number in numbers]
+                start = min(window.address for _, window in group)
+                groups.append([(each, _part(window, start)) for each, window in group])
         return groups
 
     def tidy(self) -> None:
@@ -91,10 +125,12 @@ class Describer:
                 with suppress(AttributeError, TypeError):
                     type.__delattr__(cls, "__slotnames__")
 
-    def _learn(self, cls: type) -> tuple[Kind, type]:
+    def _learn(self, cls: type) -> tuple[Shaper, type]:
         if "__slotnames__" not in vars(cls):
             self._unmarked.append(cls)
-        return self._kinds.setdefault(id(cls), (kind_of(cls), cls))
+        kind = kind_of(cls)
+        special = cls.__module__ != "builtins" and families.derived.shaper_for(cls)
+        return self._shapers.setdefault(id(cls), (special or kind.shape, cls))
 
     def _definition(self, obj: Any) -> Shape:
         if type(obj) is FunctionType:
@@ -103,17 +139,7 @@ class Describer:
             if self.session.usual_record(obj):
                 return family_of(type(obj)).shape(self, obj)
         plan = self.session.choose(obj).plan
-        if type(plan) is ValuePlan:
-            return family_of(type(obj)).shape(self, obj)
-        is_root_function = obj is self.session.root and type(obj) is FunctionType
-        if is_root_function and type(plan) is ImportPlan and is_local(plan.module):
-            # A key for a function that is being edited must follow the edits.
-            if self._opens_root:
-                inside: Any = function_shape(self, obj, with_globals=False)
-            else:
-                inside = facts_of(obj.__code__, obj).digest
-            return Shape("imported", (planned(plan), inside), mutable=True)
-        return planned(plan)
+        return family_of(type(obj)).shape(self, obj) if type(plan) is ValuePlan else planned(plan)
 
     def _of_value(self, obj: Any, value: Any, mutable: bool, own: object = None) -> Shape:
         if isinstance(value, str):
@@ -153,6 +179,12 @@ class Describer:
             keys, values = list(zip(*(entries or ()), strict=True)) or ((), ())
             parts.append(Shape("entries", [*keys, *values], names=as_item))
         return Shape("object", parts, mutable, names=names)
+
+
+def _part(window: Any, start: int) -> tuple[int, ...]:
+    """Where its items lie. An axis of one item may have any stride."""
+    strides = zip(window.strides, window.shape, strict=True)
+    return window.address - start, *(stride if length > 1 else 0 for stride, length in strides)
 
 
 def _has_default_state(cls: type) -> bool:

@@ -221,22 +221,25 @@ class _Comparison:
     def _compare_groups(self) -> None:
         """Arrays that share memory, and functions that share globals."""
         sides = [
-            {id(each): group for group in side.sharers() for each in group}
+            {id(each): (group, part) for group in side.sharers() for each, part in group}
             for side in (self._left, self._right)
         ]
         for side, partners, own, other in zip(
             "ab", self._partners, sides, sides[::-1], strict=True
         ):
-            for key, group in own.items():
-                first = id(group[0])
-                if key in partners and first in partners and key != first:
-                    mates = other.get(partners[key][0]), other.get(partners[first][0])
-                    if mates[0] is None or mates[0] is not mates[1]:
-                        what = "globals" if type(group[0]) is FunctionType else "memory"
-                        path = partners[first][1].visit.path
-                        self._note(
-                            partners[key][1], f"only in {side} does it share {what} with {path}"
-                        )
+            for key, (group, part) in own.items():
+                if key not in partners:
+                    continue
+                mates, theirs = other.get(partners[key][0], (None, part))
+                first, place = group[0][0], partners[key][1]
+                if id(first) in partners and key != id(first):
+                    mate, where = partners[id(first)]
+                    if mates is None or mates is not other.get(mate, (None,))[0]:
+                        what = "globals" if type(first) is FunctionType else "memory"
+                        path = where.visit.path
+                        self._note(place, f"only in {side} does it share {what} with {path}")
+                if part != theirs and len(group) == len(mates or ()):
+                    self._note(place, "it shows another part of the memory that it shares")
 
 
 def _is_one_atom(a: Any, b: object) -> bool:

@@ -58,14 +58,15 @@ class Graph:
             node.ordered = shape.ordered
         return root
 
-    def link(self, groups: Iterable[list[object]]) -> None:
-        """Note that the objects of each group share something."""
+    def link(self, groups: Iterable[list[tuple[object, object]]]) -> None:
+        """Note that the objects of each group share something, and which part each has."""
         for group in groups:
             shared = self._new_node()
-            for obj in group:
+            for obj, part in group:
                 node = self._vertices[id(obj)]
                 assert isinstance(node, Node)
                 node.edges.append(shared)
+                node.label = digest_of((node.label, part))
 
     def _new_node(self) -> Node:
         self.nodes.append(node := Node())

@@ -214,6 +214,10 @@ def _standard_abcs() -> list[type]:
 
 def _class_shape(describer: Describer, cls: type) -> Shape:
     entries = without_place(describer.session.contents(cls))
+    entries.pop(".submodules", None)  # What this process happens to have imported.
+    method = entries.get("__hash__")
+    if type(method) is FunctionType and method.__code__.co_filename.startswith("<attrs generated"):
+        entries["__hash__"] = tuple(sorted(method.__code__.co_names))  # It holds a salted hash.
     if ".unresolved_annotations" in entries:
         text, values = entries.pop(".unresolved_annotations")
         entries[".annotations"] = {**text, **values}

@@ -133,6 +133,8 @@ def _dict_shape(describer: Describer, mapping: dict[Any, Any]) -> Shape:
         return named("builtins", "__dict__")
     if is_builtins(mapping.get("__builtins__")):  # Added by exec, and by a load.
         mapping = {key: value for key, value in mapping.items() if key != "__builtins__"}
+    if mapping and all(type(key) is int and key == id(value) for key, value in mapping.items()):
+        return indexed("by address", [*mapping.values()], mutable=True)
     return Shape("dict", [*mapping, *mapping.values()], mutable=True, names=as_item)
 
 

@@ -6,7 +6,7 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from .._code.records import describe_code
-from .._code.source import plain_doc
+from .._python.docstrings import dedented_doc
 from .functions import function_contents
 from .kind import Describer
 from .shapes import Shape, as_attribute, as_item, pairs, table, without_place
@@ -27,7 +27,7 @@ _COMPILER_CELLS = ("__classdict__", "__conditional_annotations__")
 
 def function_shape(describer: Describer, function: Any, with_globals: bool = True) -> Shape:
     contents = function_contents(describer.session, function)
-    head = function.__name__, plain_doc(function.__doc__)
+    head = function.__name__, dedented_doc(function.__doc__)
     if ".cases" in contents:
         cases = Shape("cases", [part for case in contents[".cases"] for part in case])
         state = table(without_place(contents[".attributes"]))
@@ -47,7 +47,8 @@ def function_shape(describer: Describer, function: Any, with_globals: bool = Tru
     for name, cell in cells_of(function).items() if function.__closure__ else ():
         if name not in _COMPILER_CELLS:
             entries["^" + name] = cell
-    return Shape("function", (*head, facts.digest, table(entries, _label)), mutable=True)
+    variables = table(describer.variables(function, entries), _label)
+    return Shape("function", (*head, facts.digest, variables), mutable=True)
 
 
 def _label(key: str) -> str | None:

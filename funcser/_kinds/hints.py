@@ -148,11 +148,11 @@ def _hint_shape(describer: Describer, hint: Any) -> Shape:
     if not hasattr(hint, "__args__"):
         return named("typing", hint._name)
     arguments = [_argument(each) for each in hint.__args__]
-    # Typing's cache takes these for equal in any order, and hands out the first that it made.
+    # These are equal in any order, yet `get_args` shows it, and pydantic tries a union's in turn.
     if origin is typing.Union or origin is types.UnionType:
-        return Shape("union", arguments, ordered=False)
+        return Shape("union", arguments)
     if origin is typing.Literal:
-        return Shape("literal", list(hint.__args__), ordered=False)
+        return Shape("literal", hint.__args__)
     if origin is typing.Annotated:
         return Shape("annotated", (hint.__origin__, *hint.__metadata__))
     if origin is tuple and hint.__args__ == ((),):  # How 3.10 spells tuple[()].

@@ -6,6 +6,7 @@ from typing import Any
 
 from .._rebuild.steps import set_attributes
 from .kind import Kind, Reduction, Session, by_base
+from .lookup import families
 from .storage import stored_attributes
 from .surroundings import annotated_words
 
@@ -32,7 +33,12 @@ def _call_reduce(session: Session, wrapper: Any) -> Reduction:
 
 
 def adapt_shape(cls: type, entries: dict[str, Any]) -> None:
-    """A model counts by what pydantic generated for it."""
+    """A model counts by its schema. Its signature and its setters are made when first used."""
+    for name in ("__signature__", "__pydantic_setattr_handlers__"):
+        entries.pop(name, None)
+    if "__pydantic_core_schema__" in entries:
+        schema = entries["__pydantic_core_schema__"]
+        entries["__pydantic_core_schema__"] = families.derived.schema_shape(schema)
 
 
 _CALL = "pydantic._internal._validate_call.ValidateCallWrapper"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from .._code.source import plain_doc
 from .._policy.imports import ImportPlan
 from .._policy.protocol import Plan
+from .._python.docstrings import dedented_doc
 from .._python.moved import same_everywhere
 from .._rebuild.names import hidden_type
 from .._types import Any
@@ -69,7 +69,7 @@ def indexed(tag: str, parts: Sequence[Any], mutable: bool = False) -> Shape:
 def without_place(attributes: dict[str, Any]) -> dict[str, Any]:
     """Attributes, less those that say where their owner was defined."""
     kept = {name: value for name, value in attributes.items() if name not in _PLACE}
-    if doc := plain_doc(kept.pop("__doc__", None)):
+    if doc := dedented_doc(kept.pop("__doc__", None)):
         kept["__doc__"] = doc
     if type(kept.get("__type_params__")) is tuple and not kept["__type_params__"]:
         del kept["__type_params__"]

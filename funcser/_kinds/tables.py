@@ -13,8 +13,9 @@ from typing import Any
 from .._python.frames import Tolerate
 from .arrays import array_kind
 from .instances import InstanceKind
-from .kind import Kind, Reduction, Session
-from .lookup import family_name
+from .kind import Describer, Kind, Reduction, Session
+from .lookup import families, family_name
+from .shapes import Shape
 from .sharing import sharing_of
 from .storage import Role, all_atoms
 
@@ -52,10 +53,14 @@ def _contrast(a: Any, b: Any) -> str:
     return ""
 
 
+def _shape(describer: Describer, obj: Any) -> Shape:
+    return families.pandas_shapes.shape_of(describer, obj)  # type: ignore[no-any-return]
+
+
 _WHOLE = InstanceKind(is_filled_whole=True, contrast=_contrast)
-_HOLDER = InstanceKind(_holder_reduce, is_filled_whole=True)
+_HOLDER = InstanceKind(_holder_reduce, is_filled_whole=True, shape=_shape)
 # An index never changes, and others may be using the live one.
-_INDEX = InstanceKind(_holder_reduce, role=Role.OPAQUE, parts=lambda index: iter(()))
+_INDEX = InstanceKind(_holder_reduce, role=Role.OPAQUE, parts=lambda index: iter(()), shape=_shape)
 
 
 def kind_for(cls: type) -> Kind | None:

@@ -86,6 +86,9 @@ def other_places(home: str, qualname: str) -> list[tuple[str, str]]:
 # One spelling for what the supported Pythons keep in different places.
 _SAME_MODULES = {
     **{name: _NEIGHBOURS[name][0] for name in ("_collections_abc", "_typing", "_functools")},
+    **{name: _NEIGHBOURS[name][0] for name in ("_py_warnings", "_ctypes")},
+    **{name: MODULES[name][0] for name in ("math.integer", "profiling.tracing", "sre_compile")},
+    "importlib._common": "importlib.resources",
     **{name: name[1:] for name in ("_datetime", "_decimal", "_operator", "_io", "_heapq")},
     **{name: name[1:] for name in ("_bisect", "_struct", "_warnings")},
     **{name: MODULES[name][0] for name in ("sre_constants", "sre_parse")},
@@ -93,6 +96,11 @@ _SAME_MODULES = {
 }
 _SAME_NAMES = {
     **{older: newer for newer, older in _NAMES.items() if newer[0] in ("enum", "re")},
+    **{newer: older for newer, older in _NAMES.items() if newer[0] in ("nt", "posix")},
+    **{("posixpath", name): ("genericpath", name) for name in ("isjunction", "islink", "lexists")},
+    **{("_asyncio", name): ("asyncio.tasks", name) for name in ("all_tasks", "current_task")},
+    ("annotationlib", "get_annotations"): ("inspect", "get_annotations"),
+    ("ctypes", "c_buffer"): ("ctypes", "create_string_buffer"),
     ("annotationlib", "ForwardRef"): ("typing", "ForwardRef"),
     ("_thread", "lock"): ("", "lock"),
     ("_thread", "allocate_lock"): ("", "lock"),
