@@ -24,6 +24,8 @@ class Member(NamedTuple):
     is_tensor: bool = False
     writeable: bool = True
     holds_objects: bool = False
+    # Gives the `DeviceMemory` of a whole region, if its library can read a device by address.
+    device_memory: Callable[[Region], Any] | None = None
 
 
 class Region:

@@ -93,11 +93,15 @@ def _placed(session: Session, plain: Any) -> tuple[Step | None, tuple[int, ...],
         if member.window.has_gaps() and not member.window.may_overlap_itself():
             member = _member(_without_gaps(member))
         region = Region([member])
-    if "storage" not in region.forms:
-        arguments = _memory(session, region), member.window.device, region.has_arrays()
-        region.forms["storage"] = Step(storage, arguments)
     offset = (member.window.address - region.low) // member.window.itemsize
-    return region.forms["storage"], member.owner.stride(), offset
+    return storage_of(session, region), member.owner.stride(), offset
+
+
+def storage_of(session: Session, region: Region) -> Step:
+    if "storage" not in region.forms:
+        arguments = _memory(session, region), region.members[0].window.device, region.has_arrays()
+        region.forms["storage"] = Step(storage, arguments)
+    return region.forms["storage"]  # type: ignore[no-any-return]
 
 
 def _without_gaps(member: Member) -> Any:
@@ -119,7 +123,8 @@ def _bytes_of(plain: Any) -> Any:
 def _memory(session: Session, region: Region) -> Any:
     if is_host(region.members[0].window.device):
         return region.memory(session.protocol)
-    return carried_from_device(session, _TensorMemory(region))
+    readers = [each.device_memory for each in region.members if each.device_memory]
+    return carried_from_device(session, (readers[0] if readers else _TensorMemory)(region))
 
 
 class _TensorMemory(DeviceMemory):

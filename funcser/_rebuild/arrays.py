@@ -50,10 +50,10 @@ def _structure(fields: Any, itemsize: int, aligned: bool, record: bool) -> Any:
 
 @lru_cache(maxsize=256)
 def _named_dtype(name: str) -> Any:
-    return _raw_dtype(np.dtype(name))
+    return raw_dtype(np.dtype(name))
 
 
-def _raw_dtype(spec: Any) -> Any:
+def raw_dtype(spec: Any) -> Any:
     """A dtype for which any bytes are valid."""
     made = dtype(spec)
     require(not _holds_references(made), "raw bytes cannot hold Python objects")
@@ -78,7 +78,7 @@ def _array_class(cls: Any) -> Any:
 @wire
 def array(memory: Any, spec: Any, shape: Shape, is_fortran: bool = False) -> Any:
     """All of `memory`, writeable if that is."""
-    kind = _named_dtype(spec) if type(spec) is str else _raw_dtype(spec)
+    kind = _named_dtype(spec) if type(spec) is str else raw_dtype(spec)
     flat = np.frombuffer(memory if type(memory) is bytearray else plain_memory(memory), kind)
     if not are_integers(shape) or prod(shape) != len(flat):
         raise malformed("its shape does not fit its memory")
@@ -92,7 +92,7 @@ def array_view(
     memory: Any, spec: Any, shape: Shape, strides: Shape, offset: int, writeable: bool, cls: Any
 ) -> Any:
     """A window on `memory`, which others may share. Strides and offset are in bytes."""
-    kind = _named_dtype(spec) if type(spec) is str else _raw_dtype(spec)
+    kind = _named_dtype(spec) if type(spec) is str else raw_dtype(spec)
     view = plain_memory(memory)
     check_window(shape, strides, offset, kind.itemsize, view.nbytes)
     # ndarray(buffer=view) would let go of the view, and frombuffer does not.
@@ -134,7 +134,7 @@ def array_scalar(spec: Any, value: bytes | str | float) -> Any:
     if spec is None:
         require(type(value) is bytes or type(value) is str, "a scalar is not text")
         return np.str_(value) if type(value) is str else np.bytes_(value)
-    kind = _named_dtype(spec) if type(spec) is str else _raw_dtype(spec)
+    kind = _named_dtype(spec) if type(spec) is str else raw_dtype(spec)
     if type(value) in (float, int, bool) and kind.kind in "fiub":
         return kind.type(value)
     require(type(value) is bytes and len(value) == kind.itemsize, "a scalar has the wrong size")

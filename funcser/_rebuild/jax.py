@@ -12,6 +12,7 @@ import numpy as np
 from .._errors import DeserializeError
 from .._wire import wire
 from .bounds import are_integers, check_shape, plain_memory, require
+from .devices import mapped, parsed
 from .options import warn_at_load
 
 _PATH = "a JAX array"
@@ -32,16 +33,46 @@ def jax_array(
     for one device, or else a mesh's shape, axis names and axis types, and a partition spec.
     """
     host = _host_array(memory, name, shape)
+    placement = _mapped(placement)
+    sharding = _sharding(*placement) if placement else None
+    # It passes through the default device, and one that is bound for the host must not.
+    is_for_host = sharding is not None and placement[0] == "cpu"
+    staging = jax.default_device(jax.local_devices(backend="cpu")[0]) if is_for_host else None
     # Not in a trace, even if the load is part of a jitted function.
-    with jax.ensure_compile_time_eval(), _keeping(host.dtype):
+    with jax.ensure_compile_time_eval(), _keeping(host.dtype), staging or nullcontext():
         made = jax.device_put(host)
         if is_weak is True:
             made.aval = made.aval.update(weak_type=True)
         if generator is not None:
             require(type(generator) is str, "its generator is not named")
             made = jax.random.wrap_key_data(made, impl=generator)
-        sharding = _sharding(*placement) if placement else None
         return made if sharding is None else jax.device_put(made, sharding)
+
+
+def _mapped(placement: tuple[Any, ...]) -> tuple[Any, ...]:
+    """As `map_location` has it. An array that had no place counts as on the default device."""
+    default = jax.local_devices()[0]
+    platform, ids, memory_kind, layout = placement or (default.platform, (default.id,), None, None)
+    require(type(platform) is str and are_integers(ids), "its devices are not named")
+    saved = parsed(platform)[0]
+    # torch has one name for all of the host, and that is the name that users know.
+    wanted = [mapped(saved if saved == "cpu" else f"{saved}:{each}") for each in ids]
+    places = []
+    for number, device in zip(ids, wanted, strict=True):
+        kind, named = (saved, number) if device is None else parsed(device)
+        places.append((kind, named if named is not None else number if kind == saved else 0))
+    if places == [(saved, number) for number in ids]:
+        return placement
+    kind = places[0][0]
+    numbers = tuple(number for each, number in places if each == kind)
+    if len(set(numbers)) < len(ids):  # The shards no longer have a device each.
+        numbers, layout = numbers[:1], None
+    return (
+        "gpu" if kind == "cuda" else kind,
+        numbers,
+        memory_kind if kind == saved else None,
+        layout,
+    )
 
 
 def _host_array(memory: Any, name: str, shape: tuple[int, ...]) -> Any:
@@ -77,8 +108,8 @@ def _sharding(platform: str, ids: tuple[int, ...], memory_kind: str | None, layo
     if not present.keys() >= set(ids):
         warn_at_load(
             _PATH,
-            f"it was on the {platform} devices {list(ids)}, and this process has {list(present)}, "
-            "so it is on the default device.",
+            f"it belongs on the {platform} devices {list(ids)}, and this process has "
+            f"{list(present)}, so it is on the default device.",
             "Load it where those devices are, or place it with jax.device_put.",
         )
         return None

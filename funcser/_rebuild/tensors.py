@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -10,6 +9,7 @@ import torch
 from .._errors import DeserializeError
 from .._wire import wire
 from .bounds import check_window, plain_memory, require
+from .devices import mapped
 from .options import WHEREVER_POSSIBLE, current_options
 
 Shape = tuple[int, ...]
@@ -48,17 +48,12 @@ def is_host(device: object) -> bool:
 
 
 def _destination(device: str) -> Any:
-    wanted = current_options().get("map_location")
-    if wanted is WHEREVER_POSSIBLE:
+    if current_options().get("map_location") is WHEREVER_POSSIBLE:
         try:
             return torch.empty(0, device=device).device
         except (AssertionError, ImportError, RuntimeError):
             return "cpu"
-    if isinstance(wanted, Mapping):
-        table = {str(saved): new for saved, new in wanted.items()}
-        wanted = table.get(device, table.get(device.partition(":")[0]))
-    elif callable(wanted):
-        wanted = wanted(device)
+    wanted = mapped(device)
     return device if wanted is None else wanted
 
 

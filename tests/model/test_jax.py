@@ -139,3 +139,40 @@ def test_arrays_inside_an_object_that_is_replaced_are_checked_and_placed(tmp_pat
     live.restore(path)
     weights = live.held[0].params["w"]
     assert weights.tolist() == [5, 5] and weights.committed
+
+
+MAPPED = """
+import jax, numpy, pytest, funcser
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from funcser._rebuild.jax import jax_array
+devices = jax.devices()
+sharding = NamedSharding(Mesh(numpy.array(devices[:2]), ("x",)), PartitionSpec("x"))
+numbers = jax.numpy.arange(4)
+value = [numbers, jax.device_put(numbers, devices[1]), jax.device_put(numbers, sharding)]
+def places(payload, where):
+    loaded = funcser.deserialize(payload, funcser.Policy(strict=True), map_location=where)
+    assert all(each.tolist() == [0, 1, 2, 3] for each in loaded)
+    return [each.committed and sorted(d.id for d in each.devices()) for each in loaded]
+payload = funcser.serialize(value)
+assert places(payload, "cpu") == places(payload, {"cuda": "cpu"}) == [False, [1], [0, 1]]
+assert places(payload, devices[3]) == places(payload, lambda name: "cpu:3") == [[3]] * 3
+with pytest.warns(funcser.FidelityWarning, match="gpu devices"):
+    assert funcser.deserialize(payload, map_location="cuda:0")[2].tolist() == [0, 1, 2, 3]
+
+class OnGpus:
+    def __init__(self, *placement): self.placement = placement
+    def __reduce__(self):
+        memory = numpy.arange(4, dtype="i4").tobytes()
+        return jax_array, (memory, "int32", (4,), False, None, self.placement)
+mesh = (2,), ("x",), (), ("x",)
+value = [OnGpus("gpu", (1,), "device", None), OnGpus("gpu", (0, 1), "device", mesh)]
+payload = funcser.serialize(value)
+assert places(payload, "cpu") == places(payload, {"cuda": "cpu"}) == [[0], [0]]
+assert places(payload, {"cuda:0": "cpu:2", "cuda:1": devices[3]}) == [[3], [2, 3]]
+"""
+
+
+def test_map_location_places_arrays(this_python, tmp_path):
+    (tmp_path / "mapped.py").write_text(MAPPED)
+    flags = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4", "JAX_PLATFORMS": "cpu"}
+    this_python.script(tmp_path / "mapped.py", env={**os.environ, **flags})
