@@ -34,7 +34,7 @@ class_caches.extend((_EXACT, _HANDLERS))
 class _CopySession(Session):
     """Reduces an object as a save would that ships all of the user's own code."""
 
-    asks_owners = False
+    leaves_the_process = False
 
     def is_by_value(self, cls: type) -> bool:
         return is_users(cls) or "<" in cls.__qualname__

@@ -24,7 +24,14 @@ from .storage import ATOMS, Role
 
 # Caches, and what describes the writer's file or compiler rather than the class.
 _LEFT_BEHIND = frozenset(
-    (ABC_STATE, "__slotnames__", "__firstlineno__", "__classdictcell__", *CLASS_KEYS)
+    (
+        ABC_STATE,
+        "__slotnames__",
+        "__firstlineno__",
+        "__classdictcell__",
+        "__msgspec_cache__",
+        *CLASS_KEYS,
+    )
 )
 # An attribute by which to know a sort of class, and the file that has its `adapt_class`, for
 # saving, and its `adapt_shape`, which leaves out what differs between Pythons.
@@ -37,6 +44,7 @@ _FAMILIES = {
     "__required_keys__": "hints",
 }
 _TELLING = frozenset((*_FAMILIES, *CLASS_KEYS, ABC_STATE))
+_WORD, _USUAL_SLOTS = tuple.__itemsize__, ("__dict__", "__weakref__")
 _STANDARD_ABCS = ("_collections_abc", "numbers", "io", "os", "contextlib")
 
 
@@ -59,13 +67,28 @@ def _class_reduce(session: Session, cls: type) -> Reduction:
             layout[key], later[key] = None, value
     if "__slots__" in attributes or not cls.__dictoffset__:
         _set_slots(cls, layout, later)
-    meta = None if type(cls) is type else type(cls)
+    meta = None if type(cls) is type else _metaclass(cls, layout)
     arguments = (identifier, cls.__name__, cls.__qualname__, layout, meta, _bases(cls))
     # The first class must be asked, even with nothing before it: that fixes who the others are.
     if session.shares_state(cls):
         attributes = {**attributes, ".shares_state": None}
     commit = commit_class, (cls, (stamp, attributes))
     return session.assemble(cls, new_class, arguments, fill_class, later, commit)
+
+
+def _metaclass(cls: type, layout: dict[str, Any]) -> type:
+    """What the reader makes the class with. One that lays it out itself may add to `layout`."""
+    meta, base = type(cls), cls.__base__ or object
+    if hasattr(meta, "__struct_config__"):
+        layout[".maker"] = families.msgspec.class_maker(cls)
+    elif cls.__basicsize__ > base.__basicsize__ + _WORD * len(
+        layout.get("__slots__", _USUAL_SLOTS)
+    ):
+        raise SerializeError(
+            f"its metaclass {meta.__name__} gave it storage that only that metaclass knows of.",
+            remedy="Move the class to a module that the reader imports.",
+        )
+    return base if meta is cls else meta
 
 
 def _derived_c_type_reduce(cls: Any) -> Reduction | None:
@@ -115,6 +138,8 @@ def class_contents(cls: type) -> dict[str, Any]:
         attributes["." + key if key and key[0] == "." else key] = value
     if not _TELLING.isdisjoint(own):
         _add_traits(cls, attributes)
+    if type(cls) is cls:
+        attributes[".own_metaclass"] = None
     if is_known_to_an_abc(cls):
         _add_virtual_bases(cls, attributes)
     return attributes

@@ -6,21 +6,32 @@ import sys
 from types import FunctionType
 
 from .._errors import SerializeError
-from .._policy.locating import home_of
-from .._python.classes import is_python_class
+from .._policy.locating import MAIN_MODULES, home_of, resolve
+from .._python.classes import functions_in, is_mutable_type, is_python_class
 from .._rebuild.instances import native_instance
 from .._rebuild.steps import set_attributes
 from .._types import Any
 from .kind import Reduction, Session
-from .storage import own_dict, stored_attributes
+from .lookup import families
+from .storage import is_users, own_dict, stored_attributes
 
 _VARARGS = 0x04
 
 
 def custom_reduce(session: Session, obj: Any) -> Reduction:
     value = session.own_reduction(obj)
-    if type(value) is tuple and _names_shipped_module(session, obj, value):
-        return _as_stored(obj)
+    if type(value) is tuple and _names_lost_module(session, obj, value):
+        if all(map(is_python_class, type(obj).__mro__[:-1])):
+            return _as_stored(obj)
+        session.warn(
+            obj,
+            "it pickles itself as a name in a module that the reader does not import.",
+            "Move it to a module that the reader imports, or save what it wraps.",
+        )
+    if type(value) is tuple and _is_written_by_cython(value) and session.leaves_the_process:
+        families.handles.check_generated(session, obj, value)
+    if type(value) is tuple and session.is_sent and _asks_its_holder(session, obj, value):
+        return families.load_hooks.with_fallback(session, obj, value)
     if type(value) is tuple and value[0] is type(obj):
         return past_wrong_constructor(session, obj, value)
     if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
@@ -46,30 +57,78 @@ def past_wrong_constructor(session: Session, obj: Any, value: tuple[Any, ...]) -
             return native_instance, arguments, value[2]
         state = stored_attributes(obj) or None
         return native_instance, arguments, state, None, None, set_attributes
-    if len(value) == 2 and _is_unknown_to_its_reducer(session, obj):
-        return *value, dict(vars(obj)), None, None, set_attributes
+    if len(value) == 2 and (unknown := _unknown_to_its_reducer(session, obj)):
+        return *value, unknown, None, None, set_attributes
     return value
 
 
-def _is_unknown_to_its_reducer(session: Session, obj: object) -> bool:
-    """Whether it has attributes, and is reduced by a library's base, such as date or Fraction."""
-    cls = type(obj)
-    if not cls.__dictoffset__ or not vars(obj) or not session.is_by_value(cls):
-        return False
+def _unknown_to_its_reducer(session: Session, obj: object) -> dict[str, Any]:
+    """The attributes of a subclass that its base's `__reduce__`, such as date's, cannot know of.
+
+    What the base's own code names, it leaves out on purpose.
+    """
+    cls, own = type(obj), own_dict(obj)
+    if not cls.__dictoffset__ or type(own) is not dict or not own:
+        return {}
     owner = next(b for b in cls.__mro__ if "__reduce__" in vars(b) or "__reduce_ex__" in vars(b))
-    return not session.is_by_value(owner)
+    if owner is cls or session.is_by_value(owner):
+        return {}
+    if not (session.is_by_value(cls) or (is_users(cls) and not is_users(owner))):
+        return {}
+    methods = [m for b in owner.__mro__ for v in vars(b).values() for m in functions_in(v).values()]
+    known = {name for method in methods for name in method.__code__.co_names}
+    return {
+        name: value
+        for name, value in own.items()
+        if name not in known and (not session.leaves_the_process or session.can_save(value))
+    }
 
 
-def _names_shipped_module(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
-    """Whether a class's own reduce value says to import from the package that is being shipped."""
-    home = str(type(obj).__module__)
-    if not session.engine.context.by_value_covers(home) or type(value[1]) is not tuple:
+def _names_lost_module(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
+    """Whether its reduce value says to import it from the script, or from a shipped module."""
+    texts = [each for each in value[1] if type(each) is str] if type(value[1]) is tuple else []
+    if not texts or not is_mutable_type(type(obj)):
         return False
-    names = [each.partition(":")[0] for each in value[1] if type(each) is str and ":" in each]
-    top = home.partition(".")[0]
-    return any(name in sys.modules and name.partition(".")[0] == top for name in names) and all(
-        map(is_python_class, type(obj).__mro__[:-1])
-    )
+    places = [text.split(":", 1) for text in texts if ":" in text]
+    places += [text.rsplit(".", 1) for text in texts if "." in text]
+    places += map(list, zip(texts, texts[1:], strict=False))
+    for home, name in places:
+        is_lost = home in MAIN_MODULES or (
+            home in sys.modules and session.engine.context.by_value_covers(home)
+        )
+        if is_lost and (
+            resolve(home, name) is obj
+            or name == (own_dict(obj) or {}).get("__name__")
+            or f"{home}:{name}" in texts
+        ):
+            return True
+    return False
+
+
+def compiled_reduce(session: Session, obj: Any) -> Reduction:
+    """mypyc gives every class a state to pickle, though most cannot be made without arguments."""
+    value = session.own_reduction(obj)
+    try:
+        value[0](*value[1])
+    except TypeError as error:
+        raise SerializeError(
+            f"its compiled class cannot be made without running its constructor ({error}).",
+            remedy="Say how to make it again with funcser.register_recipe.",
+        ) from None
+    return value
+
+
+def _asks_its_holder(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
+    """Whether it is to be found as an attribute of a class that is loading with it."""
+    if type(value[1]) is not tuple or len(value[1]) != 2:
+        return False
+    holder, name = value[1]
+    is_held = type(name) is str and issubclass(type(holder), type) and vars(holder).get(name) is obj
+    return is_held and session.is_by_value(holder)
+
+
+def _is_written_by_cython(value: tuple[Any, ...]) -> bool:
+    return str(getattr(value[0], "__name__", "")).startswith("__pyx_unpickle_")
 
 
 def _as_stored(obj: object) -> Reduction:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import reprlib
 from types import FunctionType
 from typing import Any
 
@@ -17,6 +18,10 @@ _METHODS = ("__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__")
 # Options that every Python records. The attributes that the others make count instead.
 _OPTIONS = ("init", "repr", "eq", "order", "unsafe_hash", "frozen")
 _FIELD_PARTS = ("name", "type", "default", "default_factory", "init", "repr", "hash", "compare")
+_GUARD_FILES = (
+    dataclasses.fields.__code__.co_filename,
+    reprlib.recursive_repr.__code__.co_filename,
+)
 _ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
 
 
@@ -44,7 +49,7 @@ def _is_generated(cls: type, name: str) -> bool:
     method = vars(cls).get(name)
     if type(method) is not FunctionType or method.__name__ != name:
         return False
-    if method.__code__.co_filename.endswith(("dataclasses.py", "reprlib.py")):
+    if method.__code__.co_filename in _GUARD_FILES:
         method = getattr(method, "__wrapped__", method)  # The guard against a recursive repr.
     code = method.__code__
     if hasattr(code, "co_qualname"):

@@ -11,7 +11,7 @@ from .kind import Describer, Kind, Reduce, Reduction, Session, by_base, share
 from .lookup import family_of, kind_of
 from .shapes import Shape
 from .steps import Step
-from .storage import Edge, Role, stored_attributes
+from .storage import ATOMS, Edge, Role, stored_attributes
 
 _BOOKKEEPING = ("_new_member_", "_use_args_", "_member_type_", "_value_repr_", "_boundary_")
 _FLAG_BOOKKEEPING = ("_flag_mask_", "_singles_mask_", "_all_bits_", "_inverted_", "_iter_member_")
@@ -102,6 +102,14 @@ class _MemberKind(Kind):
 
     def reducer(self, session: Session, cls: Any, is_by_value: bool) -> Reduce:
         return (lambda session, each: _member_value(each)) if is_by_value else self.reduce
+
+    def reduce(self, session: Session, obj: Any) -> Reduction:
+        """By name, unless its value is plain: another might not load, or load unequal."""
+        cls = type(obj)
+        is_usual = getattr(cls.__reduce_ex__, "__module__", None) == "enum"
+        if is_usual and id(type(obj._value_)) not in ATOMS and _is_named(obj):
+            return getattr, (cls, obj._name_)
+        return NotImplemented
 
     def shape(self, describer: Describer, obj: Any) -> Shape:
         cls, is_named = type(obj), _is_named(obj)

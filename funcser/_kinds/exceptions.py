@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from .._rebuild.instances import exception, native_owner
-from .._rebuild.steps import last, set_attributes
+from .._rebuild.steps import set_attributes
 from .kind import Kind, Reduction, Session, by_base
-from .steps import Step
-from .storage import stored_attributes
+from .steps import Step, then
+from .storage import all_atoms, stored_attributes
 
 # What built-in exceptions keep outside `args`. AttributeError.obj may be anything, so it stays.
 _FIELDS: dict[type, tuple[str, ...]] = {
@@ -21,19 +21,15 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     SyntaxError: ("msg", "filename", "lineno", "offset", "text", "end_lineno", "end_offset"),
 }
 _HOOKS = ("__reduce__", "__reduce_ex__", "__setstate__")
+_TRYING = "trying one link of a chain"
 
 
 def _exception_reduce(session: Session, error: Any) -> Reduction:
-    cls = type(error)
-    chain = {
-        name: value
-        for name in ("__cause__", "__context__")
-        if (value := getattr(error, name)) is not None
-    }
-    if chain or error.__suppress_context__:
-        chain["__suppress_context__"] = error.__suppress_context__
+    cls, chain = type(error), _chain(session, error)
     if _has_own_way(cls):
-        return _with_chain(error, session.own_reduction(error), chain)
+        value = session.own_reduction(error)
+        is_whole = not chain or isinstance(value, str)
+        return value if is_whole else then(error, value, [Step(set_attributes, (error, chain))])
     fields = {
         name: value
         for base, names in _FIELDS.items()
@@ -59,21 +55,41 @@ def _exception_reduce(session: Session, error: Any) -> Reduction:
 
 
 def _has_own_way(cls: type) -> bool:
-    own = any(getattr(cls, name) is not vars(native_owner(cls, name))[name] for name in _HOOKS)
+    owners = [next(base for base in cls.__mro__ if name in vars(base)) for name in _HOOKS]
     # A compiled exception of another library may keep state that only its constructor sets.
-    return own or native_owner(cls, "__init__").__module__ != "builtins"
+    return any(each.__module__ != "builtins" for each in (*owners, native_owner(cls, "__init__")))
 
 
-def _with_chain(error: BaseException, value: Any, chain: dict[str, Any]) -> Reduction:
-    if not chain or isinstance(value, str):
-        return value
-    make, arguments, state, items, pairs, setter = (*value, None, None, None, None)[:6]
-    steps = [Step(set_attributes, (error, chain))]
-    if state is not None and setter is not None:
-        steps.append(Step(setter, (error, state)))
-    elif state is not None:
-        steps.append(Step(Step(getattr, (error, "__setstate__")), (state,)))
-    return make, arguments, steps, items, pairs, last
+def _chain(session: Session, error: BaseException) -> dict[str, Any]:
+    """The errors that led to it. One that cannot be saved does not hold it back."""
+    chain: dict[str, Any] = {}
+    for name in () if _TRYING in session.answers else ("__cause__", "__context__"):
+        if (earlier := getattr(error, name)) is None:
+            continue
+        if _can_be_saved(session, earlier):
+            chain[name] = earlier
+        elif name == "__cause__" or not error.__suppress_context__:
+            session.warn(
+                error,
+                f"its {name}, a {type(earlier).__name__}, holds something that cannot be saved, "
+                "and is left out.",
+                "Keep the text from traceback.format_exception(), or raise it `from None`.",
+            )
+    if chain or error.__suppress_context__:
+        chain["__suppress_context__"] = error.__suppress_context__
+    return chain
+
+
+def _can_be_saved(session: Session, error: BaseException) -> bool:
+    is_bare = type(error).__module__ == "builtins" and all_atoms(error.args) and not vars(error)
+    if is_bare or session.has_persistent_ids or not session.leaves_the_process:
+        return True
+    # Each link is tried alone, or a long chain would be written once for each of its links.
+    session.answers[_TRYING] = None, None, None
+    try:
+        return session.can_save(error)
+    finally:
+        del session.answers[_TRYING]
 
 
 kind_for = by_base({BaseException: Kind(_exception_reduce)})

@@ -14,7 +14,21 @@ from .lookup import copyreg_entry, families
 from .steps import NEW_OBJECT
 from .storage import ATOM_TYPES, HOOKS, has_own_hash, native_base, stored_attributes
 
-_SPECIAL = HOOKS | {"__slots__", "__hash__", "__getattribute__", "__new__", "__getattr__"}
+_SPECIAL = HOOKS | {
+    "__slots__",
+    "__hash__",
+    "__getattribute__",
+    "__new__",
+    "__getattr__",
+    "__del__",
+}
+_LOAD_HOOKS = HOOKS - {"__getstate__"}
+_HANDLE_NAMES = frozenset(
+    f"{prefix}{name}"
+    for name in ("handle", "ptr", "pointer", "addr", "address", "as_parameter_")
+    for prefix in ("", "_")
+)
+_TELLING_NAMES = _HANDLE_NAMES | {"__dict__"}
 _FILLERS = ("append", "extend", "__setitem__", "__iter__", "items", "__init__")
 _COPY_PROTOCOL = 4
 
@@ -27,10 +41,16 @@ class InstanceKind(Kind):
             return self.reduce
         if is_by_value and _is_simple(cls):
             return _plain_reduce
+        if hasattr(cls, "__mypyc_attrs__") and not has_own_reduce(cls, object):
+            return families.custom.compiled_reduce  # type: ignore[no-any-return]
         reduce = None
         if _may_need_storing(cls, is_by_value):
             reduce = families.stored.reducer_for(cls, is_by_value)
         reduce = reduce or _ordinary_reducer(session, cls, is_by_value)
+        if is_by_value and any(type(getattr(cls, k, None)) is FunctionType for k in _LOAD_HOOKS):
+            reduce = families.load_hooks.with_needs_met(reduce, cls)
+        if _may_hold_handle(cls):
+            reduce = families.handles.checking(reduce, cls)
         return _watching_hashes(reduce) if has_own_hash(cls) else reduce
 
     def copier(self, cls: Any) -> Copy:
@@ -48,7 +68,14 @@ def _is_simple(cls: type) -> bool:
     if type(cls) is not type or cls.__mro__[1] is not object or not _SPECIAL.isdisjoint(own):
         return False
     init = own.get("__init__")
-    return type(init) is not FunctionType or "__dict__" not in init.__code__.co_names
+    return type(init) is not FunctionType or _TELLING_NAMES.isdisjoint(init.__code__.co_names)
+
+
+def _may_hold_handle(cls: Any) -> bool:
+    """A quick no for most classes, and for all that say themselves what is saved."""
+    init = cls.__init__
+    names_one = type(init) is FunctionType and not _HANDLE_NAMES.isdisjoint(init.__code__.co_names)
+    return (names_one or hasattr(cls, "__del__")) and HOOKS.isdisjoint(_defined_names(cls))
 
 
 def _may_need_storing(cls: Any, is_by_value: bool) -> bool:

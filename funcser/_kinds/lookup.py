@@ -18,6 +18,7 @@ from .kind import Kind, Reduction, Session
 _FAMILIES = {
     "builtins": "array types",
     "containers": "collections",
+    "ctypes": "_ctypes ctypes",
     "dataclasses": "dataclasses",
     "enums": "enum",
     "fftw": "pyfftw",
@@ -28,16 +29,21 @@ _FAMILIES = {
     "ipython": "IPython.core.interactiveshell",
     "jax": "jax jaxlib",
     "jinja2": "jinja2",
+    "keras": "keras",
     "numba": "numba",
     "numpy": "numpy",
     "ours": "funcser",
+    "pint": "pint",
+    "plum": "plum",
     "pydantic": "pydantic._internal._validate_call",
     "resources": "_contextvars _struct _thread itertools",
-    "stdlib": "_json _queue argparse ast asyncio contextlib fractions html json os pathlib pprint "
-    "queue random sys threading unittest.mock",
+    "statsmodels": "statsmodels.base.data",
+    "stdlib": "_abc _json _queue argparse ast asyncio contextlib fractions html json os "
+    "pathlib pprint queue random re sys threading unittest.mock",
     "tables": "pandas polars scipy xarray",
     "torch": "torch",
     "weak": "_weakrefset weakref",
+    "wrapt": "wrapt",
 }
 _BY_MODULE = {home: family for family, homes in _FAMILIES.items() for home in homes.split()}
 # By name, for bases in the module `builtins`. The rest are in the file of that name.
@@ -100,7 +106,7 @@ def _search(cls: type) -> Kind:
 
 
 def family_name(module: str) -> str | None:
-    top = module.partition(".")[0]
+    top = "wrapt" if module == "_wrappers" else module.partition(".")[0]
     return (_BY_MODULE.get(module) or _BY_MODULE.get(top)) if top in sys.modules else None
 
 

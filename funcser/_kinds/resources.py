@@ -6,14 +6,18 @@ import _thread
 import itertools
 import struct
 from contextvars import Context, ContextVar, copy_context
+from types import FunctionType
 from typing import Any
 
 from .._errors import SerializeError
-from .._python.hidden import chain_parts, cycle_parts, has_thread_values, repeated_item
+from .._python.frames import Tolerate
+from .._python.hidden import chain_parts, cycle_parts, repeated_item, thread_values
 from .._rebuild.stdlib import context_variable, lock
+from .custom import accepts
 from .kind import Kind, Reduction, Session, share
 from .singletons import owner_reduce
 from .steps import Step
+from .storage import has_python_hooks
 
 
 def _lock_reduce(session: Session, obj: Any) -> Reduction:
@@ -27,12 +31,22 @@ def _lock_reduce(session: Session, obj: Any) -> Reduction:
 
 
 def _thread_local_reduce(session: Session, local: Any) -> Reduction:
-    if has_thread_values(local):
-        raise SerializeError(
-            "the thread-local holds values, which belong to threads of this process.",
-            remedy="Save the values themselves, or make the thread-local after loading.",
-        )
-    return _thread._local, ()
+    cls = type(local)
+    is_made_bare = type(cls.__init__) is not FunctionType or accepts(cls.__init__, 0)
+    if is_made_bare and (not any(thread_values(local)) or _is_as_made(local)):
+        return cls, ()
+    raise SerializeError(
+        "the thread-local holds values, which belong to threads of this process.",
+        remedy="Save the values themselves, or make the thread-local after loading.",
+    )
+
+
+def _is_as_made(local: Any) -> bool:
+    """Whether it holds only what its `__init__` gives to every thread."""
+    with Tolerate():
+        fresh = vars(type(local)())
+        return all(values == fresh for values in thread_values(local))
+    return False
 
 
 def _context_variable_reduce(session: Session, variable: Any) -> Reduction:
@@ -94,11 +108,11 @@ def _iterator_reduce(session: Session, iterator: Any) -> Reduction:
     return value
 
 
+_LOCAL = Kind(_thread_local_reduce, covers=lambda cls: not has_python_hooks(cls))
 _LOCK, _ITERATOR = Kind(_lock_reduce), Kind(_iterator_reduce)
 _KINDS: dict[int, Kind] = {
     id(_thread.LockType): _LOCK,
     id(_thread.RLock): _LOCK,
-    id(_thread._local): Kind(_thread_local_reduce),
     id(ContextVar): Kind(_context_variable_reduce, copy=share, copies_first=True),
     id(struct.Struct): Kind(lambda session, obj: (struct.Struct, (obj.format,))),
     id(itertools.chain): Kind(_chain_reduce),
@@ -109,4 +123,6 @@ _KINDS: dict[int, Kind] = {
 
 
 def kind_for(cls: type) -> Kind | None:
+    if issubclass(cls, _thread._local):
+        return _LOCAL
     return _KINDS.get(id(cls), _ITERATOR if cls.__module__ == "itertools" else None)

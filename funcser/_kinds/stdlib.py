@@ -5,17 +5,18 @@ from __future__ import annotations
 import functools
 import os
 import sys
+from abc import ABCMeta
 from types import FunctionType
 from typing import Any
 
 from .._errors import SerializeError
-from .._python.classes import is_python_class
+from .._python.classes import ABC_STATE, is_python_class
 from .._python.versions import GAINED_ATTRIBUTES
 from .._rebuild.names import lookup
 from .._rebuild.stdlib import new_as_base
 from .._rebuild.steps import last, set_attributes
 from .instances import SHARED, InstanceKind
-from .kind import Describer, Kind, Reduce, Reduction, Session
+from .kind import Describer, Kind, Reduce, Reduction, Session, share
 from .savers import Saver
 from .shapes import Shape
 from .steps import NEW_OBJECT, Step
@@ -119,6 +120,31 @@ def _node_reduce(session: Session, node: Any) -> Reduction:
     return NEW_OBJECT, (cls,), state or None
 
 
+def _pattern_reduce(session: Session, pattern: Any) -> Reduction:
+    if pattern.pattern is None:
+        raise SerializeError(
+            "the pattern was compiled from a parse tree, and has no text to compile again.",
+            remedy="Save the re.Scanner that holds it, or a pattern made by re.compile.",
+        )
+    return NotImplemented
+
+
+def _scanner_reduce(session: Session, scanner: Any) -> Reduction:
+    state = stored_attributes(scanner)
+    arguments = (
+        type(scanner),
+        _known_base(type(scanner)),
+        scanner.lexicon,
+        state.pop("scanner").flags,
+    )
+    return new_as_base, arguments, state, None, None, set_attributes
+
+
+def _abc_state_reduce(session: Session, state: Any) -> Reduction:
+    """Outside its class, where `functools.wraps` may copy it, nothing reads it."""
+    return getattr, (Step(ABCMeta, ("Donor", (), {})), ABC_STATE)
+
+
 def _path_shape(describer: Describer, path: Any) -> Shape:
     is_standard = type(path).__module__.startswith("pathlib")
     return Shape("path", (type(path), str(path))) if is_standard else describer.reduced(path)
@@ -149,6 +175,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("pathlib.PurePath", "pathlib._local.PurePath"), _PATH),
     **dict.fromkeys(("threading.Event", "threading.Semaphore"), _COUNTING),
     **dict.fromkeys(("_json.Scanner", "_json.Encoder"), SHARED),
+    "_abc._abc_data": Kind(_abc_state_reduce, copy=share, copies_first=True),
     "_queue.SimpleQueue": _base(_simple_queue_reduce),
     "argparse.Namespace": InstanceKind(is_setting=True),
     "ast.AST": _base(_node_reduce, InstanceKind),
@@ -160,6 +187,8 @@ _KINDS: dict[str, Kind] = {
     "random.SystemRandom": Kind(
         lambda session, obj: (type(obj), ()), covers=lambda cls: cls.__module__ == "random"
     ),
+    "re.Pattern": InstanceKind(_pattern_reduce, supersedes="re"),
+    "re.Scanner": _base(_scanner_reduce, InstanceKind, role=Role.OPAQUE),
     "threading.Condition": _base(_condition_reduce),
 }
 

@@ -9,6 +9,7 @@ from itertools import islice
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
 from .._python import referents
+from .._rebuild.steps import last
 from .._types import Any
 from .storage import ATOMS, CONTAINERS
 
@@ -42,6 +43,17 @@ class Step:
     def __call__(self, *arguments: Any) -> Any:
         # Being callable lets a step stand as the function of another reduce value.
         raise TypeError("a step runs only when its stream is loaded")
+
+
+def then(obj: object, value: tuple[Any, ...], steps: list[Step]) -> tuple[Any, ...]:
+    """The reduce value of `obj`, with `steps` that run once it has its state."""
+    if not steps:
+        return value
+    make, arguments, state, items, pairs, setter = (*value, None, None, None, None)[:6]
+    if state is not None:
+        setter = setter or Step(getattr, (type(obj), "__setstate__"))
+        steps = [Step(setter, (obj, state)), *steps]
+    return make, arguments, steps, items, pairs, last
 
 
 def weigh(value: Any, nested: bool = False) -> int:

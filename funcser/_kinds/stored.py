@@ -34,7 +34,7 @@ def reducer_for(cls: Any, is_by_value: bool) -> Reduce | None:
         return _default_dict_reduce
     own = [base for base in cls.__mro__ if is_python_class(base) and base is not Counter]
     defined = {name for base in own for name in vars(base)}
-    if is_by_value and _is_named_tuple(cls):
+    if _is_named_tuple(cls) and (is_by_value or not accepts(cls.__new__, len(cls._fields))):
         defined.discard("__getnewargs__")
         if not cls.__dictoffset__ and HOOKS.isdisjoint(defined):
             return _tuple_reduce

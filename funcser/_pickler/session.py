@@ -74,8 +74,8 @@ class Session(Assembly):
     dispatch_table: Mapping[type, Any] = copyreg.dispatch_table
     # Whether what it remembers surely belongs to the stream being written.
     remembers = True
-    # Whether an object that a library owns may go by name.
-    asks_owners = True
+    # False for a copy, to which this process's handles and its libraries' objects are as any other.
+    leaves_the_process = True
     # The ids of exact containers that are registered or under a rule, which no hook would see.
     named_containers: Container[int] = ()
     stamps: Stamps | None = None
@@ -195,7 +195,7 @@ class Session(Assembly):
             by_value = self.is_by_value(cls) if is_by_value is None else is_by_value
             kind = kind_of(cls, table)
             reduce = kind.reducer(self, cls, by_value)
-            if not by_value and self.asks_owners:
+            if not by_value and self.leaves_the_process:
                 reduce = families.owned.by_owner(reduce, kind, cls)
             if not is_mutable_type(cls) and str(cls.__module__) in sys.stdlib_module_names:
                 _ONLY_READ[id(cls)] = cls

@@ -10,7 +10,7 @@ from .._rebuild.names import hidden_type, hidden_type_name, lookup, module, regi
 from .._registry import registrations
 from .._types import Any
 from .by_value import is_native
-from .locating import MAIN_MODULES, home_of, is_findable, namespace_of, public_home
+from .locating import MAIN_MODULES, any_home_of, home_of, is_findable, namespace_of, public_home
 from .protocol import Context, Plan, Refusal
 
 _ELSEWHERE = Refusal("importing its name does not give this object")
@@ -45,7 +45,7 @@ class ImportStrategy:
             return _hidden_plan(obj) if issubclass(type(obj), type) else _ELSEWHERE
         public = public_home(obj, home, qualname)
         is_global = issubclass(type(obj), type | FunctionType)
-        by_pickle = is_global and public == obj.__module__
+        by_pickle = is_global and type(obj.__module__) is str and public == obj.__module__
         return refuse_module(home, context) or ImportPlan(public, qualname, by_pickle)
 
 
@@ -69,6 +69,8 @@ def _hidden_plan(cls: type) -> Plan | Refusal:
         for value in list(namespace_of(sys.modules.get(cls.__module__)).values()):
             if type(value) is cls:
                 return Plan(type, (value,))
+    if is_native(cls) and (home := any_home_of(cls, cls.__name__)) and is_findable(home):
+        return ImportPlan(home, cls.__name__)
     return _ELSEWHERE
 
 

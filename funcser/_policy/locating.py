@@ -108,7 +108,12 @@ def home_of(obj: object, qualname: str) -> str | None:
     """The name of the module that holds `obj` at `qualname`, if there is one."""
     module = getattr(obj, "__module__", None)
     if isinstance(module, str):
-        return module if resolve(module, qualname) is obj else None
+        return str(module) if resolve(module, qualname) is obj else None
+    return any_home_of(obj, qualname)
+
+
+def any_home_of(obj: object, qualname: str) -> str | None:
+    """The first imported module that holds it, whatever it says of itself."""
     first = qualname.partition(".")[0]
     for name, candidate in list(sys.modules.items()):
         held = name not in MAIN_MODULES and first in namespace_of(candidate)

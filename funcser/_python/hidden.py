@@ -95,11 +95,11 @@ def cycle_parts(cycle: object) -> list[Any]:
 def _probe_local(read: Any) -> bool:
     used = _local()
     used.value = 1
-    return read(used) and not read(_local())
+    return read(used) == [{"value": 1}] and not any(read(_local()))
 
 
 @_tried_on(_probe_local)
-def has_thread_values(local: object) -> bool:
+def thread_values(local: object) -> list[dict[str, Any]]:
     # Among what it holds is a dict with each thread's own dict.
     tables = [part for part in referents(local) if type(part) is dict]
-    return any(values for table in tables for values in table.values())
+    return [values for table in tables for values in table.values()]

@@ -24,6 +24,7 @@ _TRAITS = {
     ".scope": ("scopes", "set_scope"),
     ".submodules": ("classes", "_do_nothing"),  # Loading them imported them.
     ".shares_state": ("classes", "_do_nothing"),
+    ".own_metaclass": ("classes", "_make_own_metaclass"),
     ".pydantic_generic": ("hints", "finish_pydantic_generic"),
     ".virtual_subclasses": ("classes", "_register_subclasses"),
     ".virtual_bases": ("classes", "_register_with_bases"),
@@ -76,6 +77,8 @@ def new_class(
 
 def _shell(meta: Any, name: str, bases: tuple[type, ...], layout: dict[str, Any]) -> type:
     space = {key: value for key, value in layout.items() if key not in _FOREIGN}
+    if ".maker" in space:
+        return space.pop(".maker")(meta, name, bases, space)  # type: ignore[no-any-return]
     native = next(base for base in meta.__mro__ if _constructs_natively(base))
     if native is not type:
         # A metaclass in C, such as ctypes', lays the class out; that cannot be cut short.
@@ -96,7 +99,7 @@ def _shell(meta: Any, name: str, bases: tuple[type, ...], layout: dict[str, Any]
     if "__doc__" not in layout:
         # It comes later, and must then take the place that it had among the attributes.
         (class_dict(cls) or {}).pop("__doc__", None)
-    if "__hash__" not in layout and "__hash__" in vars(cls):
+    if "__hash__" not in layout and vars(cls).get("__hash__", cls) is None:
         type.__delattr__(cls, "__hash__")
     if isinstance(cls, ABCMeta):
         # Without a registry of its own, registrations would land in a base's.
@@ -216,6 +219,10 @@ def _set_unresolved_annotations(cls: type, value: Any) -> None:
     from .annotations import set_unresolved
 
     set_unresolved(cls, {}, *value)
+
+
+def _make_own_metaclass(cls: type, value: None) -> None:
+    vars(object)["__class__"].__set__(cls, cls)
 
 
 def _do_nothing(cls: type, value: object) -> None:

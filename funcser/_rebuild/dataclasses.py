@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 from collections.abc import Callable
-from types import CellType, FunctionType
+from types import CellType, FunctionType, MemberDescriptorType
 from typing import Any
 
 from .._errors import DeserializeError
@@ -55,7 +55,8 @@ def make_init(cls: Any, trait: tuple[dict[str, Any], bool]) -> None:
     annotations = {name: kinds[each._field_type.name] for name, each in real.items()}
     extra = {"__post_init__": None} if has_post_init else {}
     options = {"frozen": cls.__dataclass_params__.frozen, "repr": False, "eq": False}
-    options["slots"] = bool(vars(cls).get("__slots__"))
+    # A slot has no class attribute to fall back on, so `__init__` must set even a default.
+    options["slots"] = any(type(getattr(cls, k, None)) is MemberDescriptorType for k in real)
     model = _model(cls, {k: copy.copy(v) for k, v in real.items()}, annotations, extra, options)
     init = _adopted(vars(model)["__init__"], model, cls)
     init.__annotations__ = {k: v.type for k, v in real.items() if v.init} | {"return": None}

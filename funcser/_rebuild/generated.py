@@ -43,3 +43,29 @@ def fx_state(target: Any, state: tuple[dict[str, Any], list[Any], Any, Any]) -> 
         )
     graph.set_codegen(generator)
     target.graph = graph
+
+
+@wire
+def keras_object(load: Any, archive: Any, custom: dict[str, Any]) -> Any:
+    with module("keras").saving.custom_object_scope(custom):
+        return load(archive)
+
+
+@wire
+def struct_class(
+    fields: dict[str, dict[str, Any]],
+    options: dict[str, Any],
+    meta: Any,
+    name: str,
+    bases: tuple[type, ...],
+    space: dict[str, Any],
+) -> Any:
+    """The fields' types come later, with the annotations: msgspec reads those at first use."""
+    field = module("msgspec").field
+    space = {key: value for key, value in space.items() if key != "__slots__"}
+    space |= {key: field(**given) for key, given in fields.items()}
+    space["__annotations__"] = dict.fromkeys(fields, object)
+    if "__post_init__" in space:
+        # The metaclass keeps what it finds now, and the method is yet to come.
+        space["__post_init__"] = lambda self: type(self).__post_init__(self)
+    return meta(name, bases, space, **options)

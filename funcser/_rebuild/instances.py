@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from .._python.frames import raise_if_interruption
 from .._types import Any
 from .._wire import wire
 from .steps import set_attributes
@@ -56,3 +59,30 @@ def fill_items(target: Any, contents: tuple[Any, dict[str, Any]]) -> None:
         base = native_owner(type(target), "extend")
         base.clear(target)
         base.extend(target, items)
+
+
+@wire
+def made_or_empty(cls: type, make: Any, arguments: tuple[Any, ...]) -> Any:
+    """`make` looks among its class's data for the object, which is not there while that loads."""
+    try:
+        made = make(*arguments)
+    except (AttributeError, LookupError, NameError, TypeError) as error:
+        raise_if_interruption(error)
+        made = None
+    return object.__new__(cls) if made is None else made
+
+
+@wire
+def fill_if_empty(obj: object, attributes: dict[str, Any]) -> None:
+    for name in attributes:
+        with suppress(AttributeError):
+            if object.__getattribute__(obj, name) is not getattr(type(obj), name, obj):
+                return
+    set_attributes(obj, attributes)
+
+
+@wire
+def set_state_among(obj: Any, state: tuple[Any, dict[str, Any]]) -> None:
+    """For a `__setstate__` that evaluates text among the globals of one of its nearest callers."""
+    call = "lambda *given: (lambda: (lambda: given[0].__setstate__(given[1]))())()"
+    eval(call, dict(state[1]))(obj, state[0])

@@ -19,7 +19,7 @@ ALL = "load copy restore"
 PRELUDE = """
 import _thread, argparse, array, ast, collections, contextlib, contextvars, copyreg, dataclasses
 import datetime, enum, fractions, functools, html.parser, io, itertools, json, logging, os, pathlib
-import queue, random, struct, sys, threading, types, typing, weakref
+import ctypes, queue, random, re, struct, sys, threading, types, typing, weakref
 import funcser
 
 class Plain:
@@ -165,6 +165,17 @@ SAMPLES = {
     "simple queue": Sample("queue.SimpleQueue()", "v.empty()"),
     "random": Sample("random.Random(n)", "v.random()"),
     "system random": Sample("random.SystemRandom()", "v.randrange(1)"),
+    "pattern": Sample("re.compile('a' * n)", "v.pattern"),
+    "scanner": Sample(
+        "re.Scanner([('a' * n, None)])", "v.scan('aa')[1], v.scanner.match('aa').end()"
+    ),
+    "abc state": Sample("vars(collections.abc.Sized)['_abc_impl']", "type(v).__name__"),
+    "C library": Sample("ctypes.CDLL(None)", "v.abs(-2)"),
+    "C function": Sample("ctypes.CDLL(None)[['abs', 'toupper'][n - 1]]", "v(97)"),
+    "C data": Sample("ctypes.c_int(n)", "v.value"),
+    "proxy object": Sample("wrapt.ObjectProxy([n])", "list(v)", "wrapt"),
+    "quantity": Sample("pint.Quantity(n, 'm')", "str(v)", "pint"),
+    "plum function": Sample("plum.Dispatcher()(adder(n))", "v(1)", "plum"),
     "portable": Sample("funcser.portable(adder(n))", "v(1)", rebuilt="load restore"),
     "numpy array": Sample("numpy.arange(4) * n", "v.tolist()", "numpy"),
     "numpy views": Sample(

@@ -18,7 +18,7 @@ from funcser._kinds.kind import Kind
 from funcser._kinds.lookup import families, family_of, kind_of
 from funcser._pickler.walk import TrialSession, walk
 
-SLOW = ("jax", "numba", "pandas", "pyfftw", "torch")
+SLOW = ("jax", "numba", "pandas", "pint", "plum", "pyfftw", "torch")
 MINOR = sys.version_info[1]
 
 
@@ -104,6 +104,8 @@ def test_every_kind_has_a_sample(space, tmp_path):
     ours = families.ours
     met.update((ours._STEP, ours._GLOBALS, ours._RESOURCE))
     met.add(families.ipython._SHELL)  # A process has one, so test_notebooks.py tries it.
+    # Slow to make, so tests/libraries tries them.
+    met.update((families.keras.SAVEABLE, families.statsmodels.MODEL_DATA))
     # Their samples need another Python.
     if MINOR < 12:
         met.add(families.hints._KINDS["TypeAliasType"])

@@ -1,0 +1,134 @@
+"""Instances whose class goes by value, and whose loading runs code that reads the class's data.
+
+That data is in the same payload and may hold the very instance, as `ROOT = Path()` does for a
+`Path.__setstate__` that reads ROOT. So the variables are set before `__setstate__` runs. A function
+that makes the instance has no such moment: if it fails, the instance is put back as it was stored.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from .._code.records import describe_code
+from .._policy.by_value import ValuePlan
+from .._python import referents
+from .._python.classes import functions_in
+from .._rebuild.classes import fill_class
+from .._rebuild.functions import fill
+from .._rebuild.instances import fill_if_empty, made_or_empty
+from .._rebuild.steps import last
+from .kind import Reduce, Reduction, Session
+from .steps import DATA, NEW_OBJECT, Step, then, weigh
+from .storage import ATOMS, native_base, stored_attributes
+
+_MOST_OBJECTS = 100_000
+
+
+class _Needs:
+    """The variables that some hooks read, and the ids of the instances of `cls` in them."""
+
+    def __init__(self, session: Session, cls: type, hooks: Iterable[object]) -> None:
+        # Each is a step that sets a variable, short of being made: its function, owner, key, value.
+        self.variables: list[tuple[Any, object, str, object]] = []
+        self.is_unset = True
+        pending = [each for hook in hooks for each in functions_in(hook).values()]
+        seen = set(map(id, pending))
+        for function in pending:
+            for variable in _read_by(session, function, cls):
+                value = variable[3]
+                helpers = [f for f in functions_in(value).values() if id(f) not in seen]
+                seen.update(map(id, helpers))
+                pending += helpers
+                if weigh(value) == DATA and not functions_in(value):
+                    self.variables.append(variable)
+        self.held = _instances_in([variable[3] for variable in self.variables], cls)
+
+    def steps(self) -> list[Step]:
+        return [Step(setter, (owner, {key: value})) for setter, owner, key, value in self.variables]
+
+
+def _read_by(session: Session, function: FunctionType, cls: type) -> list[Any]:
+    found: list[Any] = []
+    words = None  # A library's `__setstate__` may read anything of the class, as dataclasses' does.
+    if type(session.choose(function).plan) is ValuePlan:
+        words = describe_code(function.__code__, function).words
+        variables = session.contents(function).items()
+        found += [(fill, function, key, value) for key, value in variables if key[0] != "."]
+    elif function is not getattr(cls, "__setstate__", None):
+        return found
+    for base in filter(session.is_by_value, cls.__mro__[:-1]):
+        for key, value in session.contents(base).items():
+            if key in vars(base) and (not functions_in(value) if words is None else key in words):
+                found.append((fill_class, base, key, value))
+    return found
+
+
+def _instances_in(level: list[Any], cls: type) -> set[int]:
+    seen: dict[int, object] = {}
+    while level and len(seen) < _MOST_OBJECTS:
+        new = {
+            id(each): each
+            for each in level[:_MOST_OBJECTS]
+            if id(type(each)) not in ATOMS
+            and id(each) not in seen
+            and not issubclass(type(each), (type, FunctionType, ModuleType))
+        }
+        seen.update(new)
+        level = referents(*new.values())
+    return {key for key, each in seen.items() if type(each) is cls}
+
+
+def _makers(cls: Any, make: Any) -> list[Any]:
+    """The functions that run when the reader calls `make`."""
+    if getattr(make, "__name__", None) in (NEW_OBJECT.__name__, "__newobj_ex__"):
+        return [cls.__new__]
+    if make is cls:
+        return [cls.__new__, cls.__init__]
+    function = make.__func__ if type(make) is MethodType else make
+    return [function] if getattr(function, "__module__", None) == cls.__module__ else []
+
+
+def with_needs_met(usual: Reduce, cls: Any) -> Reduce:
+    known: dict[tuple[int, ...], _Needs] = {}
+
+    def needs_of(session: Session, hooks: list[Any]) -> _Needs:
+        key = tuple(id(hook.__code__) for hook in hooks if type(hook) is FunctionType)
+        if key not in known or not session.remembers:
+            known[key] = _Needs(session, cls, hooks)
+        return known[key]
+
+    def reduce(session: Session, obj: Any) -> Reduction:
+        value = usual(session, obj)
+        if not session.is_sent:
+            return value
+        value = session.own_reduction(obj) if value is NotImplemented else value
+        if type(value) is not tuple or len(value) < 2:
+            return value
+        if len(value) > 2 and value[2] is not None:
+            needs = needs_of(session, [getattr(cls, "__setstate__", None)])
+            if needs.variables and (needs.is_unset or id(obj) in needs.held):
+                needs.is_unset = False
+                value = (*value[:2], Step(last, (*needs.steps(), value[2])), *value[3:])
+        if id(obj) in needs_of(session, _makers(cls, value[0])).held:
+            return with_fallback(session, obj, value)
+        return value
+
+    return reduce
+
+
+def with_fallback(session: Session, obj: Any, value: Reduction) -> Reduction:
+    cls, attributes = type(obj), stored_attributes(obj)
+    has_state = len(value) > 2 and value[2] is not None
+    steps = [] if has_state else [Step(fill_if_empty, (obj, attributes))]
+    is_storable = has_state or all(map(session.can_save, attributes.values()))
+    if native_base(cls) is object and is_storable:
+        return then(obj, (made_or_empty, (cls, *value[:2]), *value[2:]), steps)
+    session.warn(
+        obj,
+        "the code that makes it again reads a variable that holds this very object, so the load "
+        "will fail unless the reader has the class already.",
+        "Have __reduce__ give a function that makes the object without looking it up.",
+    )
+    return value
