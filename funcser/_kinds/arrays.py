@@ -6,11 +6,16 @@ from collections.abc import Callable, Iterator
 from math import prod
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from .._python.frames import Tolerate
 from .kind import Kind
 from .lookup import family_of
+from .savers import Extras
 from .storage import Edge, Role
-from .windows import Window
+from .windows import CPU, Window, borrow
+
+_SAMPLED_BYTES = 128
 
 
 class ArrayKind(Kind):
@@ -18,6 +23,8 @@ class ArrayKind(Kind):
     copies_first = True
     # What a live array must have in common with the saved one.
     traits: tuple[str, ...] = ("shape", "dtype")
+    # What it holds beside its values, as a tensor does a gradient.
+    extras: Extras | None = None
 
     def fill(self, live: Any, saved: Any) -> None:
         raise NotImplementedError
@@ -42,6 +49,43 @@ class ArrayKind(Kind):
             count = int(((left != right) & ((left == left) | (right == right))).sum())
             return f"{count} of {prod(left.shape)} items differ" if count else ""
         return ""
+
+    def outline(self, obj: Any) -> str:
+        """Equal for two arrays that differ only in their values."""
+        with Tolerate():  # A ragged or lazy one has no shape.
+            return " ".join(
+                [str(tuple(obj.shape)), *(str(getattr(obj, n)) for n in self.traits[1:])]
+            )
+        return type(obj).__name__
+
+    def digest(self, obj: Any, most_bytes: int) -> str:
+        """Of its values; empty if they take more bytes than that, or are not at hand."""
+        memory = self._memory(obj, most_bytes)
+        return "" if memory is None else xxh3_64_hexdigest(memory)
+
+    def sample(self, obj: Any) -> str:
+        """A digest of a few bytes from all over it; empty if they are not at hand."""
+        memory = self._memory(obj, 1 << 62)
+        step = 1 if memory is None else len(memory) // _SAMPLED_BYTES | 1
+        return "" if memory is None else xxh3_64_hexdigest(bytes(memory[::step]))
+
+    def _memory(self, obj: Any, most_bytes: int) -> memoryview | None:
+        window = self.window(obj)
+        if not window or window.device != CPU or not window.address or window.size() > most_bytes:
+            return None
+        if window.has_gaps() or getattr(obj.dtype, "hasobject", False):
+            return None
+        return memoryview(borrow(*window.bounds(), obj)).cast("B")
+
+    def memory_owner(self, obj: Any) -> object:
+        """What lives for as long as anything shows its memory. None if that is not known."""
+        while (base := getattr(obj, "base", None)) is not None:
+            obj = base
+        return obj
+
+    def can_take(self, live: Any, saved: Any) -> bool:
+        """Whether `fill` can be used, given that the two fit."""
+        return self.is_writable(live)
 
     def is_read_only(self, obj: Any) -> bool:
         return False

@@ -53,6 +53,14 @@ def user_stacklevel() -> int:
     return level
 
 
+def user_code() -> object:
+    """The code of the nearest call that is not ours."""
+    for frame in _callers():
+        if not str(frame.f_globals.get("__name__")).startswith("funcser."):
+            return frame.f_code
+    return None
+
+
 def library_calls(modules: Container[str], depth: int = 1) -> list[FrameType]:
     """The unbroken run of calls inside `modules` that led to the asker, innermost first."""
     found = []
