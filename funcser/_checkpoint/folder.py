@@ -1,4 +1,11 @@
-"""A folder of numbered checkpoints, which several processes may write."""
+"""A folder of numbered checkpoints, on disk or behind a URL, which several processes may write.
+
+One that several ranks saved is more than one file:
+
+    ckpt-7                  the rank that came first
+    ckpt-7.rank-1.SAVE      each other rank; SAVE tells this save from any other with its number
+    ckpt-7.ranks-2.SAVE     empty, and written first: how many ranks are needed
+"""
 
 from __future__ import annotations
 
@@ -10,51 +17,129 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
-from .._envelope.atomic import atomic_file
+from .._envelope.places import locate, writing
 
-_NAME = re.compile(r"ckpt-([1-9][0-9]*)")
 _METRICS = "metrics.json"
+_ENDING = r"(?:\.(rank|ranks)-([0-9]+)\.([0-9a-f]+))?"
+
+
+class Files:
+    """What a folder holds under one checkpoint's name."""
+
+    def __init__(self) -> None:
+        self.has_first = False
+        self.endings: list[str] = []
+        # By save: the ranks that have a file of their own, and how many ranks are needed in all.
+        self.ranks: dict[str, list[int]] = {}
+        self.needed: dict[str, int] = {}
+
+    def add(self, found: re.Match[str]) -> None:
+        sort, number, save = found.groups()[-3:]
+        if sort is None:
+            self.has_first = True
+            return
+        self.endings.append(f".{sort}-{number}.{save}")
+        if sort == "rank":
+            self.ranks.setdefault(save, []).append(int(number))
+        else:
+            self.needed[save] = max(int(number), self.needed.get(save, 0))
+
+    def lacking(self, save: str) -> int:
+        """How many ranks have yet to finish."""
+        return max(0, self.needed.get(save, 1) - self.has_first - len(self.ranks.get(save, ())))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.has_first and not (self.needed and all(map(self.lacking, self.needed)))
 
 
 class Folder:
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, stem: str = "ckpt") -> None:
+        self.path, self.stem, self.is_url = path, stem, "://" in path
+
+    @classmethod
+    def of(cls, path: str) -> Folder:
+        """The folder that `path` is in. Its stem is the last part of `path`."""
+        if "://" in path:
+            folder, _, stem = path.rpartition("/")
+            return cls(folder + "/" if folder.endswith(":/") else folder, stem)
+        return cls(*os.path.split(os.path.abspath(path)))
+
+    def named(self, name: str) -> str:
+        if self.is_url:
+            return self.path + name if self.path.endswith("/") else f"{self.path}/{name}"
+        return os.path.join(self.path, name)
 
     def file(self, number: int) -> str:
-        return os.path.join(self.path, f"ckpt-{number}")
+        return self.named(f"{self.stem}-{number}")
 
-    def numbers(self) -> list[int]:
+    def names(self) -> list[str]:
+        place = locate(self.path)
         try:
-            names = os.listdir(self.path)
+            return os.listdir(place) if isinstance(place, str) else place.names()
         except FileNotFoundError:
             return []
-        return sorted(int(found[1]) for found in map(_NAME.fullmatch, names) if found)
+
+    def make(self) -> None:
+        if isinstance(place := locate(self.path), str):
+            os.makedirs(place, exist_ok=True)
+        else:
+            place.make_folder()
+
+    def listing(self) -> dict[int, Files]:
+        """By number, oldest first, whether whole or not."""
+        pattern = re.compile(re.escape(self.stem) + "-([1-9][0-9]*)" + _ENDING)
+        listing: dict[int, Files] = {}
+        for found in filter(None, map(pattern.fullmatch, self.names())):
+            listing.setdefault(int(found[1]), Files()).add(found)
+        return dict(sorted(listing.items()))
+
+    def files_of_stem(self) -> Files:
+        files = Files()
+        for found in map(re.compile(re.escape(self.stem) + _ENDING).fullmatch, self.names()):
+            if found:
+                files.add(found)
+        return files
+
+    def numbers(self) -> list[int]:
+        return [number for number, files in self.listing().items() if files.is_whole]
+
+    def next_number(self, least: int) -> int:
+        """Past those that were never finished too: a file of theirs must not pass for a new one."""
+        return max(least, max(self.listing(), default=0) + 1)
 
     def metrics(self) -> dict[int, float]:
+        place = locate(path := self.named(_METRICS))
         try:
-            with open(os.path.join(self.path, _METRICS), "rb") as file:
-                return {int(number): float(value) for number, value in json.load(file).items()}
+            if isinstance(place, str):
+                with open(place, "rb") as file:
+                    text = file.read()
+            else:
+                text = place.read_past_caches()
+            return {int(number): float(value) for number, value in json.loads(text).items()}
         except FileNotFoundError:
             return {}
         except (ValueError, TypeError, AttributeError) as error:
             raise ValueError(
-                f"{file.name} is damaged, so the best checkpoint is unknown: mend or delete it"
+                f"{path} is damaged, so the best checkpoint is unknown: mend or delete it"
             ) from error
 
     def record(self, number: int, metric: float | None) -> None:
         """Comes before the checkpoint's own file, lest a kill leave the best one unmarked."""
-        old, present = self.metrics(), set(self.numbers())
+        old = self.metrics()
+        present = self.listing().keys() - {number} if old else ()
         new = {each: value for each, value in old.items() if each in present}
         if metric is not None and not math.isnan(metric):
             new[number] = metric
         if new.get(number) != old.get(number):
-            with atomic_file(os.path.join(self.path, _METRICS)) as file:
-                file.write(json.dumps(new).encode())
+            with writing(self.named(_METRICS)) as write:
+                write(json.dumps(new).encode())
 
-    def remove(self, numbers: Iterable[int]) -> None:
-        for number in numbers:
+    def remove(self, number: int, endings: Iterable[str]) -> None:
+        for ending in endings:
+            place = locate(self.file(number) + ending)
             with suppress(FileNotFoundError):
-                os.unlink(self.file(number))
+                os.unlink(place) if isinstance(place, str) else place.remove()
 
 
 class Lock:
@@ -64,12 +149,13 @@ class Lock:
     """
 
     def __init__(self, folder: Folder) -> None:
-        os.makedirs(folder.path, exist_ok=True)
-        if sys.platform == "win32":
+        folder.make()
+        place = locate(folder.path)
+        if sys.platform == "win32" or not isinstance(place, str):
             return
         import fcntl
 
-        descriptor = _held[self] = os.open(folder.path, os.O_RDONLY)
+        descriptor = _held[self] = os.open(place, os.O_RDONLY)
         try:
             with suppress(OSError):
                 fcntl.flock(descriptor, fcntl.LOCK_EX)

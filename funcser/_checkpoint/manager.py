@@ -8,23 +8,29 @@ import threading
 import time
 import warnings
 import weakref
+from functools import partial
 from typing import Any, Literal
 
 from .._envelope import files
 from .._envelope.compression import level_of
-from .._envelope.contents import Contents
+from .._envelope.contents import Contents, Kept
 from .._envelope.layout import SignatureError, checked_key
+from .._envelope.places import locate
 from .._errors import CorruptError
 from .._policy.policy import Policy, checked
 from . import preemption
-from .checkpoint import Checkpoint, Code, check_code, contents_of, load, restore_from
-from .folder import Folder, Lock
+from .checkpoint import Checkpoint, Code, check_code, contents_of, restore_from
+from .folder import Folder
+from .polls import Polls
+from .rounds import Round, Turn
+from .sources import Source
 from .status import LoadStatus
 
 
 class CheckpointManager:
     """Saves a checkpoint as `ckpt-1`, `ckpt-2`, ... in a folder, and deletes the old ones.
 
+    directory: a folder, or an fsspec URL. The ranks of a torch.distributed job may share it.
     max_to_keep: how many of the newest to keep; None keeps all.
     keep_every: also keep each whose number is a multiple of this.
     keep_best: also keep the one with the "min" or the "max" `metric`.
@@ -58,17 +64,21 @@ class CheckpointManager:
             raise ValueError(f'keep_best must be "min" or "max", not {keep_best!r}')
         if save_every_seconds is not None and not save_every_seconds >= 0:
             raise ValueError(f"save_every_seconds cannot be {save_every_seconds!r}")
-        if "://" in os.fsdecode(directory):
-            raise ValueError("a manager needs a local or mounted folder, not a URL")
         level_of(compress)
-        self.checkpoint, self.directory = checkpoint, os.path.abspath(os.fsdecode(directory))
+        path = os.fsdecode(directory)
+        self.checkpoint, self.directory = (
+            checkpoint,
+            path if "://" in path else os.path.abspath(path),
+        )
+        locate(self.directory)  # A URL that fsspec does not know fails now, not hours later.
         self._folder = Folder(self.directory)
         self._max_to_keep = _positive("max_to_keep", max_to_keep)
         self._keep_every = _positive("keep_every", keep_every)
         self._sign = 1 if keep_best == "min" else -1
         self._save_every, self._seconds = _positive("save_every", save_every), save_every_seconds
         self._policy, self._key, self._compress = checked(policy), checked_key(key), compress
-        self._background = background
+        self._background, self._kept = background, Kept()
+        self._polls = Polls(self.directory)
         self._damaged: set[int] = set()
         self._thread: threading.Thread | None = None
         self._failures: list[BaseException] = []
@@ -98,7 +108,7 @@ class CheckpointManager:
     def preempted(self) -> bool:
         """Whether SIGTERM has come. The loop should then `maybe_save` and stop."""
         self._is_polled = True
-        return self._signals() > 0
+        return self._polls.agree(self._signals() > 0)
 
     def save(self, *, metric: float | None = None, background: bool | None = None) -> str:
         """Save now, and return the path. First raises the error of an earlier background save."""
@@ -116,25 +126,31 @@ class CheckpointManager:
         is_urgent = signals > self._signals_served
         in_background = (self._background if background is None else background) and not is_urgent
         self.wait()
-        lock = Lock(self._folder)
+        turn = self._begin()
+        number = turn.number
         try:
-            number = max([self.checkpoint.save_counter, *self._folder.numbers()]) + 1
             contents = contents_of(self.checkpoint, number, self._policy)
             if in_background:
-                arguments = (lock, contents.snapshot(), number, metric)
+                arguments = (turn, contents.snapshot(self._kept), metric)
                 thread = threading.Thread(target=self._write_behind, args=arguments)
                 thread.start()
                 self._thread = thread
             else:
-                self._write(contents, number, metric)
+                self._write(turn, contents, metric)
         finally:
             if self._thread is None:
-                lock.release()
+                turn.end()
         self.checkpoint.save_counter = number
         self._calls, self._saved_at, self._signals_served = 0, time.monotonic(), signals
         if is_urgent and not self._is_polled and preemption.would_have_terminated():
             preemption.terminate()  # This loop never asks, so it would never stop.
         return self._folder.file(number)
+
+    def _begin(self) -> Turn | Round:
+        least, group = self.checkpoint.save_counter + 1, self._polls.group()
+        if group is None:
+            return Turn(self._folder, least)
+        return Round(group, self._folder, self._folder.next_number(least))
 
     def maybe_save(self, *, metric: float | None = None) -> str | None:
         """Call it between steps. Saves if SIGTERM has come or a save is due, else returns None."""
@@ -145,7 +161,7 @@ class CheckpointManager:
             or (self._save_every is not None and self._calls >= self._save_every)
             or (self._seconds is not None and time.monotonic() - self._saved_at >= self._seconds)
         )
-        return self.save(metric=metric) if is_due else None
+        return self.save(metric=metric) if self._polls.agree(is_due, ends_step=True) else None
 
     def wait(self) -> None:
         """Wait for the background save, if there is one, and raise its error, if it has one."""
@@ -160,12 +176,25 @@ class CheckpointManager:
         try:
             self.wait()
         finally:
+            self._kept = Kept()
             if self._flag is not None:
                 self._flag.close()
 
     def __getstate__(self) -> dict[str, Any]:
         # A saved function may use its script's manager, and the key must not land in the file.
-        return {**vars(self), "_key": None, "_thread": None, "_flag": None, "_failures": []}
+        state: dict[str, Any] = {
+            **vars(self),
+            "_key": None,
+            "_thread": None,
+            "_flag": None,
+            "_failures": [],
+        }
+        return {k: v for k, v in state.items() if k not in ("_folder", "_kept", "_polls")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._folder, self._kept = Folder(self.directory), Kept()
+        self._polls = Polls(self.directory, is_copy=True)
 
     def __enter__(self) -> CheckpointManager:
         return self
@@ -184,7 +213,7 @@ class CheckpointManager:
         while numbers := [n for n in self._folder.numbers() if n not in errors and n not in gone]:
             path = self._folder.file(numbers[-1])
             try:
-                saved = load(
+                source = Source(
                     path, self._policy, key=self._key, mmap=mmap, map_location=map_location
                 )
             except FileNotFoundError:
@@ -196,7 +225,10 @@ class CheckpointManager:
                 for number, why in errors.items():
                     skipped = self._folder.file(number)
                     warnings.warn(f"skipped the damaged checkpoint {skipped}: {why}", stacklevel=2)
-                return restore_from(self.checkpoint, saved, path, code)
+                with source.stage.in_use(lambda: None):
+                    return restore_from(
+                        self.checkpoint, source.load(vars(self.checkpoint)), path, code
+                    )
         if errors:
             raise self._all_damaged(errors)
         return None
@@ -209,7 +241,7 @@ class CheckpointManager:
         return kind("\n  ".join([f"every checkpoint in {self.directory} {heading}", *lines]))
 
     def _signals(self) -> int:
-        return 0 if self._flag is None else self._flag.count
+        return 0 if self._flag is None else self._polls.signals(self._flag.count)
 
     def _sound_numbers(self) -> list[int]:
         return [number for number in self._folder.numbers() if number not in self._damaged]
@@ -219,24 +251,33 @@ class CheckpointManager:
         rated = [number for number in numbers if number in metrics]
         return min(rated, key=lambda number: self._sign * metrics[number], default=None)
 
-    def _write_behind(self, lock: Lock, *what: Any) -> None:
+    def _write_behind(self, turn: Turn | Round, *what: Any) -> None:
         try:
-            self._write(*what)
+            self._write(turn, *what)
         except BaseException as error:
             self._failures.append(error)
         finally:
-            lock.release()
+            turn.end()
 
-    def _write(self, contents: Contents, number: int, metric: float | None) -> None:
-        self._folder.record(number, metric)
-        files.write(contents, self._folder.file(number), key=self._key, compress=self._compress)
-        self._damaged.discard(number)
+    def _write(self, turn: Turn | Round, contents: Contents, metric: float | None) -> None:
+        turn.gather(contents)
+        if turn.gives_metric:
+            self._folder.record(turn.number, metric)
+        turn.write(contents, partial(files.write, key=self._key, compress=self._compress))
+        self._damaged.discard(turn.number)
         if self._max_to_keep is not None:
-            sound = self._sound_numbers()
-            kept = {*sound[-self._max_to_keep :], self._best_of(sound)}
-            if self._keep_every is not None:
-                kept.update(each for each in sound if each % self._keep_every == 0)
-            self._folder.remove(n for n in self._folder.numbers() if n < number and n not in kept)
+            self._remove_old(turn, self._max_to_keep)
+
+    def _remove_old(self, turn: Turn | Round, count: int) -> None:
+        listing = self._folder.listing()
+        sound = [n for n, each in listing.items() if each.is_whole and n not in self._damaged]
+        kept = {*sound[-count:], self._best_of(sound)}
+        if self._keep_every is not None:
+            kept.update(each for each in sound if each % self._keep_every == 0)
+        # One that is not whole may yet become so, until a later one is.
+        end = min(turn.number, max(sound, default=0))
+        for number in [n for n in listing if n < end and n not in kept]:
+            self._folder.remove(number, ["", *(listing[number].endings if turn.is_lead else ())])
 
 
 def _positive(name: str, value: int | None) -> int | None:

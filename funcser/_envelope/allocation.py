@@ -12,7 +12,7 @@ from .layout import ALIGNMENT
 
 _SMALLEST_MAP = 4 << 20
 # Without it Linux refuses a private map that is larger than memory. Named only from 3.13.
-_NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
+NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
 
 
 def allocate(size: int) -> memoryview:
@@ -32,14 +32,18 @@ def allocate(size: int) -> memoryview:
     return memoryview(pages)
 
 
+def is_on_disk(file: Any) -> bool:
+    # A file that decompresses has a descriptor too, but of other bytes.
+    return isinstance(getattr(file, "raw", file), io.FileIO)
+
+
 def map_file(file: Any) -> memoryview | None:
     """The whole file, copied page by page as it is written to; None if it cannot be mapped."""
-    # A file that decompresses has a descriptor too, but of other bytes.
-    if not isinstance(getattr(file, "raw", file), io.FileIO):
+    if not is_on_disk(file):
         return None
     try:
-        if _NO_RESERVE:
-            return memoryview(mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE | _NO_RESERVE))
+        if NO_RESERVE:
+            return memoryview(mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE | NO_RESERVE))
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
     except (OSError, ValueError):
         return None

@@ -6,6 +6,7 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from .._policy.policy import Policy, checked
+from .._python.frames import user_stacklevel
 from .._python.versions import PYTHON
 from .compression import compressor, level_of
 from .layout import checked_key
@@ -99,17 +100,20 @@ def restore(
         raise ValueError("verify=False needs mmap=True and no key: a signature covers every byte")
     with reading(path) as file:
         reader = Reader(file, secret)
-        mapped = _mapped(file, reader) if mmap and reader.entries else None
+        whole = mapped(file, reader) if mmap and reader.entries else None
         with meter(progress, "restoring", reader.content_size) as reader.advance:
-            stream, buffers = reader.load(mapped, verify)
+            stream, buffers = reader.load(whole, verify)
     return run(stream, buffers, reader.fields, policy, load_options(map_location, placeholders))
 
 
-def _mapped(file: Any, reader: Reader) -> memoryview | None:
+def mapped(file: Any, reader: Reader) -> memoryview | None:
     from .allocation import map_file
 
-    mapped = None if reader.is_compressed else map_file(file)
-    if mapped is None:
+    whole = None if reader.is_compressed else map_file(file)
+    if whole is None:
         why = "is compressed" if reader.is_compressed else "is not a local file that can be mapped"
-        warnings.warn(f"mmap=True has no effect: the payload {why}, so it is read", stacklevel=3)
-    return mapped
+        warnings.warn(
+            f"mmap=True has no effect: the payload {why}, so it is read",
+            stacklevel=user_stacklevel(),
+        )
+    return whole

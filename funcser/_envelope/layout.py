@@ -10,7 +10,7 @@ from .._errors import CorruptError, DeserializeError
 
 MAGIC = b"\x89funcser"
 VERSION = 1
-SIGNED, ZSTD = 1, 2
+SIGNED, ZSTD, SHARES = 1, 2, 16
 
 # Magic, version, flags, manifest size, stream size, buffer count, checksum of the index.
 FIELDS = Struct("<8sHHIQQ8s")
@@ -19,7 +19,9 @@ HEADER_SIZE = FIELDS.size + CHECKSUM_SIZE
 
 # A buffer's size, and what the stream expects it as.
 ENTRY = Struct("<QB")
-MEMORY, BYTES, BYTEARRAY = range(3)
+MEMORY, BYTES, BYTEARRAY, SHARED = range(4)
+# What a shared buffer holds: the number of a buffer in the first rank's file.
+REFERENCE = Struct("<Q")
 
 ALIGNMENT = 64
 BLOCK_SIZE = 1 << 20
@@ -47,7 +49,7 @@ def unpack_header(header: bytes) -> tuple[int, int, int, int, bytes]:
     if xxh3_64_digest(header[: FIELDS.size]) != header[FIELDS.size :]:
         raise damaged("its header's checksum does not match")
     _, version, flags, manifest_size, stream_size, count, checksum = FIELDS.unpack_from(header)
-    if version > VERSION or flags & ~(SIGNED | ZSTD):
+    if version > VERSION or flags & ~(SIGNED | ZSTD | SHARES):
         raise DeserializeError(
             f"a newer funcser wrote this payload (format version {version}, flags {flags:#x}), "
             f"and this one reads up to version {VERSION}: upgrade funcser"

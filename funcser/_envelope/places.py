@@ -81,6 +81,15 @@ def locate(place: Any) -> str | Url:
     return url.path if url.is_local else url
 
 
+def stamp_of(path: str) -> str:
+    """It changes when the file does."""
+    place = locate(path)
+    if not isinstance(place, str):
+        return place.stamp()
+    status = os.stat(place)
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
 def _descriptor_named(path: str) -> int | None:
     """The open descriptor that a path such as /dev/stdout leads to. It may be of a plain file."""
     for _ in range(_MOST_LINKS):

@@ -12,6 +12,8 @@ from . import layout, manifest
 from .digests import Digests
 from .layout import BLOCK_PREFIX, BLOCK_SIZE, CHECKSUM_SIZE, ENTRY, SIGNATURE_SIZE, damaged
 
+Keep = Callable[[int, Iterator[bytes]], Any]
+
 _LARGEST_FRAME = 2 * BLOCK_SIZE
 
 
@@ -64,9 +66,11 @@ class Reader:
         if xxh3_64_digest(index) != checksum:
             raise damaged("its manifest's checksum does not match")
         self._head = header + index
-        self.fields = manifest.decode(index[:manifest_size])
+        self.manifest, self.shares = index[:manifest_size], bool(flags & layout.SHARES)
+        self.fields = manifest.decode(self.manifest)
         self.entries: list[tuple[int, int]] = list(ENTRY.iter_unpack(index[manifest_size:]))
-        if any(kind > layout.BYTEARRAY or not size for size, kind in self.entries):
+        last_kind = layout.SHARED if self.shares else layout.BYTEARRAY
+        if any(kind > last_kind or not size for size, kind in self.entries):
             raise damaged("its table of buffers is malformed")
         self._check_size()
         if key is not None and not self.is_signed:
@@ -91,6 +95,17 @@ class Reader:
 
         Without `check`, the buffers are taken on trust.
         """
+        if self.shares:
+            raise DeserializeError(
+                "this is one rank's part of a checkpoint, and some of its arrays are in another "
+                "file. Give Checkpoint.restore the path without its '.rank-' ending."
+            )
+        return self.parts(mapped, check)
+
+    def parts(
+        self, mapped: memoryview | None = None, check: bool = True, keep: Keep | None = None
+    ) -> tuple[Any, list[Any]]:
+        """Like `load`. What `keep` makes of an array's position and blocks stands for it."""
         try:
             if self.is_compressed:
                 # The decompressor sees only bytes that are known to be intact.
@@ -100,7 +115,7 @@ class Reader:
             self._rewind(self._head)
             stream = self._value(self.stream_size, layout.BYTES)
             self._end_stream()
-            buffers = [self._buffer(size, kind, mapped, check) for size, kind in self.entries]
+            buffers = [self._buffer(*entry, mapped, check, keep) for entry in self.entries]
         except MemoryError:
             raise DeserializeError(
                 f"there is not enough memory for the payload's {self.content_size:,} bytes. "
@@ -149,8 +164,14 @@ class Reader:
         self._end()
         return kept
 
-    def _buffer(self, size: int, kind: int, mapped: memoryview | None, check: bool) -> Any:
+    def _buffer(
+        self, size: int, kind: int, mapped: memoryview | None, check: bool, keep: Keep | None
+    ) -> Any:
         self._align()
+        if keep is not None and kind == layout.MEMORY:
+            stored = (block for block, _ in self._blocks(size))
+            blocks = self._decompressed(size) if self.is_compressed else stored
+            return keep(self._start + self._position, blocks)
         if mapped is None or kind != layout.MEMORY:
             return self._value(size, kind)
         start = self._start + self._position

@@ -54,6 +54,10 @@ class Url:
         self._forget_listing()
         return bytes(self.system.cat_file(self.path))
 
+    def stamp(self) -> str:
+        self._forget_listing()
+        return str(self.system.ukey(self.path))
+
     def names(self) -> list[str]:
         """What this folder holds now."""
         self.system.invalidate_cache(self.path)

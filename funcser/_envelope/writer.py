@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterable, Iterator
 from .._types import Any
 from .contents import Contents, pieces_of
 from .digests import Digests
-from .layout import ALIGNMENT, BLOCK_PREFIX, BLOCK_SIZE, ENTRY, SIGNED, ZSTD, pack_header
+from .layout import (
+    ALIGNMENT,
+    BLOCK_PREFIX,
+    BLOCK_SIZE,
+    ENTRY,
+    SHARED,
+    SHARES,
+    SIGNED,
+    ZSTD,
+    pack_header,
+)
 
 
 class Writer:
@@ -27,7 +37,8 @@ class Writer:
     def seal(self, contents: Contents) -> None:
         table = b"".join([ENTRY.pack(each.nbytes, kind) for kind, each in contents.buffers])
         stream_size = sum(map(len, contents.chunks))
-        header = pack_header(self._flags, contents.manifest, table, stream_size)
+        shares = SHARES * any(kind == SHARED for kind, _ in contents.buffers)
+        header = pack_header(self._flags | shares, contents.manifest, table, stream_size)
         self._put(header + contents.manifest + table)
         self._section(contents.chunks)
         if contents.buffers:

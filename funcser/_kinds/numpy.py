@@ -19,6 +19,7 @@ from .arrays import ArrayKind
 from .kind import Copy, Describer, Reduce, Reduction, Session, by_base
 from .numpy_copies import copy_array
 from .numpy_values import NUMERIC, has_own_hooks, simple_name, spec_of, unless_guest, values_of
+from .pieces import pieces
 from .shapes import Shape, pairs
 from .sharing import Member, Region, sharing_of
 from .steps import Step
@@ -247,7 +248,12 @@ class _ArrayKind(ArrayKind):
         return bool(left.tobytes() == right.tobytes())
 
     def fill(self, live: Any, saved: Any) -> None:
-        np.copyto(live, saved)
+        if isinstance(live, np.memmap) or type(live) is np.ndarray:
+            target, source = np.asarray(live), np.asarray(saved)
+            for piece in pieces(self.window(saved) if live.shape == saved.shape else None):
+                np.copyto(target[piece], source[piece])
+        else:
+            np.copyto(live, saved)
         if isinstance(live, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
             vars(live).update(_mask=np.ma.getmask(saved).copy(), _sharedmask=False)
 

@@ -24,6 +24,7 @@ from .arrays import ArrayKind
 from .devices import DeviceMemory, carried_from_device
 from .instances import INSTANCE, InstanceKind
 from .kind import Copier, Describer, Kind, Reduce, Reduction, Session, Task, by_base, share
+from .pieces import pieces
 from .savers import Saver
 from .shapes import Shape, pairs
 from .sharing import Member, Region, sharing_of
@@ -153,7 +154,7 @@ class _TensorMemory(DeviceMemory):
         return super().host_memory(size)
 
 
-class _TensorKind(ArrayKind):
+class TensorKind(ArrayKind):
     traits = ("shape", "dtype", "layout")
 
     def covers(self, cls: Any) -> bool:
@@ -203,7 +204,8 @@ class _TensorKind(ArrayKind):
         )
 
     def window(self, obj: Any) -> Window | None:
-        return _member(obj).window if self._has_items(obj) and obj.numel() else None
+        with torch._C.DisableTorchFunction():  # Asking must not move one that waits on the host.
+            return _member(obj).window if self._has_items(obj) and obj.numel() else None
 
     def _has_items(self, obj: Any) -> bool:
         return obj.layout is torch.strided and not (self.is_read_only(obj) or obj.is_nested)
@@ -222,7 +224,13 @@ class _TensorKind(ArrayKind):
 
     def fill(self, live: Any, saved: Any) -> None:
         with torch.inference_mode() if live.is_inference() else torch.no_grad():
-            live.copy_(saved)
+            is_plain = type(live) in _OWN_CLASSES and type(saved) in _OWN_CLASSES
+            if not (is_plain and self._has_items(live) and not saved.is_quantized):
+                torch.ops.aten.copy_(live, saved)
+                return
+            with torch._C.DisableTorchFunction():
+                for piece in pieces(self.window(saved)):
+                    live[piece].copy_(saved[piece])
 
     def clone(self, obj: Any) -> Any:
         return obj if self.is_lazy(obj) else obj.detach().clone()
@@ -256,7 +264,7 @@ MODULE_SAVERS = {
     "torch.cuda": Saver.of_methods("torch.cuda", "get_rng_state_all", "set_rng_state_all"),
 }
 _KINDS: dict[Any, Kind] = {
-    torch.Tensor: _TensorKind(),
+    torch.Tensor: TensorKind(),
     **dict.fromkeys((torch.UntypedStorage, torch.TypedStorage), InstanceKind(shape=_storage_shape)),
     torch.nn.Module: InstanceKind(saver=lambda obj: MODULE_STATE),
     torch.optim.Optimizer: InstanceKind(saver=lambda obj: OPTIMIZER_STATE),

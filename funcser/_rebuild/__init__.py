@@ -3,4 +3,5 @@
 from _thread import _local
 
 # The load in progress. Its `options` has "map_location", "placeholders" and "strict", or is None.
+# While a checkpoint is restored, it also has a `stage`.
 current = _local()

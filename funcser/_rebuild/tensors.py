@@ -8,6 +8,7 @@ import torch
 
 from .._errors import DeserializeError
 from .._wire import wire
+from . import current
 from .bounds import check_window, plain_memory, require
 from .devices import mapped
 from .options import WHEREVER_POSSIBLE, current_options
@@ -17,6 +18,8 @@ Shape = tuple[int, ...]
 PARAMETER = "parameter"
 REQUIRES_GRAD, CONJUGATE, NEGATIVE = 1, 2, 4
 _ALIGNMENT = 64
+# A tensor on the host can be moved to these, and stay the same object.
+_MOVABLE_TO = ("cpu", "cuda", "mps", "xpu")
 
 
 @wire
@@ -34,13 +37,30 @@ def storage(memory: Any, device: str, is_shared_with_array: bool) -> Any:
         is_ours = type(memory) is not bytearray and not flat.data_ptr() % _ALIGNMENT
         if not is_ours and is_shared_with_array is not True:
             flat = flat.clone()
+    waiting = _waiting()
     try:
-        return flat.to(target)
+        if waiting is None or not len(flat) or is_shared_with_array or not _can_wait(target):
+            return flat.to(target)
+        waiting.hold(flat, torch.empty(0, device=target).device)
     except (AssertionError, ImportError, RuntimeError) as error:
-        raise DeserializeError(
-            f"a tensor that was saved on {device} cannot be put on {target} here ({error}).\n"
-            '  Pass map_location="cpu" to funcser.restore or funcser.deserialize.'
-        ) from error
+        raise unplaceable(device, target, error) from error
+    return flat
+
+
+def unplaceable(device: object, target: object, error: Exception) -> DeserializeError:
+    return DeserializeError(
+        f"a tensor that was saved on {device} cannot be put on {target} here ({error}).\n"
+        '  Pass map_location="cpu" to funcser.restore or funcser.deserialize.'
+    )
+
+
+def _waiting() -> Any:
+    """During a restore in place, what keeps tensors off their devices until they are needed."""
+    return getattr(getattr(current, "stage", None), "waiting", None)
+
+
+def _can_wait(target: Any) -> bool:
+    return not is_host(target) and str(target).partition(":")[0] in _MOVABLE_TO
 
 
 def is_host(device: object) -> bool:
@@ -62,6 +82,18 @@ def tensor(
     flat: Any, name: str, shape: Shape, strides: Shape, offset: int, flags: int, cls: Any
 ) -> Any:
     """A window on what `storage` gave, or a meta tensor for None. Strides count items."""
+    if (waiting := _waiting()) is None:
+        return _tensor(flat, name, shape, strides, offset, flags, cls)
+    with torch._C.DisableTorchFunction():
+        made = _tensor(flat, name, shape, strides, offset, flags, cls)
+    if flat is not None:
+        waiting.add_view(flat, made)
+    return made
+
+
+def _tensor(
+    flat: Any, name: str, shape: Shape, strides: Shape, offset: int, flags: int, cls: Any
+) -> Any:
     kind = vars(torch).get(name) if type(name) is str else None
     if not isinstance(kind, torch.dtype) or str(kind).startswith("torch.q"):
         raise DeserializeError(f"torch {torch.__version__} has no plain dtype {name!r}")

@@ -1,0 +1,207 @@
+"""Find a checkpoint's files, check them, and load this rank's roots from them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .._envelope import files
+from .._envelope.layout import REFERENCE, SHARED, checked_key, damaged
+from .._envelope.opening import load_options, run
+from .._envelope.places import reading, stamp_of
+from .._envelope.progress import Progress, meter
+from .._envelope.reader import Reader
+from .._envelope.staging import staged
+from .._errors import CorruptError, DeserializeError
+from .._kinds.arrays import array_kind
+from .._kinds.storage import ATOMS, Role
+from .._policy.policy import Policy, checked
+from .._rebuild.checkpoints import Roots
+from .._rebuild.options import WHEREVER_POSSIBLE
+from . import graph
+from .folder import Folder
+from .group import Group, current_group, patience
+from .rounds import Origin
+from .stage import Stage
+
+
+class _Part(NamedTuple):
+    stream: bytes
+    buffers: list[Any]
+    fields: dict[str, Any]
+
+
+class Source:
+    """Making one checks every byte, and runs nothing. All ranks find the same ones damaged."""
+
+    def __init__(
+        self,
+        path: str,
+        policy: Policy | None,
+        *,
+        key: bytes | str | None,
+        mmap: bool,
+        map_location: Any,
+        progress: Progress = False,
+    ) -> None:
+        checked(policy)
+        self.path, self.stage = path, Stage()
+        self._policy, self._key, self._mmap = policy, checked_key(key), mmap
+        self._map_location = WHEREVER_POSSIBLE if map_location is None else map_location
+        self._group = current_group()
+        self._live: dict[str, Any] = {}
+        with reading(path) as file:
+            self._origin = Origin.of(Reader(file, self._key).manifest)
+        self._paths = self._find_parts()
+        rank, ranks = self._group.rank if self._group else 0, list(self._paths)
+        self._rank = rank if rank in ranks else ranks[rank % len(ranks)]
+        self._own = self._read_with_others(progress)
+
+    def _find_parts(self) -> dict[int, str]:
+        if self._origin is None:
+            return {0: self.path}
+        save, lead, _ = self._origin
+        found = Folder.of(self.path).files_of_stem()
+        found.has_first = True
+        if lacking := found.lacking(save):
+            raise CorruptError(f"the checkpoint is incomplete: {lacking} of its ranks did not save")
+        others = {rank: f"{self.path}.rank-{rank}.{save}" for rank in found.ranks.get(save, ())}
+        return dict(sorted({lead: self.path, **others}.items()))
+
+    # Checking
+
+    def _read_with_others(self, progress: Progress) -> _Part:
+        """Each rank checks the part that it reads, and takes the others' word for theirs."""
+        own, started = self._paths[self._rank], time.monotonic()
+        group = self._group if len(self._paths) > 1 else None
+        with _Verdict(group, own):
+            part = self._read(own, progress)
+        for path in [each for each in self._paths.values() if each != own]:
+            verdict = _Verdict(group, path)
+            if not verdict.is_sound(patience(started)):
+                with verdict, reading(path) as file:
+                    self._reader(file, path).verify()
+        return part
+
+    def _reader(self, file: Any, path: str) -> Reader:
+        reader = Reader(file, self._key)
+        origin = Origin.of(reader.manifest)
+        if (origin and origin.save) != (self._origin and self._origin.save):
+            raise damaged(f"{path} is from another save")
+        return reader
+
+    def _read(self, path: str, progress: Progress = False) -> _Part:
+        with reading(path) as file:
+            reader = self._reader(file, path)
+            mapped = files.mapped(file, reader) if self._mmap and reader.entries else None
+            with meter(progress, "restoring", reader.content_size) as reader.advance:
+                if mapped is not None:
+                    stream, buffers = reader.parts(mapped)
+                else:
+                    stream, buffers, made = staged(file, reader)
+                    self.stage.maps += filter(None, [made])
+        if reader.shares:
+            if path == self.path:
+                reader.load()  # It says that this is not the file to ask for.
+            first = self._read(self.path).buffers
+            for index, (_, kind) in enumerate(reader.entries):
+                if kind == SHARED:
+                    buffers[index] = first[REFERENCE.unpack(buffers[index])[0]]
+        return _Part(stream, buffers, reader.fields)
+
+    # Loading
+
+    def load(self, live: dict[str, Any]) -> Roots:
+        """Call it once, while the stage is in use."""
+        part, self._live = self._own, live
+        del self._own
+        self._shards_met = 0
+        try:
+            saved = self._run(part, self._map_location, ranks=self)
+        finally:
+            for name in ("_others", "live_arrays"):
+                vars(self).pop(name, None)
+        return saved
+
+    def _run(self, part: _Part, map_location: Any, **options: Any) -> Roots:
+        options |= load_options(map_location, False)
+        saved = run(part.stream, part.buffers, part.fields, self._policy, options)
+        if type(saved) is not Roots:
+            raise DeserializeError(
+                f"{self.path} is not a Checkpoint's file: open it with funcser.restore"
+            )
+        return saved
+
+    # Another number of ranks
+
+    @cached_property
+    def live_arrays(self) -> list[Any]:
+        return [array for _, array in arrays_in(self._live)]
+
+    @cached_property
+    def _others(self) -> dict[int, _Loaded]:
+        """What each rank saved, this one too, with plain tensors for its shards."""
+        loaded = {}
+        for rank, path in self._paths.items():
+            shards: list[Any] = []
+            loaded[rank] = _Loaded(self._run(self._read(path), "cpu", shards=shards), shards)
+        return loaded
+
+    def next_shard(self) -> int:
+        self._shards_met += 1
+        return self._shards_met - 1
+
+    def shards_like(self, number: int) -> tuple[str, list[Any]]:
+        """The place of this rank's shard of that number, and what all ranks saved there."""
+        route = self._others[self._rank].routes.get(number, ())
+        found = [each.shards[route] for each in self._others.values() if route in each.shards]
+        return ".".join(map(str, route)), found
+
+
+class _Loaded:
+    def __init__(self, roots: Roots, shards: list[Any]) -> None:
+        self.roots = roots
+        numbers = {id(shard.local): number for number, shard in enumerate(shards)}
+        found = arrays_in({**roots, "": roots.notes})
+        self.routes = {numbers[id(each)]: route for route, each in found if id(each) in numbers}
+        self.shards = {route: shards[number] for number, route in self.routes.items()}
+
+
+class _Verdict:
+    """Whether a file is sound, as the first rank to ask finds out in a `with` block."""
+
+    def __init__(self, group: Group | None, path: str) -> None:
+        self._group = group
+        if group is not None:
+            self._key = f"checked/{path}/{stamp_of(path)}"
+            self._is_ours = group.agree(f"{self._key}/by", str(group.rank)) == str(group.rank)
+
+    def is_sound(self, seconds: float) -> bool:
+        if (group := self._group) is None:
+            return False
+        group.wait(lambda: self._is_ours or group.read(self._key), seconds)
+        return group.read(self._key) == "sound"
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, *rest: object) -> None:
+        if self._group is not None:
+            self._group.post(self._key, "sound" if kind is None else "unsound")
+
+
+def arrays_in(roots: dict[str, Any]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Each array that they reach, with a route that is the same in another process."""
+    roles, seen = graph.Roles(), set()
+    pending: list[tuple[tuple[Any, ...], Any]] = [((name,), each) for name, each in roots.items()]
+    for route, obj in pending:
+        role = roles(obj)
+        if id(obj) in seen or role in (Role.MODULE, Role.CLASS):
+            continue
+        seen.add(id(obj))
+        if array_kind(obj):
+            yield route, obj
+        for position, (_, key, part) in enumerate(graph.edges(obj, role)):
+            pending.append(((*route, key if id(type(key)) in ATOMS else position), part))

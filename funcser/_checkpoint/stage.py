@@ -1,0 +1,55 @@
+"""A checkpoint's arrays between its file and the live program.
+
+They start out on a map of the file. Those that fill a live array are copied piece by piece, and
+never take memory of their own. Those that the program keeps are given some when the restore ends.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from .._envelope.mapping import Mapping
+from .._kinds.lookup import families
+from .._rebuild import current
+
+
+class Stage:
+    def __init__(self) -> None:
+        self.maps: list[Mapping] = []
+        # The tensors that have yet to go to a device.
+        self.waiting: Any = None
+
+    def has_read(self, low: int, high: int) -> None:
+        for each in self.maps:
+            each.has_read(low, high)
+
+    @contextmanager
+    def in_use(self, needed: Callable[[], Iterable[Any] | None]) -> Iterator[None]:
+        """Let go of the loaded roots before the block ends, or their arrays are kept too.
+
+        needed: the arrays that must then be on their devices, or None for all that are left.
+        """
+        outer, current.stage = getattr(current, "stage", None), self
+        try:
+            with ExitStack() as stack:
+                if self.maps and self.waiting is None and "torch" in sys.modules:
+                    self.waiting = families.torch_staging.Waiting()
+                if self.waiting is not None:
+                    stack.enter_context(self.waiting)
+                yield
+            self._settle(needed)
+        finally:
+            current.stage = outer
+
+    def _settle(self, needed: Callable[[], Iterable[Any] | None]) -> None:
+        if any(each.is_in_use for each in self.maps):
+            gc.collect()  # What was loaded may refer to itself.
+        if self.waiting:
+            self.waiting.place(needed())
+        self.waiting = self.waiting or None
+        while self.maps:
+            self.maps.pop().leave_file()

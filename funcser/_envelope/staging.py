@@ -1,0 +1,60 @@
+"""Check a file, and leave its arrays on disk until something wants them."""
+
+from __future__ import annotations
+
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from . import mapping
+from .allocation import is_on_disk
+from .layout import ALIGNMENT, MEMORY
+from .reader import Keep, Reader
+
+# Fewer bytes of arrays than this are simply read.
+SMALLEST_STAGED = 16 << 20
+
+Staged = tuple[bytes, list[Any], mapping.Mapping | None]
+
+
+def staged(file: Any, reader: Reader) -> Staged:
+    """The stream, the buffers, and the map that those of arrays are on, if there is one."""
+    size = sum(size for size, kind in reader.entries if kind == MEMORY)
+    if mapping.IS_AVAILABLE and size >= SMALLEST_STAGED:
+        # A disk may be full, or unable to map files. An error of `file` itself will come again.
+        with suppress(OSError):
+            if is_on_disk(file) and not reader.is_compressed:
+                found = mapping.Mapping(file.fileno())  # First, to notice a change from now on.
+                return _on_map(reader, _pass_over, lambda: found)
+            return _spooled(reader)
+    return *reader.parts(), None
+
+
+def _pass_over(start: int, blocks: Iterator[bytes]) -> int:
+    deque(blocks, 0)
+    return start
+
+
+def _spooled(reader: Reader) -> Staged:
+    with tempfile.TemporaryFile() as spool:
+
+        def keep(_: int, blocks: Iterator[bytes]) -> int:
+            spool.write(bytes(-spool.tell() % ALIGNMENT))
+            start = spool.tell()
+            spool.writelines(blocks)
+            return start
+
+        def finish() -> mapping.Mapping:
+            spool.flush()
+            return mapping.Mapping(spool.fileno())
+
+        return _on_map(reader, keep, finish)
+
+
+def _on_map(reader: Reader, keep: Keep, make: Callable[[], mapping.Mapping]) -> Staged:
+    stream, places = reader.parts(keep=keep)
+    made, entries = make(), zip(places, reader.entries, strict=True)
+    buffers = [made.lend(at, size) if kind == MEMORY else at for at, (size, kind) in entries]
+    return stream, buffers, made
