@@ -97,6 +97,8 @@ def __getattr__(name: str) -> Any:
         return _import_module("funcser.integrations")
     if name == "data":
         return _import_module("funcser.data")
+    if name == "load_ipython_extension":  # What `%load_ext funcser` calls.
+        return _import_module("funcser._namespaces.magics").load_ipython_extension
     if name not in _HOMES:
         raise AttributeError(f"module 'funcser' has no attribute {name!r}")
     value = globals()[name] = getattr(_import_module(f"funcser.{_HOMES[name]}"), name)

@@ -36,6 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     out.say(arguments.file, "strong")
     for title, text, tone in _rows(manifest):
         out.write(f"  {out.paint(f'{title:<12}', 'dim')}{out.paint(text, tone)}")
+    if manifest.variables or manifest.left_out:
+        _print_variables(out, manifest)
     for each in code:
         _print_code(out, each)
     return OK
@@ -65,6 +67,18 @@ def _rows(manifest: Manifest) -> list[tuple[str, str, str]]:
         ("packages", ", ".join(manifest.distributions.values()), ""),
     ]
     return [row for row in rows if row[1]]
+
+
+def _print_variables(out: Terminal, manifest: Manifest) -> None:
+    from .._report.tables import table, variable_rows
+
+    missing = [(name, "", "", f"left out: {cause}") for name, cause in manifest.left_out.items()]
+    rows = [("variable", "type", "size", ""), *variable_rows(manifest.variables), *missing]
+    out.say()
+    for number, line in enumerate(table(rows)):
+        out.say(
+            f"  {line}", "warn" if number > len(manifest.variables) else "" if number else "dim"
+        )
 
 
 def _described(record: Fields) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .._errors import CorruptError
@@ -28,6 +29,8 @@ class Manifest:
     recovered: functions whose source was worked out from bytecode; the first hundred.
     size: of the whole payload, as stored.
     signed: whether it has a signature. Only a load with the key shows that it is genuine.
+    variables: for a namespace, each name's type and the size that it would take alone.
+    left_out: for a namespace, why each of these names could not be saved.
     """
 
     __module__ = "funcser"
@@ -45,6 +48,8 @@ class Manifest:
     buffer_sizes: tuple[int, ...]
     compression: str | None
     signed: bool
+    variables: dict[str, tuple[str, int]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @property
     def portable(self) -> bool:
@@ -105,7 +110,7 @@ def _bytes_in(stream: bytes) -> list[bytes]:
 def _manifest(reader: Reader) -> Manifest:
     return Manifest(
         format_version=reader.version,
-        **{**reader.fields, "distributions": dict(reader.fields["distributions"])},
+        **{name: copy(value) for name, value in reader.fields.items()},
         size=reader.size,
         stream_size=reader.stream_size,
         buffer_sizes=tuple(size for size, _ in reader.entries),

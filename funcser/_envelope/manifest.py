@@ -23,8 +23,9 @@ _TYPES = {
     "distributions": dict,
     "not_portable": tuple,
     "recovered": tuple,
+    "left_out": dict,
 }
-_MOST_NAMED = 100
+_MOST_NAMED, _MOST_VARIABLES, _LONGEST_TEXT = 100, 2000, 200
 _KEPT, _LARGEST_KEPT = 256, 4096
 
 # Small payloads repeat a few manifests, and would spend much of their time on them.
@@ -54,12 +55,25 @@ def _pack(imports: list[str], strategies: list[str], *names: tuple[str, ...]) ->
         imports,
         distributions,
         *(n[:_MOST_NAMED] for n in names),
+        None,
     )
     fields = {name: value for name, value in zip(_TYPES, values, strict=True) if value}
     data: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
     if len(data) > MOST_MANIFEST_BYTES:
         raise SerializeError(f"the names of its {len(imports)} imports overflow the manifest.")
     return data
+
+
+def with_variables(
+    data: bytes, variables: dict[str, tuple[str, int]], left_out: dict[str, str]
+) -> bytes:
+    """The manifest of a namespace: each variable's type and size, and why others are not there."""
+    fields, most = msgpack.unpackb(data), _MOST_VARIABLES
+    largest = {*sorted(variables, key=lambda name: -variables[name][1])[:most]}
+    fields["variables"] = {name: each for name, each in variables.items() if name in largest}
+    fields["left_out"] = {name: left_out[name][:_LONGEST_TEXT] for name in [*left_out][:most]}
+    full: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
+    return full if len(full) <= MOST_MANIFEST_BYTES else data
 
 
 def decode(data: bytes) -> dict[str, Any]:
@@ -87,7 +101,15 @@ def _unpack(data: bytes) -> dict[str, Any]:
     for name, value in fields.items():
         if type(value) is not _TYPES[name] or any(type(x) is not str for x in _children(value)):
             raise damaged(f"its manifest's {name!r} is of the wrong type")
+    variables = fields["variables"] = found.get("variables", {})
+    if type(variables) is not dict or not all(map(_is_variable, variables.items())):
+        raise damaged("its manifest's 'variables' is of the wrong type")
     return fields
+
+
+def _is_variable(entry: tuple[Any, Any]) -> bool:
+    name, about = entry
+    return type(about) is tuple and [*map(type, (name, *about))] == [str, str, int]
 
 
 def _check_depth(root: object) -> None:

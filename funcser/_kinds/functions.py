@@ -26,8 +26,9 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
     space = function.__globals__
     info = infos.get(id(function.__code__)) or describe_code(function.__code__, function)
     # Closures of one factory use the same globals, unless strings in their cells name some.
+    # In a namespace each has its own, as it may be restored alone.
     sent = session.sent.get(info)
-    if sent is not None and sent[0] is space and not info.evaluates:
+    if sent is not None and sent[0] is space and not (info.evaluates or session.leaves_out):
         slots: dict[str, Any] = {}
         namespace = sent[1]
     else:

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from types import ModuleType
+
+from .._policy.by_value import ValuePlan
+from .._rebuild.functions import fill
 from .._rebuild.scripts import script_namespace
 from .._rebuild.steps import last
 from .._types import Any
+from .functions import submodules
 from .instances import InstanceKind
 from .kind import Copier, Kind, Reduction, Session, Task
 from .steps import Step
@@ -12,17 +17,28 @@ from .storage import Role
 
 
 class SomeGlobals:
-    """Some names of a namespace, which stays the globals of the functions among them."""
+    """Some variables of a namespace, which stays the globals of the functions among them."""
 
-    def __init__(self, space: dict[str, Any], names: list[str]) -> None:
-        self.space, self.names = space, names
+    def __init__(self, space: dict[str, Any], variables: dict[str, Any]) -> None:
+        self.space, self.variables = space, variables
 
 
 def _globals_reduce(session: Session, obj: SomeGlobals) -> Reduction:
     token = Step(script_namespace, (obj.space.get("__name__", "__main__"),))
     session.namespaces[id(obj.space)] = obj.space, token, None
-    slots = {name: obj.space[name] for name in obj.names}
+    slots = {name: _with_submodules(session, value) for name, value in obj.variables.items()}
     return session.assemble(obj, last, (token,), dict.update, slots)
+
+
+def _with_submodules(session: Session, value: Any) -> Any:
+    """`import xml.dom` binds only `xml`, and the next cell may use any that was imported."""
+    is_package = type(value) is ModuleType and "__path__" in vars(value)
+    if not is_package or type(session.choose(value).plan) is ValuePlan:
+        return value
+    names = tuple(sorted(each.__name__ for each in submodules([value], None)))
+    # That key of `fill` only imports, so any function serves as its target.
+    imports = Step(fill, (last, {".possible_submodules": names}))
+    return Step(last, (value, imports, value)) if names else value
 
 
 def _wrapper_reduce(session: Session, obj: Any) -> Reduction:
