@@ -13,7 +13,7 @@ from .._kinds.kind import Copy, Kind, Reduction, Task, on_demand, share
 from .._kinds.lookup import family_of
 from .._kinds.owned import sharing_wrappers
 from .._kinds.steps import Step
-from .._kinds.storage import ATOM_TYPES, Role, is_users
+from .._kinds.storage import ATOM_TYPES, Role, is_users, own_dict
 from .._pickler.session import Session
 from .._policy.policy import DEFAULT
 from .._python import referents
@@ -88,7 +88,7 @@ class Copier(Filler):
                     continue
                 seen[id(obj)], kind = obj, family_of(cls)
                 if cls is list or cls is tuple or not self._leaves_alone(kind, obj):
-                    followed.append(obj)
+                    followed.append(own_dict(obj) if kind.misleads_collector else obj)
                     if kind.role == Role.ARRAY:  # The collector does not see an array's items.
                         hidden += [part for _, _, part in kind.parts(obj)]
             level = referents(*followed) + hidden

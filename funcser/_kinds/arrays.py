@@ -25,6 +25,8 @@ class ArrayKind(Kind):
     traits: tuple[str, ...] = ("shape", "dtype")
     # What it holds beside its values, as a tensor does a gradient.
     extras: Extras | None = None
+    # Whether programs put one where another library's array was, to move that to a device.
+    is_moved_to = False
 
     def fill(self, live: Any, saved: Any) -> None:
         raise NotImplementedError
@@ -112,17 +114,28 @@ class ArrayKind(Kind):
         """Whether it has no elements yet, and so says nothing of the shape to come."""
         return self.is_lazy(obj) or 0 in obj.shape
 
+    def gives_way(self, live: Any, saved: Any) -> bool:
+        """Whether it is no error that `live` does not fit, as the saved array may replace it."""
+        return self.is_placeholder(live) or (
+            array_kind(saved).is_moved_to and not self.takes(saved)
+        )
+
     def is_writable(self, obj: Any) -> bool:
         window = self.window(obj)
         is_broadcast = window is not None and window.distinct_shape() != window.shape
         return not (self.is_read_only(obj) or is_broadcast)
 
+    def takes(self, saved: Any) -> bool:
+        """Whether `fill` knows that sort of array."""
+        return family_of(type(saved)) is self
+
     def misfit(self, saved: Any, live: Any) -> str | None:
         """Why `live`, which is of this kind, cannot take the values of `saved`."""
-        if family_of(type(saved)) is not self:
-            return (
-                f"a {type(saved).__name__} was saved, and the live one is a {type(live).__name__}"
-            )
+        if not self.takes(saved):
+            old, new = type(saved).__name__, type(live).__name__
+            if old == new:
+                old, new = (f"{type(each).__module__}.{new}" for each in (saved, live))
+            return f"a {old} was saved, and the live one is a {new}"
         for name in () if self.is_lazy(saved) or self.is_lazy(live) else self.traits:
             old, new = getattr(saved, name), getattr(live, name)
             if old != new:
@@ -134,13 +147,13 @@ class ArrayKind(Kind):
         """What is to `live` as `view` is to `base`; None if `view` is no part of `base`."""
         if family_of(type(base)) is not self:
             return None
-        outer, inner, target = map(self.window, (base, view, live))
+        outer, inner, target = map(window_of, (base, view, live))
         if not (outer and inner and target and outer.holds(inner)):
             return None
         low, high = outer.bounds()
         if outer.strides != target.strides or high - low != self.size(base):
             return None
-        return self.view(live, base, view, inner.address - outer.address)
+        return array_kind(live).view(live, base, view, inner.address - outer.address)
 
 
 def array_kind(obj: object) -> Any:

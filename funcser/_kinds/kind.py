@@ -50,6 +50,8 @@ class Kind:
     is_value = False
     # Whether it only leads to another object, as a weak reference does.
     is_link = False
+    # Whether the collector would lead from it to what a copy leaves behind, as a view's base.
+    misleads_collector = False
 
     def __init__(self, reduce: Reduce | None = None, **answers: Any) -> None:
         assert all(hasattr(self, name) for name in answers), answers

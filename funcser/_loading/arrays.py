@@ -1,4 +1,4 @@
-"""What a load without code may do with numpy, torch and JAX, which trust their arguments."""
+"""What a load without code may do with array libraries, which trust their arguments."""
 
 from __future__ import annotations
 
@@ -59,7 +59,8 @@ def is_array(value: object) -> bool:
     if type(value) in (list, dict, set):
         return False
     numpy = ("numpy", "ndarray"), ("numpy", "dtype"), ("numpy", "generic")
-    return isinstance(value, _classes(*numpy, ("torch", "Tensor"), ("jax", "Array")))
+    others = ("torch", "Tensor"), ("jax", "Array"), ("cupy", "ndarray")
+    return isinstance(value, _classes(*numpy, *others))
 
 
 def check_attributes(target: Any, names: Any) -> None:
@@ -154,8 +155,8 @@ def _fill_array(guard: Guard, function: Any, target: Any, state: Any) -> Any:
 
 
 _OURS = (
-    "array array_scalar array_view dtype jax_array object_array object_view scattered storage "
-    "tensor"
+    "array array_scalar array_view cupy_array cupy_device cupy_memory dtype jax_array object_array "
+    "object_view scattered storage tensor"
 )
 RULES: dict[tuple[str, str], Rule] = {
     **{(WIRE, name): _checked_by_itself for name in _OURS.split()},
