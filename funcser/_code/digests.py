@@ -160,17 +160,21 @@ def _constant(value: Any) -> Any:
 
 def code_diff(a: FunctionType, b: FunctionType) -> str:
     """A unified diff of the two functions' text, or of their bytecode. Empty if the code agrees."""
-    from difflib import unified_diff
-
     if code_digest(a) == code_digest(b):
         return ""
-    listings = [_listing(each, True) for each in (a, b)]
+    listings = [listing_of(each, True) for each in (a, b)]
     if listings[0] == listings[1]:  # Two lambdas on one line.
-        listings = [_listing(each, False) for each in (a, b)]
-    return "\n".join(unified_diff(listings[0], listings[1], "a", "b", lineterm=""))
+        listings = [listing_of(each, False) for each in (a, b)]
+    return text_diff(listings[0], listings[1], "a", "b")
 
 
-def _listing(function: FunctionType, as_text: bool) -> list[str]:
+def text_diff(a: list[str], b: list[str], *titles: str) -> str:
+    from difflib import unified_diff
+
+    return "\n".join(unified_diff(a, b, titles[0], titles[1], lineterm=""))
+
+
+def listing_of(function: FunctionType, as_text: bool = True) -> list[str]:
     import dis
     import textwrap
 

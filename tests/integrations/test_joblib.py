@@ -1,4 +1,6 @@
 import asyncio
+import mmap
+import pickle
 import textwrap
 
 import pytest
@@ -81,7 +83,7 @@ def test_the_cache_follows_globals_and_takes_lambdas_as_arguments(memory, script
     assert apply(lambda r: r + 1, a=1, b=2) == 11
     assert apply.check_call_in_cache(lambda r: r + 1, b=2, a=1)
     with pytest.raises(funcser.SerializeError):
-        apply(n for n in ())
+        apply(mmap.mmap(-1, 8))
 
 
 def test_the_cache_serves_coroutines(memory, capsys):
@@ -109,3 +111,158 @@ def test_a_recursive_function_finds_its_results_in_the_next_run(this_python, tmp
         "6 5 4 3 2 1 0 8 8\n",
         "8 8\n",
     ]
+
+
+FEATURES = """
+import functools, sqlite3, time
+db, started = sqlite3.connect(":memory:"), time.time()
+SETTINGS = {"db": db, "offset": OFFSET}
+def helper(x):
+    return x * FACTOR + SETTINGS["offset"]
+def unused():
+    return UNUSED
+@functools.lru_cache
+def remembered(x):
+    return helper(x)
+class Model:
+    def predict(self, x):
+        return helper(x)
+"""
+JOB = """
+import functools, features
+from funcser.integrations.joblib import Memory
+def through_module(x):
+    return features.helper(x)
+memory = Memory("cache", verbose=0)
+partial = functools.partial(features.helper)
+functions = through_module, features.remembered, features.Model().predict, partial
+cached = list(map(memory.cache, functions))
+print({each.check_call_in_cache(1) for each in cached}, {each(1) for each in cached})
+"""
+
+
+def test_the_cache_follows_what_it_uses_of_local_modules(memory, this_python, tmp_path):
+    def run(factor, offset, unused):
+        text = FEATURES.replace("FACTOR", factor).replace("OFFSET", offset)
+        (tmp_path / "features.py").write_text(text.replace("UNUSED", unused))
+        return this_python.script("-B", "job.py", cwd=tmp_path).strip()
+
+    (tmp_path / "job.py").write_text(JOB)
+    assert [run(*edit) for edit in ("200", "201", "301", "311")] == [
+        "{False} {2}",
+        "{True} {2}",
+        "{False} {3}",
+        "{False} {4}",
+    ]
+
+
+def test_a_hit_gives_the_scripts_own_classes_and_globals(memory, this_python, tmp_path):
+    pytest.importorskip("numpy")
+    (tmp_path / "job.py").write_text("""
+import dataclasses, sqlite3, threading, numpy
+from funcser.integrations.joblib import Memory
+db = sqlite3.connect(":memory:")
+@dataclasses.dataclass
+class Point:
+    x: int
+def hidden():
+    class Inner: pass
+    return Inner()
+inner = hidden()
+@Memory("cache", verbose=0, compress=True, ignore=["db"]).cache
+def fit(k):
+    print("ran", end=" ")
+    grid = numpy.zeros((40, 40))
+    return Point(k), lambda: db.execute(f"select {k}").fetchone(), grid, grid[0], [lock, inner]
+lock = threading.Lock()
+point, ask, grid, row, rest = fit(2)
+row += 1
+print(point == Point(2), ask(), grid.sum(), type(rest[1]) is type(inner))
+""")
+    first, second = (this_python.script("job.py", cwd=tmp_path) for _ in range(2))
+    assert first == f"ran {second}" == "ran True (2,) 40.0 True\n"
+
+
+def test_results_are_mapped_and_shelved_as_joblibs_are(memory):
+    np = pytest.importorskip("numpy")
+    memory = type(memory)(memory.location, verbose=0, mmap_mode="r")
+    ones = memory.cache(lambda n: np.ones(n))
+    assert type(ones(500)) is type(ones(500)) is np.memmap
+    both = memory.cache(lambda n: (np.ones(n), lambda: n))
+    array, size = pickle.loads(pickle.dumps(both.call_and_shelve(500))).get()
+    assert array.sum() == size() == 500
+
+
+def test_a_result_that_cannot_be_saved_is_returned_with_a_warning(memory):
+    cached = memory.cache(lambda: {"map": mmap.mmap(-1, 8)})
+    with pytest.warns(Warning, match=r"not cached: cannot save the result\['map'\]"):
+        assert len(cached()["map"]) == 8
+    assert not cached.check_call_in_cache()
+
+
+def test_a_global_or_a_closure_variable_can_be_ignored(memory, script):
+    space = script("""
+        import mmap
+        db, calls = mmap.mmap(-1, 8), []
+        def size(): return len(db)
+        def make(log):
+            return lambda x, note: log.append(x) or x + size()
+        f = make(calls)
+    """)
+    with pytest.raises(funcser.SerializeError, match=r"(?s)global 'db'.*ignore="):
+        memory.cache(space["f"])(1, "a")
+    cached = memory.cache(space["f"], ignore=["db", "log", "note"])
+    assert [cached(1, "a"), cached(1, "b"), cached(2, "a")] == [9, 9, 10]
+    assert space["calls"] == [1, 2]
+    with pytest.raises(ValueError, match="'bd' is neither"):
+        memory.cache(space["f"], ignore=["db", "bd"])(1, "a")
+
+
+def test_what_an_argument_names_or_is_counts(memory, script):
+    space = script("""
+        UNSET, small = object(), 1
+        def pick(name): return globals()[name]
+        def is_unset(x): return x is UNSET
+    """)
+    pick, is_unset = memory.cache(space["pick"]), memory.cache(space["is_unset"])
+    assert pick("small") == 1
+    space["small"] = 2
+    assert pick("small") == 2
+    assert is_unset(space["UNSET"]) and not is_unset(object())
+
+
+def test_a_cached_helper_counts_by_its_function_alone(memory, script):
+    space = script("def inner(): return 1\ndef outer(): return inner()")
+    inner, outer = space["inner"], memory.cache(space["outer"])
+    space["inner"] = memory.cache(inner)
+    outer()
+    space["inner"] = memory.cache(inner, verbose=5)
+    assert outer.check_call_in_cache()
+    space["inner"] = memory.cache(lambda: 2)
+    assert outer() == 2
+
+
+def test_a_verbose_miss_says_what_changed(memory, script, capsys, tmp_path):
+    def reasons(x):
+        memory.cache(space["f"], verbose=1)(x)
+        text = capsys.readouterr().out.partition("____")[0]
+        return [line.strip() for line in text.splitlines()[1:]]
+
+    space = script("""
+        CONFIG = {"rate": 2, "api_key": "hunter2"}
+        def helper(x):
+            return x + 1
+        def f(x): return helper(x) * CONFIG["rate"]
+    """)
+    assert reasons(1) == [] and reasons(2) == ["argument 'x': 1 != 2"] and reasons(1) == []
+    space["CONFIG"].update(rate=3, api_key="hunter3")
+    expected = [
+        "f -> global 'CONFIG' -> ['rate']: 2 != 3",
+        "f -> global 'CONFIG' -> ['api_key']: it changed",
+    ]
+    assert reasons(1) == reasons(2) == expected
+    space["helper"] = script("def helper(x):\n    return x + 5")["helper"]
+    found = reasons(1)
+    assert found[0] == "f -> global 'helper':"
+    assert found[-2:] == ["-    return x + 1", "+    return x + 5"]
+    assert not any(b"hunter" in path.read_bytes() for path in tmp_path.rglob("*.json"))

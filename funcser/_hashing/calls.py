@@ -1,0 +1,170 @@
+"""The key of one call: its function, its arguments, and what these reach in the user's modules."""
+
+from __future__ import annotations
+
+import dis
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from .._code.names import nested_codes
+from .._code.records import describe_code
+from .._kinds.lookup import families
+from .._kinds.shapes import Shape, pairs, table
+from .._kinds.storage import is_users, stored_attributes
+from .._kinds.variables import cell_values, identifiers
+from .._policy.by_value import ValuePlan
+from .._policy.locating import namespace_of
+from .._policy.policy import Policy
+from .._python.frames import raise_if_interruption
+from . import described
+from .describer import Describer
+from .outlines import Outline, outline_of
+from .sides import Side
+
+
+class Call:
+    """`ignored` names the globals and closure variables that do not count."""
+
+    def __init__(
+        self, function: Any, arguments: dict[str, Any], ignored: Iterable[str], policy: Policy
+    ) -> None:
+        self.function, self.arguments, self.policy = function, arguments, policy
+        self.ignored = frozenset(ignored)
+        # Those of them that were met.
+        self.met: set[str] = set()
+
+    def key(self) -> str:
+        describer, key = self._described(_Following, self.policy, is_lenient=True)
+        if describer.has_gaps:
+            # An imported module may hold what cannot be saved. A script or an argument may not.
+            self._described(_Following, self.policy.replace(by_value=()), is_lenient=False)
+        return key
+
+    def classes_named(self, qualname: str) -> list[type]:
+        """Among those that the call reaches, and that count by value."""
+        found = self._described(_Following, self.policy, True)[0].classes
+        return [cls for cls in found if cls.__qualname__ == qualname]
+
+    def outlines(self) -> tuple[Outline, Outline]:
+        """Those of the function and of the arguments."""
+        side, (function, *arguments) = self._described(_Kept, self.policy, True)[0], self._roots()
+        return outline_of(side, [function]), outline_of(side, arguments)
+
+    def _roots(self) -> list[tuple[str, Any]]:
+        name = getattr(self.function, "__name__", None) or type(self.function).__name__
+        given = sorted(self.arguments.items())
+        return [(str(name), self.function), *((f"argument {k!r}", value) for k, value in given)]
+
+    def _described(self, cls: type, policy: Policy, is_lenient: bool) -> tuple[Any, str]:
+        whole, new = (self.function, sorted(self.arguments.items())), partial(cls, self, is_lenient)
+        return described(whole, policy, new, "fingerprint", self.function, self._roots())
+
+
+class _Following(Describer):
+    """If lenient, it lets what cannot be saved count by as much of it as can."""
+
+    def __init__(self, call: Call, is_lenient: bool, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._call, self._is_lenient = call, is_lenient
+        self.has_gaps = False
+        self.classes: list[type] = []
+
+    def shape(self, obj: Any) -> Shape:
+        try:
+            shape = super().shape(obj)
+        except Exception as error:
+            raise_if_interruption(error)
+            if not self._is_lenient or isinstance(error, RecursionError):
+                raise
+            self.has_gaps = True
+            return self._stand_in(obj)
+        if shape.tag == "class":
+            self.classes.append(obj)
+        elif shape.tag == "module":
+            names, count = shape.parts[0].parts, len(shape.parts[0].parts) // 2
+            entries = dict(zip(names[:count], names[count:], strict=True))
+            shape.parts = (table(self._without_ignored(entries)),)
+        return shape
+
+    def _stand_in(self, obj: Any) -> Shape:
+        cls = type(obj)
+        if cls is FunctionType:
+            return Shape("unsavable", (self.code_facts(obj.__code__, obj).digest,), True)
+        own = (cls, pairs(stored_attributes(obj))) if is_users(cls) else ()
+        return Shape("unsavable", (cls.__name__, *own), True)
+
+    def variables(self, function: FunctionType, entries: dict[str, Any]) -> dict[str, Any]:
+        info = describe_code(function.__code__, function)
+        if info.evaluates or info.reaches_globals:
+            return self._without_ignored({**self._named_by_arguments(function, info), **entries})
+        entries = self._without_ignored(entries)
+        for key, held in entries.items():
+            value = next(iter(cell_values(held)), None) if key[0] == "^" else held
+            if key[0] != "." and self._is_followed(value) and not info.quotes:
+                entries[key] = self._used_part(value, function.__code__, key.lstrip("^")) or held
+        return entries
+
+    def _without_ignored(self, entries: dict[str, Any]) -> dict[str, Any]:
+        ignored = self._call.ignored
+        if not ignored:
+            return entries
+        self._call.met.update(ignored.intersection(key.lstrip("^") for key in entries))
+        return {key: value for key, value in entries.items() if key.lstrip("^") not in ignored}
+
+    def _named_by_arguments(self, function: FunctionType, info: Any) -> dict[str, Any]:
+        """As in `globals()[model_name]`, or a query that the caller gives."""
+        given, space = [*self._call.arguments.values()], function.__globals__
+        found = families.quoted.quoted_globals(function, info, given) if info.evaluates else {}
+        if info.reaches_globals:
+            rest = self._call.arguments
+            texts = [
+                x
+                for x in (*given, *rest.get("*", ()), *rest.get("**", {}).values())
+                if type(x) is str
+            ]
+            words = {word for text in texts for word in identifiers(text) if word[:2] != "__"}
+            found.update({word: space[word] for word in words if word in space})
+        return {name: value for name, value in found.items() if self.session.can_save(value)}
+
+    def _is_followed(self, value: Any) -> bool:
+        return type(value) is ModuleType and type(self.session.choose(value).plan) is ValuePlan
+
+    def _used_part(self, module: object, code: CodeType, name: str) -> Shape | None:
+        """Code that only ever says `module.this` and `module.that` depends on no more of it."""
+        used = {}
+        for chain in _attribute_chains(code).get(name, [()]):
+            value: Any = module
+            steps: list[str] = []
+            for word in chain:
+                if not self._is_followed(value) or word not in namespace_of(value):
+                    break
+                value = namespace_of(value)[word]
+                steps.append(word)
+            if not steps:
+                return None
+            if self._without_ignored({steps[-1]: value}):
+                used[".".join(steps)] = value
+        return Shape("part of a module", (table(used),))
+
+
+class _Kept(Side, _Following):
+    pass
+
+
+@lru_cache(maxsize=4096)
+def _attribute_chains(code: CodeType) -> dict[str, list[tuple[str, ...]]]:
+    """For each outer name, the attributes that follow it at each place where it is read."""
+    chains: dict[str, list[tuple[str, ...]]] = {}
+    for each in nested_codes(code):
+        current = None
+        for step in dis.get_instructions(each):
+            if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and current:
+                current[-1] += (step.argval,)
+            elif step.opname.endswith(("GLOBAL", "GLOBALS", "DEREF", "LOAD_NAME")):
+                current = chains.setdefault(step.argval, [])
+                current.append(())
+            elif step.opname != "EXTENDED_ARG":
+                current = None
+    return chains
