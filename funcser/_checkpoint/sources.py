@@ -57,7 +57,11 @@ class Source:
         self._paths = self._find_parts()
         rank, ranks = self._group.rank if self._group else 0, list(self._paths)
         self._rank = rank if rank in ranks else ranks[rank % len(ranks)]
-        self._own = self._read_with_others(progress)
+        try:
+            self._own = self._read_with_others(progress)
+        except BaseException:
+            self.stage.let_go()
+            raise
 
     def _find_parts(self) -> dict[int, str]:
         if self._origin is None:

@@ -44,6 +44,12 @@ class Stage:
             self._settle(needed)
         finally:
             current.stage = outer
+            self.let_go()
+
+    def let_go(self) -> None:
+        """After a failure, which leaves no array that anything needs."""
+        while self.maps:
+            self.maps.pop().let_go()
 
     def _settle(self, needed: Callable[[], Iterable[Any] | None]) -> None:
         if any(each.is_in_use for each in self.maps):

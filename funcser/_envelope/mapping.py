@@ -8,6 +8,7 @@ from __future__ import annotations
 import ctypes
 import mmap
 import os
+import signal
 import sys
 import weakref
 from contextlib import suppress
@@ -17,6 +18,9 @@ from typing import Any
 from .._kinds.windows import borrow
 from .allocation import NO_RESERVE
 from .layout import damaged
+
+if sys.platform == "linux":
+    import fcntl
 
 IS_AVAILABLE = sys.platform == "linux" and sys.maxsize > 1 << 32
 
@@ -51,11 +55,18 @@ def _map(address: int | None, size: int, flags: int, descriptor: int = -1) -> in
 
 
 class Mapping:
-    """Raises `OSError` for a file that cannot be mapped."""
+    """Raises `OSError` for a file that cannot be mapped, or that others could change meanwhile.
 
-    def __init__(self, descriptor: int) -> None:
+    Reading a page of a file that has been cut short kills the process. So unless the file is
+    private, this takes a lease, under which whoever opens it to write must wait.
+    """
+
+    def __init__(self, descriptor: int, is_private: bool = False) -> None:
         self._descriptor = os.dup(descriptor)
-        self._close = weakref.finalize(self, os.close, self._descriptor)
+        self.let_go = weakref.finalize(self, _close, self._descriptor, os.getpid())
+        if not is_private:
+            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # The usual one would kill us.
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         self._stamp = self._present_stamp()
         self._size = self._stamp[0] + -self._stamp[0] % _PAGE
         # Python's own map of a file would keep it open, and its disk space taken, for good.
@@ -79,13 +90,14 @@ class Mapping:
         return status.st_size, status.st_mtime_ns
 
     def check(self) -> None:
-        if self._close.alive and self._present_stamp() != self._stamp:
+        """A writer waits only so long for a lease: 45 seconds, unless the system says otherwise."""
+        if self.let_go.alive and self._present_stamp() != self._stamp:
             raise damaged("it was written to while it was being restored")
 
     def has_read(self, low: int, high: int) -> None:
         """The bytes at these addresses will not be wanted again soon, and may leave memory."""
         low, high = low - self._address, high - self._address
-        if 0 <= low < high <= self._size and self._close.alive:
+        if 0 <= low < high <= self._size and self.let_go.alive:
             self._read.update(range(low - low % _BLOCK, high, _BLOCK))
             if len(self._read) >= _MOST_BLOCKS_HELD:
                 self.check()
@@ -105,7 +117,7 @@ class Mapping:
 
     def leave_file(self) -> None:
         """Put ordinary memory under the buffers that are still in use, at the same addresses."""
-        if not self._close.alive:
+        if not self.let_go.alive:
             return
         kept = [(start, end, raw) for start, end, ref in self._lent if (raw := ref()) is not None]
         step = max(_LEAST_MOVE, self._size // _MOST_MOVES // _BLOCK * _BLOCK)
@@ -118,7 +130,7 @@ class Mapping:
             self.check()
             self._move(first, min(step, self._size - first), parts.get(first, []))
         self._lent.clear()
-        self._close()
+        self.let_go()
         del self._pages
 
     def _move(self, first: int, size: int, parts: list[tuple[int, int]]) -> None:
@@ -127,6 +139,13 @@ class Mapping:
         for start, end in parts:
             ctypes.memmove(fresh + start - first, self._address + start, end - start)
         _checked(_libc().mremap(fresh, size, size, _MREMAP_FIXED, self._address + first))
+
+
+def _close(descriptor: int, process: int) -> None:
+    if process == os.getpid():  # A forked child shares the lease.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    os.close(descriptor)
 
 
 def _free(pages: mmap.mmap, start: int, end: int) -> None:

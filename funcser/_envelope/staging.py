@@ -23,18 +23,26 @@ def staged(file: Any, reader: Reader) -> Staged:
     """The stream, the buffers, and the map that those of arrays are on, if there is one."""
     size = sum(size for size, kind in reader.entries if kind == MEMORY)
     if mapping.IS_AVAILABLE and size >= SMALLEST_STAGED:
-        # A disk may be full, or unable to map files. An error of `file` itself will come again.
+        # The next way may work where one does not. An error in reading `file` will come again.
+        if is_on_disk(file) and not reader.is_compressed:
+            with suppress(OSError):
+                return _in_place(file, reader)
         with suppress(OSError):
-            if is_on_disk(file) and not reader.is_compressed:
-                found = mapping.Mapping(file.fileno())  # First, to notice a change from now on.
-                return _on_map(reader, _pass_over, lambda: found)
             return _spooled(reader)
     return *reader.parts(), None
 
 
-def _pass_over(start: int, blocks: Iterator[bytes]) -> int:
-    deque(blocks, 0)
-    return start
+def _in_place(file: Any, reader: Reader) -> Staged:
+    def keep(start: int, blocks: Iterator[bytes]) -> int:
+        deque(blocks, 0)
+        return start
+
+    made = mapping.Mapping(file.fileno())  # First, so that what is checked is what is mapped.
+    try:
+        return _on_map(reader, keep, lambda: made)
+    except BaseException:
+        made.let_go()
+        raise
 
 
 def _spooled(reader: Reader) -> Staged:
@@ -48,7 +56,7 @@ def _spooled(reader: Reader) -> Staged:
 
         def finish() -> mapping.Mapping:
             spool.flush()
-            return mapping.Mapping(spool.fileno())
+            return mapping.Mapping(spool.fileno(), is_private=True)
 
         return _on_map(reader, keep, finish)
 

@@ -81,11 +81,18 @@ class Url:
             raise write_error(error, self.path) from error
         self._forget_copies()
 
+    def _is_folder(self) -> bool:
+        with suppress(Exception):  # One may be allowed to write, and not to list.
+            return bool(self.system.isdir(self.path))
+        return False
+
     def _way_to_replace(self) -> AbstractContextManager[Any]:
         from fsspec import AbstractFileSystem
 
         if self._is_on("LocalFileSystem"):
             return atomic_file(self.path)
+        if self._is_folder():  # An object store would allow it, but its readers get confused.
+            raise IsADirectoryError(errno.EISDIR, "it is a folder")
         if self.system.async_impl:
             return self._upload()
         # fsspec's own `mv` expands patterns, and copies into a name that is also a prefix.
@@ -119,8 +126,6 @@ class Url:
 
     @contextmanager
     def _renamed(self) -> Iterator[Any]:
-        if self.system.isdir(self.path):
-            raise IsADirectoryError(errno.EISDIR, "it is a folder")
         folder, slash, name = self.path.rpartition("/")
         temporary = folder + slash + temporary_name(name)
         self._clear_leftovers(folder)

@@ -197,6 +197,18 @@ def test_file_objects_may_be_slow_offset_or_compressing(tmp_path):
         assert funcser.restore(file) == value
 
 
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="descriptors have no paths here")
+def test_a_descriptors_path_reaches_the_file_that_is_open_there(tmp_path):
+    with open(tmp_path / "log", "w+b", 0) as file:
+        file.write(b"before")
+        (tmp_path / "link").symlink_to(f"/dev/fd/{file.fileno()}")
+        funcser.save([1, 2], tmp_path / "link")
+        file.seek(0)
+        assert file.read(6) == b"before"
+        assert funcser.restore(file) == [1, 2]
+    assert sorted(os.listdir(tmp_path)) == ["link", "log"]
+
+
 def test_urls_go_through_fsspec(tmp_path):
     memory = pytest.importorskip("fsspec").filesystem("memory")
     for url in (f"memory://{tmp_path.name}/state", f"file://{tmp_path}/state"):
