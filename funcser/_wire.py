@@ -47,6 +47,7 @@ _FAMILIES = {
     "generated": ("fx_module", "fx_state", "keras_object", "numba_object", "struct_class"),
     "logs": ("log_file", "log_handler"),
     "scripts": ("script_namespace",),
+    "shards": ("sharded_tensor",),
     "tensors": ("storage", "tensor"),
     "dataclasses": ("field", "layout"),
     "hints": ("type_variable", "type_alias", "recursive_alias", "forward_reference"),

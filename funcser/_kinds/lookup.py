@@ -20,6 +20,7 @@ _FAMILIES = {
     "containers": "collections",
     "ctypes": "_ctypes ctypes",
     "dataclasses": "dataclasses",
+    "dtensor": "torch.distributed.device_mesh torch.distributed.tensor",
     "enums": "enum",
     "fftw": "pyfftw",
     "files": "_io io logging",

@@ -53,7 +53,7 @@ class Renaming(fsspec.AbstractFileSystem):
         return fsspec.filesystem("file").ls(path, detail)
 
     def _open(self, path, mode="rb", **options):
-        return open(path, mode)  # noqa: SIM115
+        return open(path, mode)
 
     def makedirs(self, path, exist_ok=False):
         os.makedirs(path, exist_ok=exist_ok)

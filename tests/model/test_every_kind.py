@@ -85,7 +85,9 @@ def test_the_operations_agree(name, space, tmp_path):
 
 def all_kinds():
     for module in pkgutil.iter_modules(_kinds.__path__):
-        library = {"fftw": "pyfftw", "fx": "torch"}.get(module.name, module.name.partition("_")[0])
+        library = {"fftw": "pyfftw", "fx": "torch", "dtensor": "torch"}.get(
+            module.name, module.name.partition("_")[0]
+        )
         if library not in (*SLOW, "numpy") or importlib.util.find_spec(library):
             getattr(families, module.name)
     return [each for each in gc.get_objects() if issubclass(type(each), Kind)]
@@ -106,6 +108,7 @@ def test_every_kind_has_a_sample(space, tmp_path):
     met.add(families.ipython._SHELL)  # A process has one, so test_notebooks.py tries it.
     # Slow to make, so tests/libraries tries them.
     met.update((families.keras.SAVEABLE, families.statsmodels.MODEL_DATA))
+    met.update(families.dtensor._KINDS.values())  # They need ranks: test_checkpoint_ranks.py.
     # Their samples need another Python.
     if MINOR < 12:
         met.add(families.hints._KINDS["TypeAliasType"])
