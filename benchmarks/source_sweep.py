@@ -2,7 +2,8 @@
 
     python benchmarks/source_sweep.py [--every N] [--readers PYTHON ...] [--verbose]
 
-Decompiling is off. Each reader compiles all that was captured. Exits with 1 under 99.5%.
+Decompiling is off. Each reader compiles all that was captured, and says whether `Policy(target=)`
+foresaw each failure. Exits with 1 under 99.5%, or if one was not foreseen.
 """
 
 import argparse
@@ -21,7 +22,9 @@ import types
 import warnings
 
 from funcser._code.capture import find_source
-from funcser._code.scaffold import compile_source, minimum_python
+from funcser._code.parsed import unspellable
+from funcser._code.records import describe_code
+from funcser._code.scaffold import compile_source
 from funcser._code.source import Source
 
 TARGET = 0.995
@@ -58,21 +61,37 @@ def stdlib_functions():
     return [found[key] for key in sorted(found)]
 
 
+def compiled(source):
+    try:
+        return compile_source(source)
+    except SyntaxError:
+        return None
+
+
+def as_sent(function):
+    """Its source as a save would send it, and the Pythons whose syntax a target would miss."""
+    code = function.__code__
+    source = describe_code(code, function).record(code, function, True, True).source
+    return source.pack(), list(unspellable(source))
+
+
 def read():
     """Compile the records on standard input, and count the outcomes."""
     counts = collections.Counter()
-    for packed, minimum in pickle.load(sys.stdin.buffer):
-        source = Source.unpack(packed)
-        try:
-            code = compile_source(source)
-        except SyntaxError:
-            foreseen = minimum > sys.version_info[:2]
-            counts["newer syntax" if foreseen else "UNFORESEEN"] += 1
-            if not foreseen:
-                print("  unforeseen:", source)
+    for packed, refused in pickle.load(sys.stdin.buffer):
+        source, is_refused = Source.unpack(packed), sys.version_info[1] in refused
+        code = compiled(source)
+        if code is None:
+            outcome = "refused" if is_refused else "UNFORESEEN"
+        elif is_refused:
+            outcome = "REFUSED IN VAIN"
+        elif (code.co_name, code.co_firstlineno) != (source.name, source.first_line):
+            outcome = "MISPLACED"
         else:
-            placed = (code.co_name, code.co_firstlineno) == (source.name, source.first_line)
-            counts["compiled" if placed else "MISPLACED"] += 1
+            outcome = "rewritten" if not compiled(source.replace(tree=b"")) else "compiled"
+        counts[outcome] += 1
+        if outcome.isupper():
+            print(f"  {outcome}: {source}")
     print("  on {}.{}:".format(*sys.version_info), dict(counts))
     return any(outcome.isupper() for outcome in counts)
 
@@ -103,7 +122,8 @@ def main():
             print(f"  {function.__qualname__}: {result}", flush=True)
     failed = share < TARGET
     if options.readers:
-        records = pickle.dumps([(source.pack(), minimum_python(source)) for source in sources])
+        found = zip(functions, results, strict=True)
+        records = pickle.dumps([as_sent(each) for each, text in found if isinstance(text, Source)])
         for reader in options.readers:
             failed |= subprocess.run([reader, __file__, "--read"], input=records).returncode != 0
     return failed

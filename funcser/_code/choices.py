@@ -14,9 +14,8 @@ from .._python.changes import Doubt
 from .._python.versions import MINOR, MINORS
 from . import files
 from .conditions import UNKNOWN, as_on, evaluate
-from .locate import Text
 from .names import globals_read, nested_codes
-from .syntax import COMPILE_ERRORS, parse, start_line
+from .syntax import start_line
 from .texts import texts_for
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -39,7 +38,7 @@ class _Choice:
     def doubt(self, minors: frozenset[int]) -> Doubt:
         cause = (
             f"it was chosen for Python 3.{MINOR}, by the version test at {self.where}, "
-            "which this Python would answer differently."
+            "which the reader would answer differently."
         )
         return tuple(sorted(minors)), self.path, cause, _REMEDY
 
@@ -47,17 +46,10 @@ class _Choice:
 Scope = dict[str, _Choice]
 
 
-def top_level(text: Text) -> list[ast.stmt]:
-    try:
-        return parse("\n".join(text.lines)).body  # type: ignore[no-any-return]
-    except COMPILE_ERRORS:
-        return []
-
-
 class Choices:
-    """Those of one module. `known` has its statements, and keeps the work for the next function."""
+    """Those of one module. `known` keeps the work for the next function."""
 
-    def __init__(self, known: dict[Any, Any], space: dict[str, Any]) -> None:
+    def __init__(self, statements: list[Any], known: dict[Any, Any], space: dict[str, Any]) -> None:
         self._space = space
         self._module = str(space.get("__name__"))
         is_new = "globals" not in known
@@ -66,7 +58,7 @@ class Choices:
         self._functions: dict[int, tuple[Any, list[Scope], _Choice | None]]
         self._functions = known.setdefault("functions", {})
         if is_new:
-            for statement in known["tree"]:
+            for statement in statements:
                 self._visit(statement, [self.globals], None)
 
     def doubts_about(self, code: CodeType) -> list[Doubt]:

@@ -3,87 +3,65 @@
 from __future__ import annotations
 
 import _ast
-from collections.abc import Callable
 
 from .._python.versions import MINOR, SINCE
 from .._types import Any
-from .syntax import FUTURE_ANNOTATIONS, children, parse, walk
+from .meanings import keep_meanings
+from .syntax import FUTURE_ANNOTATIONS, children, walk
+from .templates import (
+    COMPREHENSIONS,
+    FUNCTIONS,
+    SCOPES,
+    apply,
+    expression,
+    run_at_definition,
+    template,
+    text_of,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .source import Source
 
-    # Takes a statement and the def, class or module that it is in; gives its replacements.
-    Rule = Callable[[Any, Any], list[Any]]
-
 _INLINED_COMPREHENSIONS = SINCE["inlined comprehensions"]
 _DEDENTED_DOCSTRINGS, _LAZY_ANNOTATIONS = SINCE["dedented docstrings"], SINCE["lazy annotations"]
-
-_FUNCTIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef)
-_SCOPES = (*_FUNCTIONS, _ast.ClassDef)
-_COMPREHENSIONS = (_ast.ListComp, _ast.SetComp, _ast.DictComp)
 
 
 def translate(node: Any, source: Source) -> None:
     """Change `node` so that it does here what it did on the writer."""
     writer = source.minor
+    if source.tree and writer > MINOR:
+        from .lowering import lower
+
+        lower(node, source, MINOR)
+    keep_meanings(node, source)
     if MINOR < _INLINED_COMPREHENSIONS <= writer and "super" in source.text:
         _spell_out_super(node, None, inlined=False)
     if isinstance(node, (_ast.expr, _ast.Expression)):
         return
     if MINOR < _DEDENTED_DOCSTRINGS <= writer:
         _dedent_docstring(node, None)
-        _apply(_dedent_docstring, node, node)
+        apply(_dedent_docstring, node, node)
     if writer < _DEDENTED_DOCSTRINGS <= MINOR and source.optimize < 2:
-        _apply(_keep_docstring, node, node)
+        apply(_keep_docstring, node, node)
     if not source.flags & FUTURE_ANNOTATIONS:
         if MINOR < _LAZY_ANNOTATIONS <= writer:
-            _apply(_guard_annotations, node, node)
+            apply(_guard_annotations, node, node)
         if writer < _LAZY_ANNOTATIONS <= MINOR:
-            _apply(_force_annotations, node, node)
-
-
-def _apply(rule: Rule, node: Any, scope: Any) -> None:
-    """Rewrite every statement under `node`, innermost first."""
-    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-        if statements := getattr(node, field, None):
-            rewritten = []
-            for statement in statements:
-                _apply(rule, statement, statement if isinstance(statement, _SCOPES) else scope)
-                rewritten += rule(statement, scope)
-            setattr(node, field, rewritten)
-
-
-def _template(text: str, at: Any, **holes: Any) -> list[Any]:
-    """Parse statements, place them at the node `at`, and put nodes in place of the named holes."""
-    tree = parse(text)
-    for node in walk(tree):
-        if node._attributes:
-            node.lineno = node.end_lineno = at.lineno
-            node.col_offset = node.end_col_offset = at.col_offset
-        for field in node._fields:
-            value = getattr(node, field)
-            if isinstance(value, _ast.Name) and value.id in holes:
-                setattr(node, field, holes[value.id])
-    statements: list[Any] = tree.body
-    return statements
-
-
-def _expression(text: str, at: Any, **holes: Any) -> Any:
-    return _template(text, at, **holes)[0].value
+            apply(_force_annotations, node, node)
 
 
 def _spell_out_super(node: Any, first: str | None, inlined: bool) -> None:
     """Before 3.12 a comprehension is a function of its own, in which a bare super() fails."""
-    if isinstance(node, (*_FUNCTIONS, _ast.Lambda)):
+    if isinstance(node, (*FUNCTIONS, _ast.Lambda)):
         positional = node.args.posonlyargs + node.args.args
         first, inlined = positional[0].arg if positional else None, False
     elif isinstance(node, _ast.ClassDef):
         first = None
     elif inlined and first and _is_bare_super(node):
-        node.args = _expression(f"__class__, {first}", node).elts
+        node.args = expression(f"__class__, {first}", node).elts
     for child in children(node):
-        _spell_out_super(child, first, inlined or isinstance(node, _COMPREHENSIONS))
+        _spell_out_super(child, first, inlined or isinstance(node, COMPREHENSIONS))
 
 
 def _is_bare_super(node: Any) -> bool:
@@ -91,7 +69,7 @@ def _is_bare_super(node: Any) -> bool:
 
 
 def _docstring(node: Any) -> Any:
-    if isinstance(node, (*_SCOPES, _ast.Module)) and node.body:
+    if isinstance(node, (*SCOPES, _ast.Module)) and node.body:
         value = node.body[0].value if isinstance(node.body[0], _ast.Expr) else None
         if isinstance(value, _ast.Constant) and type(value.value) is str:
             return value
@@ -115,15 +93,10 @@ def _keep_docstring(statement: Any, scope: Any) -> list[Any]:
     constant = _docstring(statement)
     if constant and _dedent(constant.value) != constant.value:
         if isinstance(statement, _ast.ClassDef):
-            statement.body[:1] = _template(f"__doc__ = {constant.value!r}", constant)
+            statement.body[:1] = template(f"__doc__ = {constant.value!r}", constant)
         else:
-            _run_at_definition(statement, f"f.__setattr__('__doc__', {constant.value!r})")
+            run_at_definition(statement, f"f.__setattr__('__doc__', {constant.value!r})")
     return [statement]
-
-
-def _run_at_definition(function: Any, action: str) -> None:
-    """Have `action` done to the new function `f` before any decorator sees it."""
-    function.decorator_list.append(_expression(f"lambda f: ({action}, f)[1]", function))
 
 
 def _annotated(function: Any) -> list[tuple[Any, str]]:
@@ -138,11 +111,11 @@ def _annotated(function: Any) -> list[tuple[Any, str]]:
 
 def _force_annotations(statement: Any, scope: Any) -> list[Any]:
     """Evaluate annotations at once, as the writer did: later, their names may mean other things."""
-    if isinstance(statement, _FUNCTIONS) and _annotated(statement):
-        _run_at_definition(statement, "f.__annotations__")
+    if isinstance(statement, FUNCTIONS) and _annotated(statement):
+        run_at_definition(statement, "f.__annotations__")
     elif isinstance(statement, _ast.ClassDef) and hasattr(statement, "annotated"):
         start = 1 if _docstring(statement) else 0
-        statement.body[start:start] = _template("__annotations__ = {}", statement)
+        statement.body[start:start] = template("__annotations__ = {}", statement)
     elif isinstance(statement, _ast.AnnAssign) and isinstance(scope, _ast.ClassDef):
         return _store_annotation(statement, scope) if statement.simple else [statement]
     return [statement]
@@ -153,51 +126,45 @@ def _store_annotation(statement: Any, owner: Any) -> list[Any]:
     name = key = statement.target.id
     if name.startswith("__") and not name.endswith("__") and owner.name.strip("_"):
         key = f"_{owner.name.lstrip('_')}{name}"
-    assign = _template(f"{name} = VALUE", statement, VALUE=statement.value)
-    store = _template(f"__annotations__[{key!r}] = TYPE", statement, TYPE=statement.annotation)
+    assign = template(f"{name} = VALUE", statement, VALUE=statement.value)
+    store = template(f"__annotations__[{key!r}] = TYPE", statement, TYPE=statement.annotation)
     return assign + store if statement.value else store
 
 
 def _guard_annotations(statement: Any, scope: Any) -> list[Any]:
     """The writer evaluated annotations only on demand, so here one that fails becomes its text."""
-    if isinstance(statement, _FUNCTIONS):
+    if isinstance(statement, FUNCTIONS):
         before, after = [], []
         for index, (owner, field) in enumerate(_annotated(statement)):
             name = f"__annotation_{index}__"
             guard, replacement = _guard(getattr(owner, field), name, statement)
             setattr(owner, field, replacement)
             before += guard
-            after += _template(f"del {name}", statement)
+            after += template(f"del {name}", statement)
         return [*before, statement, *after]
-    if not isinstance(statement, _ast.AnnAssign) or isinstance(scope, _FUNCTIONS):
+    if not isinstance(statement, _ast.AnnAssign) or isinstance(scope, FUNCTIONS):
         return [statement]
     annotation = statement.annotation
-    statement.annotation = _expression(repr(_text_of(annotation)), annotation)
+    statement.annotation = expression(repr(text_of(annotation)), annotation)
     if not statement.simple:
         return [statement]
-    text = f"try: {_text_of(statement.target)}: TYPE\nexcept Exception: pass"
-    return [statement, *_template(text, statement, TYPE=annotation)]
+    text = f"try: {text_of(statement.target)}: TYPE\nexcept Exception: pass"
+    return [statement, *template(text, statement, TYPE=annotation)]
 
 
 def _guard(annotation: Any, name: str, function: Any) -> tuple[list[Any], Any]:
     """Give statements that set the variable `name`, and the annotation that then uses it."""
-    text, value = _text_of(annotation), annotation
+    text, value = text_of(annotation), annotation
     if isinstance(annotation, _ast.Starred):
-        value = _expression("[*ITEMS][0]", annotation, ITEMS=annotation.value)
+        value = expression("[*ITEMS][0]", annotation, ITEMS=annotation.value)
     parameters = {parameter.name for parameter in getattr(function, "type_params", ())}
     names = {node.id for node in walk(annotation) if isinstance(node, _ast.Name)}
     if names & parameters:
         # Type parameters exist only inside the def, so only the other names can be tried first.
         probe = f"try: {name} = [{', '.join(sorted(names - parameters))}]"
-        guard = _template(f"{probe}\nexcept NameError: {name} = None", function)
-        return guard, _expression(f"{text!r} if {name} is None else TYPE", annotation, TYPE=value)
-    guard = _template(
+        guard = template(f"{probe}\nexcept NameError: {name} = None", function)
+        return guard, expression(f"{text!r} if {name} is None else TYPE", annotation, TYPE=value)
+    guard = template(
         f"try: {name} = TYPE\nexcept Exception: {name} = {text!r}", function, TYPE=value
     )
-    return guard, _expression(name, annotation)
-
-
-def _text_of(annotation: Any) -> str:
-    from ast import unparse
-
-    return unparse(annotation)
+    return guard, expression(name, annotation)

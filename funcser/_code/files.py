@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import _ast
+import os
 import sys
+from collections.abc import Iterator
 from functools import lru_cache
-from types import FunctionType
+from types import BuiltinFunctionType, FunctionType
 
 from .._types import Any
+from .syntax import COMPILE_ERRORS, parse
 from .texts import texts_for
 
 TYPE_CHECKING = False
@@ -15,7 +19,13 @@ if TYPE_CHECKING:
     from .choices import Choices
     from .locate import Text
 
+    # A module, and a name in it; no name for the module itself.
+    Place = tuple[str, str]
+
 _VERSION_WORDS = ("version_info", "hexversion", "python_version", "compat.", ".PY")
+_OWN_PATHS = os.path.__name__
+# The modules whose constants differ between systems.
+_SYSTEM = ("os", "os.path", "errno", "signal", "socket")
 _VERSION = sys.version_info[:2]
 
 
@@ -34,7 +44,7 @@ def chosen_by_version(function: FunctionType) -> list[Doubt]:
 
 def choices_in(text: Text, space: dict[str, Any]) -> Choices | None:
     known = _known(text)
-    if not known:
+    if "tests" not in known:
         whole = "\n".join(text.lines)
         known["tests"] = any(word in whole for word in _VERSION_WORDS) or any(
             may_be_flag(value) and f"{name} =" not in whole and str(name) in whole
@@ -42,11 +52,59 @@ def choices_in(text: Text, space: dict[str, Any]) -> Choices | None:
         )
     if not known["tests"]:
         return None
-    from .choices import Choices, top_level
+    from .choices import Choices
 
-    if "tree" not in known:
-        known["tree"] = top_level(text)
-    return Choices(known, space)
+    return Choices(_statements(text), known, space)
+
+
+def imported_from_system(function: FunctionType, names: tuple[str, ...]) -> dict[str, Place]:
+    """The globals whose meaning only their import statement tells.
+
+    `from os import sep` is the reader's separator, and no mere string. `import posixpath` stays
+    what it is, although the same module would be the reader's own as `os.path`.
+    """
+    space = function.__globals__
+    wanted = [name for name in names if _may_be_of_the_system(space.get(name))]
+    text = next(texts_for(function.__code__, space), None) if wanted else None
+    known = {} if text is None else _known(text)
+    if text is not None and "imports" not in known:
+        whole = "\n".join(text.lines)
+        is_telling = _OWN_PATHS in whole or any(f"from {home} import" in whole for home in _SYSTEM)
+        known["imports"] = dict(_imports(_statements(text))) if is_telling else {}
+    places = known.get("imports", {_OWN_PATHS: (_OWN_PATHS, "")})
+    return {
+        name: places[name]
+        for name in wanted
+        if name in places and (places[name][0] == _OWN_PATHS or type(space[name]) in (str, int))
+    }
+
+
+def _may_be_of_the_system(value: Any) -> bool:
+    kind = type(value)
+    if kind is FunctionType or kind is BuiltinFunctionType:
+        return value.__module__ in (_OWN_PATHS, os.name)
+    return kind is int or (kind is str and len(value) < 20) or value is os.path
+
+
+def _imports(statements: list[Any]) -> Iterator[tuple[str, Place]]:
+    for node in statements:
+        home = getattr(node, "module", None)
+        if type(node) is _ast.Import:
+            yield from (
+                (n.asname or n.name, (n.name, "")) for n in node.names if n.name == _OWN_PATHS
+            )
+        elif type(node) is _ast.ImportFrom and home in (*_SYSTEM, _OWN_PATHS) and not node.level:
+            yield from ((n.asname or n.name, (home, n.name)) for n in node.names)
+
+
+def _statements(text: Text) -> list[Any]:
+    known = _known(text)
+    if "statements" not in known:
+        try:
+            known["statements"] = parse("\n".join(text.lines)).body
+        except COMPILE_ERRORS:
+            known["statements"] = []
+    return known["statements"]  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=16)

@@ -1,67 +1,104 @@
-"""Tell which Python's grammar a definition needs."""
+"""Tell whether an older Python could fail to read a definition's text."""
 
 from __future__ import annotations
 
-import ast
-import io
-import tokenize
-import warnings
+import _ast
 
-from .._python.versions import SINCE, SUPPORTED
+from .._python.versions import MINORS
+from .._types import Any
 from .source import Source
-from .syntax import MODES, bare_text, parse_definition
+from .syntax import MODES, bare_text, children, parse, walk
+
+COMPREHENSIONS = (_ast.ListComp, _ast.SetComp, _ast.DictComp, _ast.GeneratorExp)
+# Without its blanks, text has one of these wherever the checks below could find something.
+_SIGNS = ('f"', "f'", 'fr"', "fr'", "[*", ",*", ":*", "{*", "(*", "\n*")
+_WORDS = ("async", "await", "case", "lazy", "global", ":=")
 
 
-def oldest_minor(source: Source) -> int:
-    """Where this Python cannot parse the text at all, only the writer is known to."""
-    try:
-        tree = parse_definition(source)
-    except SyntaxError:
-        return source.minor
-    text = bare_text(source)[0]
-    oldest = SUPPORTED[0][1]
-    # The parser's feature_version does not cover these two.
-    if _needs_new_fstrings(text):
-        oldest = SINCE["nested f-string quotes"]
-    elif any(map(_is_variadic, ast.walk(tree))):
-        oldest = SINCE["starred subscripts"]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for minor in range(oldest, source.minor):
-            try:
-                ast.parse(text, mode=MODES.get(source.kind, "exec"), feature_version=(3, minor))
-            except SyntaxError:
-                continue
-            return minor
-    return source.minor
-
-
-def _is_variadic(node: ast.AST) -> bool:
-    """Spot `*args: *Ts` and `x[*a]`, but not `x[(*a,)]`."""
-    if isinstance(node, ast.arg):
-        return isinstance(node.annotation, ast.Starred)
-    if not isinstance(node, ast.Subscript) or not isinstance(node.slice, ast.Tuple):
+def may_be_new(source: Source) -> bool:
+    """A wrong yes only makes a payload larger."""
+    if source.minor == MINORS[0]:
         return False
-    items = node.slice.elts
-    return any(isinstance(item, ast.Starred) for item in items) and (
-        (node.slice.lineno, node.slice.col_offset) == (items[0].lineno, items[0].col_offset)
-    )
+    text = bare_text(source)[0]
+    try:
+        tree = parse(text, MODES.get(source.kind, "exec"), source.flags, MINORS[0])
+    except SyntaxError:
+        return True
+    # The parser does not hold the rest against an older version.
+    if "\\N{" in text:
+        return True
+    packed = text.replace(" ", "").replace("\t", "").lower()
+    if not any(sign in packed for sign in _SIGNS + _WORDS):
+        return False
+    lines = text.encode(errors="surrogatepass").split(b"\n")
+    return any(_is_new(node, lines) for node in walk(tree))
 
 
-def _needs_new_fstrings(text: str) -> bool:
-    """Spot a field with a backslash, a comment, a line break or the quotes of its own string."""
-    quotes: list[str] = []
-    for token in tokenize.generate_tokens(io.StringIO(text).readline):
-        kind = tokenize.tok_name[token.type]
-        if kind == "FSTRING_END":
-            quotes.pop()
-            continue
-        around = quotes[:-1] if kind == "FSTRING_MIDDLE" else quotes
-        if around and (kind == "COMMENT" or "\\" in token.string):
+def _is_new(node: Any, lines: list[bytes]) -> bool:
+    kind = type(node)
+    if kind is _ast.JoinedStr:
+        return _has_new_fields(node, lines)
+    if kind is _ast.Subscript:
+        return any(type(item) is _ast.Starred for item in getattr(node.slice, "elts", ()))
+    if kind is _ast.arg:
+        return type(node.annotation) is _ast.Starred
+    if kind is _ast.MatchValue or kind is _ast.MatchMapping:
+        return any(type(each) is _ast.UAdd for each in walk(node))
+    if kind is _ast.ExceptHandler:
+        return any(type(each) is _ast.Global for each in walk(node))
+    if kind in COMPREHENSIONS:
+        return unpacks(node) or is_async_by_nesting(node) or rebinds_its_target(node)
+    return bool(getattr(node, "is_lazy", False))
+
+
+def _has_new_fields(string: Any, lines: list[bytes]) -> bool:
+    """Before 3.12, an f-string was read as a string first, and then its fields were cut out."""
+    around = _text_at(string, lines)
+    fields = [each for each in string.values if type(each) is _ast.FormattedValue]
+    texts = [_text_at(field, lines) for field in fields]
+    for field, text in zip(fields, texts, strict=True):
+        around = around.replace(text, b"", 1)
+        inner = getattr(field.format_spec, "values", ())
+        if any(getattr(each, "format_spec", None) for each in inner):
             return True
-        for quote in around:
-            if quote in token.string or (len(quote) == 1 and "\n" in token.string):
-                return True
-        if kind == "FSTRING_START":
-            quotes.append(token.string.lstrip("fFrR"))
+    banned = [b"\\", b"#", b"\n", b"!r ", b"!s ", b"!a ", *(q for q in (b"'", b'"') if q in around)]
+    return any(each in text for text in texts for each in banned)
+
+
+def _text_at(node: Any, lines: list[bytes]) -> bytes:
+    *whole, last = lines[node.lineno - 1 : node.end_lineno]
+    return b"\n".join([*whole, last[: node.end_col_offset]])[node.col_offset :]
+
+
+def unpacks(comprehension: Any) -> bool:
+    if type(comprehension) is _ast.DictComp:
+        return comprehension.value is None
+    return type(comprehension.elt) is _ast.Starred
+
+
+def is_async_by_nesting(comprehension: Any) -> bool:
+    """From 3.11, a comprehension that holds an asynchronous one is asynchronous too."""
+    return not _waits(comprehension, False) and _waits(comprehension, True)
+
+
+def _waits(comprehension: Any, or_within: bool) -> bool:
+    # The first iterable is evaluated outside it.
+    outside = comprehension.generators[0].iter
+    pending = [comprehension]
+    for node in pending:
+        if type(node) is _ast.Await or getattr(node, "is_async", False):
+            return True
+        for child in children(node):
+            is_apart = type(child) is _ast.GeneratorExp or not or_within
+            if child is outside or type(child) is _ast.Lambda:
+                continue
+            is_closed = type(child) in COMPREHENSIONS and is_apart
+            pending.append(child.generators[0].iter if is_closed else child)
     return False
+
+
+def rebinds_its_target(comprehension: Any) -> bool:
+    """Such as `[(b := 1) for b.x in items]`, which is allowed from 3.12."""
+    bound = {each.target.id for each in walk(comprehension) if type(each) is _ast.NamedExpr}
+    targets = [each for loop in comprehension.generators for each in walk(loop.target)]
+    return any(getattr(each, "id", None) in bound for each in targets)

@@ -60,7 +60,8 @@ class Text:
         if not any(word in self.lines[row] for word in ("def", "lambda", "@")):
             return
         crowded = self.lines[row].count("lambda") > _MOST_ON_A_LINE
-        near = self._near(code, row) if self._index is None and not crowded else []
+        is_quick = self._index is None and not crowded and not (self.origin and self.origin.tree)
+        near = self._near(code, row) if is_quick else []
         yield from near
         found = self._indexed().get(row, [])
         for candidate in _around_body(code, found) if crowded else found:
@@ -133,6 +134,10 @@ class Text:
                     candidate = self._candidate(node, -self._first_line)
                 except IndexError:  # before 3.12, positions inside an f-string can be wrong
                     continue
+                if self.origin and self.origin.tree:
+                    from .parsed import inner_tree
+
+                    candidate[1]["tree"] = inner_tree(node)
                 keys = candidate[0], getattr(node, "name", "<lambda>")
                 for key in ["<genexpr>"] if candidate[1]["kind"] == GENEXPR else keys:
                     index.setdefault(key, []).append(candidate)

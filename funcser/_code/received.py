@@ -52,6 +52,14 @@ class Fields:
         self.free, self.bytecode, self.source, self.note = free, bytecode, source, note
         self.doubts = doubts
 
+    def all_doubts(self, reader: int) -> list[Doubt]:
+        """Those that the writer noted, and those that the source shows to another Python."""
+        if self.source is None or self.source.minor == reader:
+            return [*self.doubts]
+        from .dependence import doubts_in
+
+        return [*self.doubts, *doubts_in(self.source)]
+
     def encode(self) -> bytes:
         head = [_FORMAT, self.python, self.magic, self.name, self.qualname, self.free]
         tail = [self.bytecode, self.source and self.source.pack(), self.note]
@@ -90,7 +98,7 @@ class Received:
         code = _make_code(fields)
         self.prepared = marshal.dumps(code)
         # The path, cause and remedy of each warning that a load gives on this Python.
-        self.doubts = [doubt[1:] for doubt in fields.doubts if MINOR in doubt[0]]
+        self.doubts = [doubt[1:] for doubt in fields.all_doubts(MINOR) if MINOR in doubt[0]]
         # For each of our free variables, its position among the writer's; None if they agree.
         self.cells = None
         if code.co_freevars != fields.free:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import operator
+import sys
 from _weakref import ref
-from types import CellType, CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, ModuleType
 
+from .._python.annotations import LAZY, of_lazy_function
 from .._python.versions import PYTHON
 from . import bytecode
-from .files import chosen_by_version
+from .files import chosen_by_version, imported_from_system
+from .grammar import may_be_new
 from .names import (
     globals_read,
     globals_written,
@@ -19,6 +22,11 @@ from .names import (
 )
 from .received import MAGIC, Fields, origin_of
 from .source import Source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._python.changes import Doubt
+    from .needs import Needs
 
 _REACH_GLOBALS = frozenset(("globals", "eval", "exec"))
 _GLOBALS_ATTRIBUTES = frozenset(("__globals__", "f_globals"))
@@ -39,6 +47,7 @@ class Record:
     __slots__ = (
         "checksum",
         "data",
+        "fields",
         "has_bytecode",
         "portable",
         "recovered",
@@ -47,7 +56,7 @@ class Record:
     )
 
     def __init__(self, fields: Fields, data: bytes) -> None:
-        self.data = data
+        self.fields, self.data = fields, data
         self.checksum = data[:8]
         self.source, self.has_bytecode = fields.source, fields.bytecode is not None
         self.portable = fields.source is not None
@@ -69,7 +78,9 @@ class CodeInfo:
         "imports",
         "is_rewritten",
         "name",
+        "needs",
         "needs_surroundings",
+        "of_the_system",
         "qualname",
         "quotes",
         "reaches_globals",
@@ -114,6 +125,9 @@ class CodeInfo:
         self.qualname = received.fields.qualname if received else _qualname(code, function)
         self._records: dict[tuple[bool, bool], Record | str] = {}
         self.usual: Record | None = None
+        # Globals that are to be imported again on the reader: each one's module, and name there.
+        self.of_the_system = imported_from_system(function, self.globals) if function else {}
+        self.needs: Needs | None = None  # Worked out only for a save that asks.
         key = id(code)
         self._watch = ref(code, lambda _, forget=infos.pop: forget(key, None))  # type: ignore[misc]
 
@@ -133,9 +147,13 @@ class CodeInfo:
         self, code: CodeType, function: FunctionType | None, with_bytecode: bool, with_source: bool
     ) -> Record | str:
         received = origin_of(code)
-        if received and received.fields.source and with_bytecode and with_source:
-            return Record(received.fields, received.record)
         found = self.source(code, function) if with_source else "the policy's order omits it"
+        if isinstance(found, Source) and not found.tree and may_be_new(found):
+            from .parsed import with_tree
+
+            found = with_tree(found)
+        if received and found is received.fields.source and with_bytecode:
+            return Record(received.fields, received.record)
         if isinstance(found, str) and not with_bytecode:
             return found
         if self.is_rewritten and not isinstance(found, str) and not found.recovered:
@@ -147,10 +165,23 @@ class CodeInfo:
         source, note = (None, found) if isinstance(found, str) else (found, "")
         doubts = received.fields.doubts if received else ()
         if function and source and not received:
-            doubts = tuple(chosen_by_version(function))
+            doubts = (*chosen_by_version(function), *self._enum_doubts(source, function))
         names = self.name, self.qualname, self.free
         fields = Fields(PYTHON, MAGIC, *names, packed, source, note, doubts)
         return Record(fields, fields.encode())
+
+    def _enum_doubts(self, source: Source, function: FunctionType) -> list[Doubt]:
+        space, enum = function.__globals__, sys.modules.get("enum")
+        near = [space.get(name) for name in self.globals] + [*(function.__defaults__ or ())]
+        near += [vars(m).get(word) for m in near if type(m) is ModuleType for word in self.words]
+        hints = of_lazy_function(function)[0] if LAZY else function.__annotations__
+        near += [space.get(hint) if type(hint) is str else hint for hint in hints.values()]
+        kinds = (enum.Enum, enum.EnumMeta) if enum else ()
+        if not any(issubclass(type(each), kinds) for each in near):
+            return []
+        from .imported_enums import enum_doubts
+
+        return enum_doubts(source, function, self.globals)
 
     def source(self, code: CodeType, function: FunctionType | None) -> Source | str:
         """Verified source, or why there is none."""

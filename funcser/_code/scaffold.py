@@ -135,10 +135,3 @@ def syntax_tree(source: Source) -> ast.AST:
     """Give a new node for the definition, without decorators, defaults or annotations."""
     node: ast.AST = parse_definition(source)
     return node
-
-
-def minimum_python(source: Source) -> tuple[int, int]:
-    """Give the oldest supported Python whose grammar accepts the definition."""
-    from .grammar import oldest_minor
-
-    return 3, oldest_minor(source)

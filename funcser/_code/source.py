@@ -34,6 +34,7 @@ _OPTIONAL: dict[str, Any] = {
     "scope": "",
     "last_line": 0,
     "lines": (),
+    "tree": b"",
 }
 _TYPES = {**_REQUIRED, **{name: type(value) for name, value in _OPTIONAL.items()}}
 _DEFAULTS = {**_OPTIONAL, "imported": ()}
@@ -64,6 +65,7 @@ class Source:
     # uses, and the line of each of `numbering.numbered_nodes`, as a step from the one before.
     last_line: int
     lines: tuple[int, ...]
+    tree: bytes  # for older readers, if they could not parse the text: see `parsed`
     imported: tuple[str, ...]  # changes the bytecode but never its meaning, so it is not packed
 
     def __init__(self, **fields: Any) -> None:

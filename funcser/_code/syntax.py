@@ -7,6 +7,7 @@ import _warnings
 import sys
 from collections.abc import Iterator
 
+from .._python.versions import MINOR
 from .._types import Any
 from .source import ASYNC_DEF, DEF, EVAL, EXEC, EXPRESSIONS, GENEXPR, LAMBDA, SINGLE, split_lines
 
@@ -37,20 +38,23 @@ class _OurModule:
 _IGNORE = ("ignore", None, Warning, _OurModule, 0)
 
 
-def quiet_compile(subject: Any, mode: str, flags: int = 0, optimize: int = 0) -> Any:
+def quiet_compile(
+    subject: Any, mode: str, flags: int = 0, optimize: int = 0, grammar: int = -1
+) -> Any:
     # catch_warnings would silence other threads, and make warnings already shown show again.
     warnings: Any = sys.modules.get("warnings", _warnings)
     filters = warnings._get_filters() if hasattr(warnings, "_get_filters") else warnings.filters
     filters.insert(0, _IGNORE)
     try:
-        return compile(subject, FILENAME, mode, flags, True, optimize)
+        return compile(subject, FILENAME, mode, flags, True, optimize, _feature_version=grammar)
     finally:
         if _IGNORE in filters:
             filters.remove(_IGNORE)
 
 
-def parse(text: str, mode: str = "exec", flags: int = 0) -> Any:
-    return quiet_compile(text, mode, flags & FUTURE_FLAGS | _ast.PyCF_ONLY_AST)
+def parse(text: str, mode: str = "exec", flags: int = 0, grammar: int = -1) -> Any:
+    """`grammar` is a minor version, for the parser to refuse most of what is newer."""
+    return quiet_compile(text, mode, flags & FUTURE_FLAGS | _ast.PyCF_ONLY_AST, 0, grammar)
 
 
 def require_stack(levels: int = 80) -> None:
@@ -99,27 +103,38 @@ def bare_text(source: Source) -> tuple[str, int]:
 
 def parse_definition(source: Source) -> Any:
     """Give the definition's node, stripped, at its original lines and columns."""
+    if source.tree and source.minor > MINOR:
+        from .parsed import decode
+
+        return decode(source.tree)
     tree = _parse_at(*bare_text(source), source, MODES.get(source.kind, "exec"))
     if source.kind in MODES:
         return tree
     node = tree.body[0]
-    if source.kind == LAMBDA:
+    if source.kind in EXPRESSIONS:
         node = getattr(node, "value", None)
-        if not isinstance(node, _ast.Lambda):
-            raise SyntaxError("the source record does not hold a lambda")
-        strip_defaults(node.args)
-    elif source.kind == GENEXPR:
-        node = getattr(node, "value", None)
-        if not isinstance(node, _ast.GeneratorExp):
-            raise SyntaxError("the source record does not hold a generator expression")
-        # The outermost iterable is not part of its code, which gets it as the argument ".0".
-        given = node.generators[0].iter
-        place = {name: getattr(given, name) for name in given._attributes}
-        node.generators[0].iter = _ast.Name(".0", _ast.Load(), **place)
+        if not isinstance(node, _ast.Lambda if source.kind == LAMBDA else _ast.GeneratorExp):
+            raise SyntaxError("the source record does not hold the expression that it names")
+        strip(node)
     else:
         node.name = source.name
     node.lineno = source.first_line
     return node
+
+
+def strip(node: Any) -> None:
+    """Leave out what is evaluated around a definition, and so is no part of its code."""
+    if isinstance(node, _ast.GeneratorExp):
+        # It gets the outermost iterable as the argument ".0".
+        given = node.generators[0].iter
+        place = {name: getattr(given, name) for name in given._attributes}
+        node.generators[0].iter = _ast.Name(".0", _ast.Load(), **place)
+        return
+    strip_defaults(node.args)
+    for argument in children(node.args):
+        argument.annotation = None
+    if not isinstance(node, _ast.Lambda):
+        node.decorator_list, node.returns, node.type_params = [], None, []
 
 
 def strip_defaults(arguments: Any) -> None:

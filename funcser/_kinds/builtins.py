@@ -33,7 +33,8 @@ def _builtin_function_reduce(session: Session, function: Any) -> Reduction:
     if function is builtins.__build_class__:
         session.needs_iterative_writer = True  # The builtins' own dict is being saved.
     elif type(function.__self__) is types.ModuleType:
-        session.imports.add(function.__module__ or "builtins")
+        home = function.__module__ or "builtins"
+        return session.by_name(function, home, function.__name__) or NotImplemented
     return NotImplemented
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import sys
 from abc import ABCMeta
+from functools import partial
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 
 from .._code.records import describe_code
@@ -122,6 +123,7 @@ def class_contents(cls: type) -> dict[str, Any]:
     """The attributes, and the traits that stand for what the reader's own library makes."""
     own = vars(cls).copy()
     attributes: dict[str, Any] = {}
+    may_differ = "_member_map_" in own or "__trunc__" in own
     for key, value in own.items():
         if type(key) is not str:
             raise SerializeError(f"class {cls.__qualname__} has an attribute named {key!r}.")
@@ -131,6 +133,8 @@ def class_contents(cls: type) -> dict[str, Any]:
         if kind is not FunctionType and kind is not str:
             if _is_layout(cls, key, value):
                 continue
+            if id(kind) not in ATOMS and not may_differ:
+                may_differ = _may_bind_otherwise(value)
             if kind is ModuleType and "__path__" in vars(value):
                 _add_submodules(own, value, attributes)
             if kind is frozenset and all(type(item) is str for item in value):
@@ -138,11 +142,21 @@ def class_contents(cls: type) -> dict[str, Any]:
         attributes["." + key if key and key[0] == "." else key] = value
     if not _TELLING.isdisjoint(own):
         _add_traits(cls, attributes)
+    if may_differ:
+        families.meanings.adapt_class(cls, attributes)
     if type(cls) is cls:
         attributes[".own_metaclass"] = None
     if is_known_to_an_abc(cls):
         _add_virtual_bases(cls, attributes)
     return attributes
+
+
+def _may_bind_otherwise(value: Any) -> bool:
+    """A quick no for attributes that every Python looks up alike."""
+    kind = type(value)
+    if kind is classmethod:
+        return type(value.__func__) is not FunctionType
+    return issubclass(kind, partial) or kind.__name__ == "StandIn"
 
 
 def _add_submodules(own: dict[str, Any], package: ModuleType, attributes: dict[str, Any]) -> None:
@@ -159,6 +173,8 @@ def _add_traits(cls: type, attributes: dict[str, Any]) -> None:
         attributes[".unresolved_annotations"] = text, values
     elif values:
         attributes[".annotations"] = values
+        if "__annotations__" in vars(cls):
+            attributes["__annotations__"] = values  # From 3.14, they would be kept elsewhere.
     if ABC_STATE in vars(cls) and (subclasses := virtual_subclasses(cls)):
         subclasses.sort(key=lambda each: (str(each.__module__), each.__qualname__))
         attributes[".virtual_subclasses"] = subclasses
@@ -240,6 +256,8 @@ def _standard_abcs() -> list[type]:
 def _class_shape(describer: Describer, cls: type) -> Shape:
     entries = without_place(describer.session.contents(cls))
     entries.pop(".submodules", None)  # What this process happens to have imported.
+    for key in (".python", "__annotations__"):
+        entries.pop(key, None)
     method = entries.get("__hash__")
     if type(method) is FunctionType and method.__code__.co_filename.startswith("<attrs generated"):
         entries["__hash__"] = tuple(sorted(method.__code__.co_names))  # It holds a salted hash.

@@ -38,7 +38,7 @@ def custom_reduce(session: Session, obj: Any) -> Reduction:
         return value
     home = home_of(obj, value)
     if home and session.engine.reference(obj, home, value):
-        session.imports.add(home)
+        session.by_name(obj, home, value)
         return value
     if all(is_python_class(base) for base in type(obj).__mro__[:-1]):
         return _as_stored(obj)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from .storage import ATOMS, Edge, Role, stored_attributes
 
 _BOOKKEEPING = ("_new_member_", "_use_args_", "_member_type_", "_value_repr_", "_boundary_")
 _FLAG_BOOKKEEPING = ("_flag_mask_", "_singles_mask_", "_all_bits_", "_inverted_", "_iter_member_")
+_OF_THE_SYSTEM = ("signal", "socket", "ssl")
 _MEMBER_BOOKKEEPING = ("_value_", "_name_", "__objclass__", "_sort_order_", "_inverted_")
 
 
@@ -97,6 +99,16 @@ def adapt_shape(cls: type, entries: dict[str, Any]) -> None:
     entries[".enum"] = member_type, None if boundary == inherited else boundary
 
 
+def _system_reduce(each: Any) -> Reduction:
+    cls = type(each)
+    if _is_named(each):
+        return getattr, (cls, each._name_)
+    # A combination of flags: one of them, and the rest.
+    within = (n for n in cls._member_map_.values() if n._value_ > 0 and n in each)
+    first = next(within, None) if each._value_ > 0 else None
+    return NotImplemented if first is None else (operator.or_, (first, each ^ first))
+
+
 class _MemberKind(Kind):
     role = Role.MEMBER
 
@@ -104,8 +116,10 @@ class _MemberKind(Kind):
         return (lambda session, each: _member_value(each)) if is_by_value else self.reduce
 
     def reduce(self, session: Session, obj: Any) -> Reduction:
-        """By name, unless its value is plain: another might not load, or load unequal."""
+        """By name, unless its value is plain and the same on every system."""
         cls = type(obj)
+        if cls.__module__ in _OF_THE_SYSTEM:
+            return _system_reduce(obj)
         is_usual = getattr(cls.__reduce_ex__, "__module__", None) == "enum"
         if is_usual and id(type(obj._value_)) not in ATOMS and _is_named(obj):
             return getattr, (cls, obj._name_)

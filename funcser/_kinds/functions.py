@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 
 from .._code.records import PYTEST_GLOBALS, CodeInfo, Record, describe_code, infos
-from .._python.versions import HAS
+from .._python.versions import HAS, LAZY_IMPORT
 from .._rebuild import functions as rebuild
 from .._types import Any
 from .kind import Copier, Copy, Describer, Kind, Reduction, Session, share
@@ -37,6 +37,8 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
         slots = _globals(session, function, info) if info.uses_outer_names else {}
         if info.is_rewritten and not record.has_bytecode:
             slots = {key: value for key, value in slots.items() if key not in PYTEST_GLOBALS}
+        if info.of_the_system and session.is_sent:
+            families.systems.as_imported(slots, info.of_the_system)
         namespace = session.namespace(space)
         if slots and (".imports" in slots or ".builtins" in slots):
             from .._rebuild.modules import own_builtins
@@ -141,6 +143,8 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
     for name in info.globals:
         if name in space:
             value = slots[name] = space[name]
+            if LAZY_IMPORT and type(value) is LAZY_IMPORT[0]:
+                value = slots[name] = _resolved(value, info.words)
             if type(value) is ModuleType and "__path__" in value.__dict__:
                 has_package = True
     if info.reaches_globals or info.quotes:
@@ -159,6 +163,17 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
     if has_package:
         _add_submodules(function, info, slots)
     return slots
+
+
+def _resolved(lazy: Any, words: tuple[str, ...]) -> Any:
+    """After `lazy import xml.dom`, the submodule too is imported only once it is asked for."""
+    found = [lazy.resolve()]
+    for package in found:
+        if type(package) is ModuleType and "__path__" in vars(package):
+            parts = [getattr(package, word, None) for word in words]
+            prefix = f"{package.__name__}."
+            found += [p for p in parts if type(p) is ModuleType and p.__name__.startswith(prefix)]
+    return found[0]
 
 
 def _add_submodules(function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> None:

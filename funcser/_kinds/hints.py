@@ -82,6 +82,7 @@ def _variable_reduce(session: Session, variable: Any) -> Reduction:
         alias, position = owned
         return operator.getitem, (Step(getattr, (alias, "__type_params__")), position)
     identifier = session.stamp(variable)[0]
+    session.names["typing", type(variable).__name__] = variable
     names = type(variable).__name__, variable.__name__, variable.__module__
     return rebuild.type_variable, (identifier, *names, variable_options(variable))
 
@@ -91,6 +92,7 @@ def _alias_reduce(session: Session, alias: Any) -> Reduction:
         return named
     name, home, parameters = alias.__name__, alias.__module__, alias.__type_params__
     value = _lazy(alias, "value")
+    session.names["typing", "TypeAliasType"] = alias
     if not _mentions(value, alias):
         return rebuild.type_alias, (name, home, parameters, value)
     owned = session.memory[_AliasParameters]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -86,7 +87,7 @@ class Allowed:
         return is_usual or self._is_listed(value) or self._owns(value)
 
     def check_module(self, name: str) -> None:
-        if self._covers(name):
+        if self._covers(name) or (name == "os.path" and self._covers(os.path.__name__)):
             return
         # Code uses `package.module.Name` through the packages above it.
         for listed in self._modules if self._with_code else ():

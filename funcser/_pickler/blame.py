@@ -15,7 +15,7 @@ from .._policy.engine import describe
 from .._python.frames import Tolerate, raise_if_interruption, user_stacklevel
 from .depth import EndlessError
 from .session import Session
-from .walk import Visit, walk
+from .walk import Visit, root_label, walk
 
 _STARTED = "Save the function that makes it, or a list of its items."
 _RUNNING = "Keep the text from traceback.format_exc() instead."
@@ -124,15 +124,33 @@ def refusal_for(
     return refusal
 
 
-def warnings_of(session: Session, visits: Iterable[Visit]) -> list[FidelityWarning]:
-    """One for each cause and place. The same cause in the items of one container counts once."""
-    paths, wanted = {}, {key for key, _ in session.doubts}
+def _paths(wanted: set[int], visits: Iterable[Visit]) -> dict[int, str]:
+    paths = {}
     for visit in visits if wanted else ():
         if id(visit.obj) in wanted:
             paths[id(visit.obj)] = visit.path
             wanted.remove(id(visit.obj))
             if not wanted:
                 break
+    return paths
+
+
+def target_refusals(session: Session, visits: Iterable[Visit]) -> list[tuple[Any, SerializeError]]:
+    """Each object that the policy's target could not run, and an error with its path."""
+    if session.policy.target is None:
+        return []
+    from .readers import judge
+
+    found = judge(session, int(session.policy.target.partition(".")[2]))
+    paths = _paths({id(obj) for obj, _ in found}, visits)
+    for obj, error in found:
+        error.path = paths.get(id(obj)) or root_label(session.root if obj is None else obj)
+    return found
+
+
+def warnings_of(session: Session, visits: Iterable[Visit]) -> list[FidelityWarning]:
+    """One for each cause and place. The same cause in the items of one container counts once."""
+    paths = _paths({key for key, _ in session.doubts}, visits)
     found: dict[tuple[str, str], FidelityWarning] = {}
     for (key, cause), (obj, remedy) in session.doubts.items():
         path = paths.get(key, type(obj).__name__)
@@ -146,6 +164,9 @@ def as_strict(warning: FidelityWarning) -> SerializeError:
 
 
 def give_warnings(session: Session, roots: Iterable[tuple[str, object]] = ()) -> None:
+    roots = list(roots)
+    for _, refusal in target_refusals(session, _visits(session, roots)):
+        raise refusal
     for warning in warnings_of(session, _visits(session, roots)):
         if session.policy.strict:
             raise as_strict(warning)

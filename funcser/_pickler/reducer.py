@@ -69,8 +69,14 @@ class _GuestSession(WritingSession):
         if type(obj) is _Token:
             return obj.value
         try:
-            return super().reduce(obj)
+            value = super().reduce(obj)
+            if self.policy.target:
+                self._hold_to_target()
+            return value
         finally:
+            self.names.clear()
+            self.functions.clear()
+            self.classes.clear()
             self.hashed.clear()
             self.owners.clear()
             self.prepared.clear()
@@ -79,6 +85,12 @@ class _GuestSession(WritingSession):
             self.choices.clear()
             self.answers.clear()
             self._contents.clear()
+
+    def _hold_to_target(self) -> None:
+        from .blame import target_refusals
+
+        for _, refusal in target_refusals(self, ()):
+            raise refusal
 
     def once(self, obj: object, ask: Callable[..., Any], *arguments: Any) -> Any:
         return ask(*arguments)

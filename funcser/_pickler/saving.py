@@ -8,7 +8,7 @@ from collections import ChainMap
 from collections.abc import Callable
 from functools import partial
 
-from .._errors import FidelityWarning
+from .._errors import FidelityWarning, SerializeError
 from .._policy.policy import DEFAULT, Policy, checked
 from .._python.frames import raise_if_interruption
 from .._types import Any
@@ -79,7 +79,7 @@ def _written(
     except Exception as error:
         _attach_path(error, session)
         raise
-    if written.session.doubts:
+    if written.session.doubts or session.policy.target:
         written.give_warnings()
     return written
 
@@ -169,7 +169,9 @@ class Pickler(pickle.Pickler):
             stream.give_warnings()
         except Exception as error:
             self.__rewind(marker, keep_marker=False)
-            if not isinstance(error, FidelityWarning):
+            if not (
+                isinstance(error, FidelityWarning) or (type(error) is SerializeError and error.path)
+            ):
                 _attach_path(error, session, self.__has_id)
             raise
         self.__earlier = self.__session

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import copyreg
+import os
 import sys
 from collections.abc import Callable, Container, Mapping
 from functools import cache
@@ -41,6 +42,7 @@ _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 # By id, the standard library's compiled types. Reducing one changes nothing, and is too quick to
 # be worth remembering.
 _ONLY_READ: dict[int, type] = {}
+_OF_THIS_SYSTEM = (os.name, os.path.__name__)
 _OTHER_DEFINITIONS = (type, ModuleType, CodeType)
 
 
@@ -99,11 +101,13 @@ class Session(Assembly):
     # By id: the engine's choice for each object, and the parts of each class or module.
     choices: dict[int, tuple[Choice | None, object]] = on_demand(dict)
     _contents: dict[int, dict[str, Any]] = on_demand(dict)
+    # The classes that go by value.
+    classes: list[type] = on_demand(list)
     # By id: the functions of bound methods.
     bound_methods: dict[int, FunctionType] = on_demand(dict)
-    # The strategies that were chosen, and the names of what only this Python can load.
+    # The strategies that were chosen, and by its name what only this Python can load.
     used_strategies: frozenset[str] = frozenset()
-    unportable: Mapping[str, None] = _NOTHING
+    unportable: Mapping[str, object] = _NOTHING
     # By an object's id and a cause: that object, and the remedy.
     doubts: Mapping[tuple[int, str], tuple[object, str]] = _NOTHING
     # By id, the weak references and proxies to objects that the payload does not hold.
@@ -120,7 +124,10 @@ class Session(Assembly):
         self.namespaces, self.prepared = {}, {}
         self.owners: dict[int, Any] = {}
         self.sent: dict[CodeInfo, tuple[dict[str, Any], Any, Record]] = {}
+        self.functions: list[FunctionType] = []
         self.imports: set[str] = set()
+        # What goes by name, by its module and its name there.
+        self.names: dict[tuple[str, str], object] = {}
         self.hashed: list[object] = []
         self._reducers: dict[int, tuple[Reduce, type]] = {}
 
@@ -145,6 +152,7 @@ class Session(Assembly):
         if kind is FunctionType:
             if obj.__module__ is WIRE:
                 return NotImplemented
+            self.functions.append(obj)
             if self.prepared and id(obj) in self.prepared:
                 return self.prepared[id(obj)]
             record = self.usual_record(obj)
@@ -203,6 +211,8 @@ class Session(Assembly):
             # an entry that is meant for other picklers.
             if not is_hashable(cls) or cls in table or has_python_hooks(cls):
                 reduce = _never_left_to_pickle(reduce)
+                if self.leaves_the_process and not _is_standard(cls):
+                    reduce = families.embedded.guarding(reduce)
             self._reducers[id(cls)] = reduce, cls
         return self._reducers[id(cls)][0]
 
@@ -231,10 +241,17 @@ class Session(Assembly):
     def can_save(self, obj: object) -> bool:
         return id(type(obj)) in ATOMS or _later("trials").can_save(self, obj)
 
-    def note_unportable(self, name: str) -> None:
+    def by_name(self, obj: object, home: str, qualname: str = "") -> Reduction | None:
+        """Note that `obj` is the reader's module `home`, or is in it. It may give a better name."""
+        self.names[home, qualname] = obj
+        better = home in _OF_THIS_SYSTEM and self.is_sent and families.systems.path_reference(obj)
+        self.imports.add("os.path" if better else home)
+        return better or None
+
+    def note_unportable(self, obj: object) -> None:
         if self.unportable is _NOTHING:
             self.unportable = {}
-        self.unportable[name] = None  # type: ignore[index]
+        self.unportable[describe(obj)] = obj  # type: ignore[index]
 
     def warn(self, obj: object, cause: str, remedy: str) -> None:
         """`obj` may differ once loaded. A save that succeeds warns of it, with its path."""
@@ -289,20 +306,18 @@ class Session(Assembly):
             if type(obj) is ModuleType:
                 name = plain_module_name(obj, self.engine.context)
                 if name is not None:
-                    self.imports.add(name)
-                    return names.module, (name,)
+                    return self.by_name(obj, name) or (names.module, (name,))
             elif is_plainly_importable(obj, self.engine.context):
-                self.imports.add(obj.__module__)
-                return NotImplemented
+                return self.by_name(obj, obj.__module__, obj.__qualname__) or NotImplemented
         return self._chosen_reduce(obj, self.choose(obj))
 
     def _chosen_reduce(self, obj: Any, choice: Choice) -> Reduction:
         plan = choice.plan
         self.used_strategies |= {choice.strategy}
-        if not plan.portable:
-            self.note_unportable(describe(obj))
+        if not plan.portable and not (type(plan) is ValuePlan and type(obj) is FunctionType):
+            self.note_unportable(obj)
         if type(plan) is not ValuePlan:
-            return self.follow(plan)
+            return self.follow(plan, obj)
         return family_of(type(obj)).reduce(self, obj)
 
     def record_of(self, obj: object) -> Record:
@@ -312,11 +327,12 @@ class Session(Assembly):
     def own_name(self, obj: object) -> Reduction | None:
         """The name by which a wrapper or a type variable goes, if it does."""
         plan = self.engine.own_name(obj)
-        return plan and self.follow(plan)
+        return plan and self.follow(plan, obj)
 
-    def follow(self, plan: Plan) -> Reduction:
+    def follow(self, plan: Plan, obj: object = None) -> Reduction:
         if type(plan) is ImportPlan:
-            self.imports.add(plan.module)
+            if meant := self.by_name(obj, *plan.args):
+                return meant
             if plan.by_pickle:
                 return NotImplemented
         return plan.rebuild, plan.args
@@ -330,6 +346,7 @@ class Session(Assembly):
         if found is None:
             if issubclass(type(definition), type):
                 found = families.classes.class_contents(definition)
+                self.classes.append(definition)
             elif type(definition) is not CodeType:
                 found = families.modules.module_contents(definition)
             found = known[id(definition)] = found or {}
@@ -361,6 +378,10 @@ class Session(Assembly):
         """Whether the payload keeps `obj` alive, other than through weak references."""
         return True
 
+    def instance_classes(self) -> list[type]:
+        """Each class that an instance was reduced for."""
+        return [cls for _, cls in self._reducers.values()]
+
     def summary(self) -> Summary:
         """The imports, the strategies used, what is not portable, and what was decompiled."""
         used = [*self.used_strategies]
@@ -376,7 +397,7 @@ class Session(Assembly):
             elif sent[2].recovered:
                 recovered[f"function {info.qualname}"] = None
         if self.unportable:
-            unportable.update(self.unportable)
+            unportable.update(dict.fromkeys(self.unportable))
         return frozenset(self.imports), frozenset(used), (*unportable,), (*recovered,)
 
 
@@ -385,6 +406,10 @@ def _may_avoid_its_class(cls: type) -> bool:
     hooks = cls.__reduce__, cls.__reduce_ex__
     has_recipe = bool(recipes) and recipe_for(cls) is not None
     return has_recipe or type(hooks[0]) is FunctionType or type(hooks[1]) is FunctionType
+
+
+def _is_standard(cls: type) -> bool:
+    return str(cls.__module__).partition(".")[0] in sys.stdlib_module_names
 
 
 def _never_left_to_pickle(usual: Reduce) -> Reduce:

@@ -54,7 +54,8 @@ class Written(list):  # type: ignore[type-arg]
         return self[0] if len(self) == 1 else b"".join(self.pieces())
 
     def give_warnings(self, roots: Roots = ()) -> None:
-        if self.session.doubts:
+        """It raises for what the policy's target could not run."""
+        if self.session.doubts or self.session.policy.target:
             from .blame import give_warnings
 
             give_warnings(self.session, roots)
@@ -104,7 +105,7 @@ def write(
         raise_if_interruption(error)
         failure = error
     else:
-        if written.session.doubts and (warns or policy.strict):
+        if (written.session.doubts or policy.target) and (warns or policy.strict):
             written.give_warnings(roots)
         return written
     from .blame import refusal_for

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType, ModuleType
 
+from .._python.versions import MINORS
 from .._registry import by_value_modules
 from .._types import Any, NoReturn
 from .locating import is_local
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 
 STRATEGY_NAMES = ("import", "bytecode", "source", "registry", "cloudpickle", "dill")
 DEFAULT_ORDER = STRATEGY_NAMES[:4]
-_FIELDS = ("order", "by_value", "rules", "portable", "rename", "allow_code", "allow", "strict")
+_FIELDS = (
+    *("order", "by_value", "rules", "portable", "rename", "allow_code", "allow"),
+    *("strict", "target"),
+)
 
 
 class Policy:
@@ -30,6 +34,7 @@ class Policy:
     rename: at load, `{"old.pkg": "new.pkg", "old.pkg:Name": obj}`.
     allow_code, allow: what a load may do.
     strict: raise a `FidelityWarning` as an error, at save and at load.
+    target: a version such as "3.10": refuse to save what that Python could not run.
     """
 
     __module__ = "funcser"
@@ -43,6 +48,7 @@ class Policy:
     allow_code: bool
     allow: tuple[object, ...] | None
     strict: bool
+    target: str | None
     _engine: Any
 
     def __init__(
@@ -55,6 +61,7 @@ class Policy:
         allow_code: bool = True,
         allow: Iterable[object] | None = None,
         strict: bool = False,
+        target: str | None = None,
     ) -> None:
         values = (
             _checked_order(order),
@@ -65,6 +72,7 @@ class Policy:
             bool(allow_code),
             None if allow is None else _several(allow),
             bool(strict),
+            _checked_target(target),
         )
         for name, value in zip(self.__slots__, (*values, None), strict=True):
             object.__setattr__(self, name, value)
@@ -104,7 +112,10 @@ class Policy:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # An older funcser can still load a policy that uses nothing new.
-        return Policy, tuple(self._arguments().values())[: None if self.strict else -1]
+        values = list(self._arguments().values())
+        while len(values) > _FIELDS.index("strict") and not values[-1]:
+            values.pop()
+        return Policy, tuple(values)
 
     def __repr__(self) -> str:
         usual = DEFAULT._arguments()
@@ -153,6 +164,18 @@ def _checked_rule(rule: Any) -> tuple[object, Order]:
     if not isinstance(rule, tuple | list) or len(rule) != 2:
         raise TypeError(f"a rule is a (target, order) pair, not {rule!r}")
     return rule[0], _checked_order(rule[1])
+
+
+def _checked_target(target: object) -> str | None:
+    if target is None:
+        return None
+    if not isinstance(target, str | tuple):
+        raise TypeError(f'target must be a string such as "3.10", not {target!r}')
+    parts = target.split(".") if isinstance(target, str) else map(str, target)
+    version, known = ".".join([*parts][:2]), [f"3.{minor}" for minor in MINORS]
+    if version not in known:
+        raise ValueError(f'target must be from "{known[0]}" to "{known[-1]}", not {target!r}')
+    return version
 
 
 def _checked_rename(rename: Mapping[str, object]) -> Mapping[str, object]:

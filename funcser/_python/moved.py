@@ -50,6 +50,8 @@ _NEIGHBOURS = {
     "importlib.resources._functional": ("importlib.resources",),
     "importlib.resources._legacy": ("importlib.resources",),
     "importlib.resources.abc": ("importlib.abc",),
+    "nt": ("os",),
+    "posix": ("os",),
     "pathlib": ("pathlib._local",),
     "pathlib._abc": ("pathlib",),
     "typing": ("typing_extensions",),

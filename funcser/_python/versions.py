@@ -20,10 +20,8 @@ SINCE = {
     "imports change method calls": 11,
     "sorted marshal sets": 11,
     "enum boundaries": 11,
-    "starred subscripts": 11,
     "flagged attributes": 12,  # LOAD_ATTR does the work of LOAD_METHOD
     "inlined comprehensions": 12,
-    "nested f-string quotes": 12,
     "type parameters": 12,
     "guarded C stack": 12,  # Before, only the recursion limit keeps C code from overflowing it.
     "dedented docstrings": 13,

@@ -37,9 +37,10 @@ _TRAITS = {
     ".namedtuple_defaults": ("namedtuples", "set_defaults"),
     ".protocol": ("hints", "finish_protocol"),
     ".typed_dict": ("hints", "finish_typed_dict"),
+    ".python": ("meanings", "keep_meaning"),
 }
 # These inspect the whole class.
-AT_COMMIT = (".protocol", ".typed_dict", ".scope", ".pydantic_generic")
+AT_COMMIT = (".protocol", ".typed_dict", ".scope", ".pydantic_generic", ".python")
 
 
 class _Interrupt(Exception):

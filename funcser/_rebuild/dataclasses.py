@@ -57,10 +57,33 @@ def make_init(cls: Any, trait: tuple[dict[str, Any], bool]) -> None:
     options = {"frozen": cls.__dataclass_params__.frozen, "repr": False, "eq": False}
     # A slot has no class attribute to fall back on, so `__init__` must set even a default.
     options["slots"] = any(type(getattr(cls, k, None)) is MemberDescriptorType for k in real)
-    model = _model(cls, {k: copy.copy(v) for k, v in real.items()}, annotations, extra, options)
+    model = _model(cls, {k: _boxed(v) for k, v in real.items()}, annotations, extra, options)
     init = _adopted(vars(model)["__init__"], model, cls)
+    init.__defaults__ = init.__defaults__ and tuple(map(_unboxed, init.__defaults__))
+    for name, value in (init.__kwdefaults__ or {}).items():
+        init.__kwdefaults__[name] = _unboxed(value)
+    for cell in init.__closure__ or ():
+        cell.cell_contents = _unboxed(cell.cell_contents)
     init.__annotations__ = {k: v.type for k, v in real.items() if v.init} | {"return": None}
     assign(cls, "__init__", init)
+
+
+class _Box:
+    """Holds a default while `__init__` is written: from 3.11, it would have to be hashable."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def _boxed(original: Any) -> Any:
+    made = copy.copy(original)
+    if made.default is not dataclasses.MISSING:
+        made.default = _Box(made.default)
+    return made
+
+
+def _unboxed(value: object) -> object:
+    return value.value if type(value) is _Box else value
 
 
 def _model(

@@ -23,10 +23,12 @@ _TAKES = {"infer_variance": HAS["type parameters"], "default": HAS["type paramet
 def type_variable(
     identifier: bytes, kind: str, name: str, home: str, options: dict[str, Any]
 ) -> Any:
-    return identities.find_or_make(identifier, lambda: _variable(kind, name, home, options), True)
+    return identities.find_or_make(
+        identifier, lambda: new_variable(kind, name, home, options), True
+    )
 
 
-def _variable(kind: str, name: str, home: str, options: dict[str, Any]) -> Any:
+def new_variable(kind: str, name: str, home: str, options: dict[str, Any]) -> Any:
     known = {k: v for k, v in options.items() if _TAKES.get(k, True)}
     if kind == "TypeVarTuple" and not HAS["variadic variance"]:
         known = {key: value for key, value in known.items() if key == "default"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .._errors import FidelityWarning, SerializeError
+from .._python.versions import MINORS
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,10 @@ class Entry:
     refusals: why each strategy before that one refused.
     portable: whether another version of Python can load it.
     recovered: whether its source was recovered from bytecode, and is not the original text.
-    minimum_python: the oldest Python whose grammar accepts its source; None without source.
+    minimum_python: the oldest Python that has the syntax and the standard library that it needs.
+        None without source, unless it is a name that some Python lacks.
     note: why it is not portable.
+    needs: what it uses that only some Pythons have.
     """
 
     path: str
@@ -27,6 +30,7 @@ class Entry:
     recovered: bool = False
     minimum_python: tuple[int, int] | None = None
     note: str = ""
+    needs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class Report:
     size: int
     _tree: Branch
     warnings: tuple[FidelityWarning, ...] = ()
+    # The minor versions of the Pythons that could run it.
+    _minors: frozenset[int] = frozenset(MINORS)
 
     @property
     def ok(self) -> bool:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._code.scaffold import minimum_python
-from .._errors import FidelityWarning, SerializeError
-from .._pickler.blame import as_refusal, as_strict, unplaced, warnings_of
+from .._code.needs import Needs
+from .._errors import SerializeError
+from .._pickler.blame import as_refusal, as_strict, target_refusals, unplaced, warnings_of
 from .._pickler.depth import EndlessError
+from .._pickler.readers import BYTECODE, able_pythons, in_words, needs_in
+from .._pickler.session import Session
 from .._pickler.walk import TrialSession, Visit, walk
 from .._pickler.writing import write_stream
 from .._policy.by_value import ValuePlan
@@ -15,6 +17,8 @@ from .._policy.engine import describe, is_definition
 from .._policy.imports import ImportPlan
 from .._policy.policy import Policy, checked
 from .._python.frames import raise_if_interruption
+from .._python.library import ALL
+from .._python.versions import MINOR, SUPPORTED
 from .model import Branch, Entry, Report
 from .weights import heaviest
 
@@ -26,26 +30,24 @@ def explain(obj: object, policy: Policy | None = None) -> Report:
     """
     session = TrialSession(checked(policy), 5, obj)
     visits = list(walk(obj, session))
-    branches = _branches(visits)
-    tree, imports = branches[0], _imports(visits)
-    captures, size = heaviest(visits)
-    doubts: list[FidelityWarning] = []
-    if all(each.problem is None or isinstance(each.problem, EndlessError) for each in branches):
+    imports, (captures, size) = _imports(visits), heaviest(visits)
+    failure, written = None, None
+    if all(each.error is None or isinstance(each.error, EndlessError) for each in visits):
         # The writer has the last word, on whether it can be done and on what it imports.
         try:
             stream = write_stream(session, lambda _: True)
         except Exception as error:
             raise_if_interruption(error)
-            if all(branch.problem is None for branch in branches):
-                tree.problem = unplaced(error, obj)
+            failure = None if any(each.error for each in visits) else unplaced(error, obj)
         else:
-            for branch in branches:
-                branch.problem = None
-            doubts = warnings_of(stream.session, visits)
-            if doubts and session.policy.strict:
-                tree.problem = as_strict(doubts[0])
-            imports = set(stream.summary()[0])
+            written, imports = stream.session, set(stream.summary()[0])
             size = sum(memoryview(chunk).nbytes for chunk in (*stream, *stream.buffers))
+    branches = _branches(visits, written)
+    tree = branches[0]
+    doubts = warnings_of(written, visits) if written else []
+    if doubts and session.policy.strict:
+        failure = as_strict(doubts[0])
+    tree.problem = tree.problem or failure
     _spread_upwards(branches)
     return Report(
         tuple(branch.problem for branch in branches if branch.problem is not None),
@@ -55,17 +57,25 @@ def explain(obj: object, policy: Policy | None = None) -> Report:
         size,
         tree,
         tuple(doubts),
+        able_pythons(written) if written else ALL,
     )
 
 
-def _branches(visits: list[Visit]) -> list[Branch]:
-    """Parents come before their children."""
+def _branches(visits: list[Visit], written: Session | None) -> list[Branch]:
+    """Parents come before their children. `written` is the session of a save that succeeded."""
     branches: list[Branch] = []
     owners: dict[Visit | None, tuple[Visit, Branch]] = {}
+    needs: dict[int, Needs] = {}
+    refused: dict[int, SerializeError] = {}
+    if written is not None:
+        for obj, what, minors in needs_in(written):
+            needs.setdefault(id(obj), {})[what] = minors
+        refused = {id(obj): error for obj, error in reversed(target_refusals(written, visits))}
     for visit in visits:
         owner = owners.get(visit.parent)
-        problem = None if visit.error is None else as_refusal(visit)
-        entry = _entry(visit, problem)
+        problem = as_refusal(visit) if visit.error and not written else None
+        entry = _with_needs(_entry(visit, problem), visit, needs.pop(id(visit.obj), {}))
+        problem = problem or refused.pop(id(visit.obj), None)
         if owner is not None and entry is None and problem is None:
             owners[visit] = owner
             continue
@@ -75,7 +85,20 @@ def _branches(visits: list[Visit]) -> list[Branch]:
             (owner[1] if owner else branches[0]).children.append(branch)
         branches.append(branch)
         owners[visit] = visit, branch
+    # What only a reducer made has no visit of its own.
+    branches[0].problem = branches[0].problem or next(iter(refused.values()), None)
     return branches
+
+
+def _with_needs(entry: Entry | None, visit: Visit, needs: Needs) -> Entry | None:
+    if not needs or (entry and not entry.portable):
+        return entry
+    entry = entry or Entry(visit.path, _name(visit), "pickle", {}, True)
+    if BYTECODE in needs:
+        return replace(entry, portable=False, note="its own way of pickling saves bytecode")
+    oldest = min(ALL.difference(*needs.values()) | {MINOR})
+    words = tuple(in_words(*need) for need in needs.items())
+    return replace(entry, minimum_python=(3, oldest), needs=words)
 
 
 def _name(visit: Visit) -> str:
@@ -99,8 +122,7 @@ def _entry(visit: Visit, problem: SerializeError | None) -> Entry | None:
     entry = Entry(visit.path, _name(visit), choice.strategy, dict(choice.refusals), plan.portable)
     record = plan.record if type(plan) is ValuePlan else None
     if record is not None and record.source is not None:
-        oldest = minimum_python(record.source)
-        return replace(entry, recovered=record.recovered, minimum_python=oldest)
+        return replace(entry, recovered=record.recovered, minimum_python=SUPPORTED[0])
     if plan.portable:
         return entry
     why = record.why_no_source if record else f"{choice.strategy} saves it for this Python alone"

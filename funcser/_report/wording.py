@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from .._python.library import ALL, span
 from .._python.versions import PYTHON, SUPPORTED
 from .model import Branch, Entry, Report
 
@@ -36,8 +37,7 @@ def verdict(report: Report) -> Span:
         start += f" with {counted(len(report.warnings), 'warning')}"
     if not report.portable:
         return f"{start}, but is not portable: only Python {_minor()} can load it", "warn"
-    oldest = max((entry.minimum_python or _OLDEST for entry in report.entries), default=_OLDEST)
-    reach = "" if oldest == _OLDEST else " to Python {}.{} and later".format(*oldest)
+    reach = "" if report._minors == ALL else f" to {span(report._minors)}"
     return f"{start}, and is portable{reach}", "warn" if report.warnings else "good"
 
 
@@ -71,6 +71,7 @@ def details(branch: Branch) -> list[Span]:
     if entry is None or branch.problem is not None:
         return []
     lines = [(f"{name} refused: {reason}", "dim") for name, reason in entry.refusals.items()]
+    lines += [(f"needs {what}", "warn") for what in entry.needs]
     return [*lines, (entry.note, "warn")] if entry.note else lines
 
 

@@ -5,7 +5,6 @@ import inspect
 import linecache
 import os
 import posixpath
-import sys
 import types
 import warnings
 import zipfile
@@ -17,7 +16,7 @@ from source_tools import rebuild, run_file, source_of
 
 from funcser._code import texts
 from funcser._code.capture import find_source
-from funcser._code.scaffold import compile_source, minimum_python, source_from_text, syntax_tree
+from funcser._code.scaffold import compile_source, source_from_text, syntax_tree
 from funcser._code.source import Source
 
 # Each defines `f`; the value is what f(3) gives.
@@ -255,7 +254,7 @@ def test_a_definition_far_down_keeps_its_lines(tmp_path):
 def test_a_record_survives_msgpack_and_later_fields():
     source = source_of(rebuild).replace(filename="/a/\udcff.py")
     assert Source.unpack(msgpack.unpackb(msgpack.packb(source.pack()))) == source
-    full = source.replace(scope="other", last_line=source.first_line, lines=(0,)).pack()
+    full = source.replace(scope="other", last_line=source.first_line, lines=(0,), tree=b"x").pack()
     assert Source.unpack([*full, "from the future"]).pack() == full
 
 
@@ -292,22 +291,3 @@ def test_the_syntax_tree_is_stripped(tmp_path):
         "f"
     ]
     assert ast.unparse(syntax_tree(source_of(function))) == "def f(x):\n    return x"
-
-
-@pytest.mark.parametrize(
-    ("body", "minor"),
-    [
-        ("return f'{x[\"a\"]:>{x}}\\n', x[(*x,)]", 10),
-        ("return x[*x]", 11),
-        ("try: pass\n except* OSError: pass", 11),
-        ("return f'{x['a']}'", 12),
-        ("type A = int", 12),
-        ("def g[T = int](): pass", 13),
-        ("return t'{x}'", 14),
-    ],
-)
-def test_minimum_python(body, minor, tmp_path):
-    if sys.version_info < (3, minor):
-        pytest.skip("needs the syntax")
-    function = run_file(tmp_path / "sample.py", f"def f(x):\n {body}")["f"]
-    assert minimum_python(source_of(function)) == (3, minor)

@@ -1,0 +1,167 @@
+"""What a definition needs of the Python that runs it: syntax, and the standard library's names."""
+
+from __future__ import annotations
+
+import _ast
+from collections.abc import Iterator
+from functools import cache
+
+from .._python import library
+from .._python.changes import SYNTAX
+from .._python.library import ALL, Minors
+from .._python.versions import SINCE
+from .._types import Any
+from .conditions import UNKNOWN, as_on, evaluate
+from .source import Source
+from .syntax import FUTURE_ANNOTATIONS, children, parse_definition, walk
+from .templates import last_name
+from .values import Values, imported_by
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .records import CodeInfo
+
+# By a few words for each thing that is needed, the Pythons that lack it.
+Needs = dict[str, Minors]
+
+# Code that catches one of these is ready for a name to be missing.
+_GUARDS = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
+_EXITS = (_ast.Return, _ast.Raise, _ast.Continue, _ast.Break)
+
+
+def needs_of(source: Source, info: CodeInfo, function: Any) -> Needs:
+    needs: Needs = {}
+    if source.tree:
+        from .parsed import unspellable
+
+        for minor, what in unspellable(source).items():
+            needs[what] = needs.get(what, library.NONE) | {minor}
+    if info.imports or not library.WORDS.isdisjoint(info.words) or "z." in source.text:
+        root = parse_definition(source)
+        for what, node, minors in _Uses(root, source, Values(root, function, info.globals)):
+            # What the writer lacks as well, the code must have a way to do without.
+            if minors and source.minor not in minors:
+                line = "" if source.recovered else f" (line {node.lineno})"
+                if not any(known.partition(" (line ")[0] == what for known in needs):
+                    needs[what + line] = minors
+    return needs
+
+
+def older_than(feature: str) -> Minors:
+    return frozenset(minor for minor in ALL if minor < SYNTAX[feature].since)
+
+
+class _Uses:
+    """Yields what is used, where, and the Pythons that would get there and lack it."""
+
+    def __init__(self, root: Any, source: Source, values: Values) -> None:
+        self._root, self._values = root, values
+        is_lazy = source.flags & FUTURE_ANNOTATIONS or source.minor >= SINCE["lazy annotations"]
+        self._unevaluated = ("annotation", "returns") if is_lazy else ()
+        calls = [node for node in walk(root) if type(node) is _ast.Call]
+        self._asked_for = {
+            getattr(call.args[1], "value", None)
+            for call in calls
+            if last_name(call.func) in ("hasattr", "getattr") and call.args[1:]
+        }
+
+    def __iter__(self) -> Iterator[tuple[str, Any, Minors]]:
+        pending = [(self._root, ALL)]
+        while pending:
+            node, reach = pending.pop()
+            for name, minors in self._used(node):
+                if name.rpartition(".")[2] not in self._asked_for:
+                    yield _in_words(name), node, minors & reach
+            pending += reversed([each for each in self._parts(node, reach) if each[1]])
+
+    def _used(self, node: Any) -> Iterator[tuple[str, Minors]]:
+        kind = type(node)
+        if kind is _ast.Import or kind is _ast.ImportFrom:
+            yield from ((name, library.lacking_path(name)) for name in imported_by(node))
+        elif kind is _ast.Attribute and type(node.ctx) is _ast.Load and node.attr in library.WORDS:
+            name = self._values.of(node).name
+            yield name, library.lacking(name)
+        elif kind is _ast.Name and library.lacking(name := f"builtins.{node.id}"):
+            if self._values.of(node).name == name:
+                yield name, library.lacking(name)
+        elif kind is _ast.Call:
+            yield from self._call(node)
+        elif kind is _ast.FormattedValue and node.format_spec:
+            start = getattr(next(children(node.format_spec), node.format_spec), "value", None)
+            if type(start) is str and "z." in start.lstrip("<>=^+- ")[:2]:
+                yield "the z format", older_than("the z format")
+
+    def _call(self, call: Any) -> Iterator[tuple[str, Minors]]:
+        ways = [f"({keyword.arg})" for keyword in call.keywords]
+        if not ways and not any(type(each) is _ast.Starred for each in call.args):
+            ways = [f"({len(call.args)})"]
+        name, method = self._values.of(call.func).name, getattr(call.func, "attr", "")
+        if method and not name and not self._values.of(call.func.value).classes:
+            ways.append("")
+            # A plain word, such as `walk`, may well be the method of a class that is not here.
+            if "_" in method.strip("_") and any(method + way in library.ENDINGS for way in ways):
+                name = _only_method(method)
+        yield from ((name + way, library.lacking(name + way)) for way in ways)
+
+    def _parts(self, node: Any, reach: Minors) -> Iterator[tuple[Any, Minors]]:
+        """Each child, and the Pythons that can get to it."""
+        if type(node) is _ast.BoolOp:
+            for operand in node.values:
+                yield operand, reach
+                reach = self._where(operand, type(node.op) is _ast.And, reach)
+            return
+        for field in node._fields:
+            value, within = getattr(node, field, None), reach
+            is_hint = field == "annotation" and type(node) is _ast.AnnAssign
+            if is_hint or field in self._unevaluated:
+                continue
+            if isinstance(node, (_ast.If, _ast.IfExp)) and field != "test":
+                within = self._where(node.test, field == "body", reach)
+            elif field == "body" and _is_guarded(node):
+                continue
+            for child in value if type(value) is list else [value]:
+                if isinstance(child, _ast.AST):
+                    yield child, within
+                if type(child) is _ast.If and isinstance(child.body[-1], _EXITS):
+                    within = self._where(child.test, False, within)
+
+    def _where(self, test: Any, outcome: bool, reach: Minors) -> Minors:
+        """The Pythons on which `test` may have that outcome."""
+
+        def may(minor: int) -> bool:
+            value = evaluate(test, lambda name: self._on(minor, name))
+            return not isinstance(value, int) or bool(value) is outcome
+
+        return frozenset(filter(may, reach))
+
+    def _on(self, minor: int, name: str) -> Any:
+        live = self._values.variable(name).live
+        return False if name == "TYPE_CHECKING" else UNKNOWN if live is None else as_on(minor, live)
+
+
+def _is_guarded(node: Any) -> bool:
+    kinds = [each.type for each in getattr(node, "handlers", ()) if each.type]
+    managers = [each.context_expr for each in getattr(node, "items", ())]
+    kinds += [each for each in managers if last_name(getattr(each, "func", each)) == "suppress"]
+    return any(last_name(each) in _GUARDS for kind in kinds for each in walk(kind))
+
+
+@cache
+def _only_method(method: str) -> str:
+    """The row for a method of an unknown object, if all classes that have one so named agree."""
+    classes = [object]
+    seen: set[int] = set()
+    for cls in classes:
+        fresh = [each for each in type.__subclasses__(cls) if id(each) not in seen]
+        seen.update(map(id, fresh))
+        classes += fresh
+    owners = [cls for cls in classes if method in vars(cls) and "._" not in str(cls.__module__)]
+    owners = owners or [cls for cls in classes if method in vars(cls)]
+    return library.attribute_name((owners[0],), method) if len(owners) == 1 else ""
+
+
+def _in_words(name: str) -> str:
+    name, _, way = name.removeprefix("builtins.").partition("(")
+    if way[:-1].isdigit():
+        return f"{name} with {way[:-1]} argument{'s' * (way != '1)')}"
+    return f"{name}({way[:-1]}=...)" if way else name
