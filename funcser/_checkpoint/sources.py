@@ -16,7 +16,7 @@ from .._envelope.reader import Reader
 from .._envelope.staging import staged
 from .._errors import CorruptError, DeserializeError
 from .._kinds.arrays import array_kind
-from .._kinds.storage import ATOMS, Role
+from .._kinds.storage import ATOMS, UNNAMED, Role
 from .._policy.policy import Policy, checked
 from .._rebuild.checkpoints import Roots
 from .._rebuild.options import WHEREVER_POSSIBLE
@@ -168,7 +168,8 @@ class _Loaded:
     def __init__(self, roots: Roots, shards: list[Any]) -> None:
         self.roots = roots
         numbers = {id(shard.local): number for number, shard in enumerate(shards)}
-        found = arrays_in({**roots, "": roots.notes})
+        # Each rank has its own order of a set.
+        found = arrays_in({**roots, "": roots.notes}, set, frozenset)
         self.routes = {numbers[id(each)]: route for route, each in found if id(each) in numbers}
         self.shards = {route: shards[number] for number, route in self.routes.items()}
 
@@ -196,16 +197,17 @@ class _Verdict:
             self._group.post(self._key, "sound" if kind is None else "unsound")
 
 
-def arrays_in(roots: dict[str, Any]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+def arrays_in(roots: dict[str, Any], *passing_over: type) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """Each array that they reach, with a route that is the same in another process."""
     roles, seen = graph.Roles(), set()
     pending: list[tuple[tuple[Any, ...], Any]] = [((name,), each) for name, each in roots.items()]
     for route, obj in pending:
         role = roles(obj)
-        if id(obj) in seen or role in (Role.MODULE, Role.CLASS):
+        if id(obj) in seen or role in (Role.MODULE, Role.CLASS) or type(obj) in passing_over:
             continue
         seen.add(id(obj))
         if array_kind(obj):
             yield route, obj
-        for position, (_, key, part) in enumerate(graph.edges(obj, role)):
-            pending.append(((*route, key if id(type(key)) in ATOMS else position), part))
+        for position, (form, key, part) in enumerate(graph.edges(obj, role)):
+            is_named = form != UNNAMED and id(type(key)) in ATOMS
+            pending.append(((*route, key if is_named else position), part))
