@@ -49,6 +49,14 @@ class Variables:
         self._errors: dict[Operation, Exception] = {}
         self._users: dict[Operation, list[Operation]] = {}
 
+    def join_closures(self) -> None:
+        """Release 0.1 sent the globals of a factory's closures with the first of them alone."""
+        firsts: dict[tuple[int, int], Operation] = {}
+        for each in self._program.operations:
+            if each.calls("function"):
+                key = id(each.arguments[0]), id(each.arguments[1])
+                each.effects.append(firsts.setdefault(key, each))
+
     def _is_space(self, part: Any) -> bool:
         is_step = type(part) is Operation and part.calls("own_builtins")
         return (_target(part) if is_step else part) is self._space

@@ -120,6 +120,8 @@ class Restoration:
         self, stream: bytes, buffers: list[Any], patterns: list[str] | None
     ) -> list[FidelityWarning]:
         variables, causes = Variables(stream, buffers), self.fields["left_out"]
+        if not self.fields["variables"]:
+            variables.join_closures()
         wanted, lost = variables.names, {}
         if patterns is not None:
             require(patterns, [*wanted, *causes], "the file")

@@ -15,6 +15,8 @@ from .writing import write_stream
 
 
 class _Trial(TrialSession):
+    streams_devices = True  # So nothing is copied from one.
+
     def reduce(self, obj: Any) -> Any:
         return (self.intercept and self.intercept(obj)) or super().reduce(obj)
 
@@ -52,6 +54,7 @@ def measure(
     else:
         if policy.strict:
             give_warnings(written.session, [(name, obj)])
-        return sum(memoryview(chunk).nbytes for chunk in (*written, *written.buffers))
+        views = [memoryview(chunk) for chunk in (*written, *written.buffers)]
+        return sum(view.nbytes or getattr(view.obj, "nbytes", 0) for view in views)
     refusal = refusal_for(failure, session, [(name, obj)])
     raise refusal from refusal.__cause__
