@@ -80,7 +80,9 @@ class _Following(Describer):
                 raise
             self.has_gaps = True
             return self._stand_in(obj)
-        if shape.tag == "class":
+        if unsaved := families.derived.unsaved_parts(obj, shape):
+            shape.parts = (*shape.parts, *unsaved)
+        elif shape.tag == "class":
             self.classes.append(obj)
         elif shape.tag == "module":
             names, count = shape.parts[0].parts, len(shape.parts[0].parts) // 2
@@ -97,6 +99,9 @@ class _Following(Describer):
 
     def variables(self, function: FunctionType, entries: dict[str, Any]) -> dict[str, Any]:
         info = describe_code(function.__code__, function)
+        if "modules" in info.words and "__name__" in info.globals:  # `sys.modules[__name__].x`
+            words = [*info.words, *self._words_given()]
+            entries = {**self._globals_named(function, words), **entries}
         if info.evaluates or info.reaches_globals:
             return self._without_ignored({**self._named_by_arguments(function, info), **entries})
         entries = self._without_ignored(entries)
@@ -115,17 +120,21 @@ class _Following(Describer):
 
     def _named_by_arguments(self, function: FunctionType, info: Any) -> dict[str, Any]:
         """As in `globals()[model_name]`, or a query that the caller gives."""
-        given, space = [*self._call.arguments.values()], function.__globals__
-        found = families.quoted.quoted_globals(function, info, given) if info.evaluates else {}
-        if info.reaches_globals:
-            rest = self._call.arguments
-            texts = [
-                x
-                for x in (*given, *rest.get("*", ()), *rest.get("**", {}).values())
-                if type(x) is str
-            ]
-            words = {word for text in texts for word in identifiers(text) if word[:2] != "__"}
-            found.update({word: space[word] for word in words if word in space})
+        given = [*self._call.arguments.values()]
+        words = [*families.quoted.quoted_globals(function, info, given)] if info.evaluates else []
+        return self._globals_named(
+            function, words + self._words_given() if info.reaches_globals else words
+        )
+
+    def _words_given(self) -> list[str]:
+        named = self._call.arguments
+        given = [*named.values(), *named.get("*", ()), *named.get("**", {}).values()]
+        return [word for each in given if type(each) is str for word in identifiers(each)]
+
+    def _globals_named(self, function: FunctionType, words: list[str]) -> dict[str, Any]:
+        """A word may only happen to be a global's name, so one that cannot be saved is no error."""
+        space = function.__globals__
+        found = {word: space[word] for word in words if word in space and word[:2] != "__"}
         return {name: value for name, value in found.items() if self.session.can_save(value)}
 
     def _is_followed(self, value: Any) -> bool:

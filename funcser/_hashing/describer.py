@@ -55,9 +55,13 @@ class Describer:
     def shape(self, obj: Any) -> Shape:
         known = None if self._has_names else self._shapers.get(id(type(obj)))
         shape = known[0](self, obj) if known else self._any_shape(obj)
-        if shape.tag == "name" and self._called is not None and is_local(shape.parts[0]):
-            return self._opened(obj, shape)
-        return shape
+        if shape.tag == "name":
+            home = shape.parts[0]
+        elif shape.tag == "object" and callable(obj):
+            home = _home_spelled_by(obj, shape)
+        else:
+            return shape
+        return self._opened(obj, shape, home) if home and is_local(home) else shape
 
     def variables(self, function: FunctionType, entries: dict[str, Any]) -> dict[str, Any]:
         """Those that count, of a function's globals, its cells ("^name") and its attributes."""
@@ -77,18 +81,21 @@ class Describer:
                 return planned(choice.plan)
         return (self._shapers.get(id(cls)) or self._learn(cls))[0](self, obj)
 
-    def _opened(self, obj: object, name: Shape) -> Shape:
-        """A name in one of the user's modules, with the code behind it if that is to be called."""
+    def _opened(self, obj: object, name: Shape, home: str) -> Shape:
+        """A name in one of the user's modules, with the code behind it if that counts."""
+        # A wrapper may insist on its name, in a module whose code otherwise goes by value.
+        is_followed = not is_definition(obj) and self.session.engine.refusal_of(home) is not None
         if self._wrapped is None:
-            self._wrapped = wrapped_by(self._called)
-        if id(obj) not in self._wrapped:
+            self._wrapped = {} if self._called is None else wrapped_by(self._called)
+        if not (is_followed or id(obj) in self._wrapped):
             return name
         own = [x for x in wrapped_by(obj).values() if type(x) is FunctionType and is_users_code(x)]
-        if self._with_variables:
-            inside: list[Any] = [function_shape(self, each, with_globals=False) for each in own]
-        else:
+        inside: list[Any] = own
+        if not self._with_variables:
             inside = [facts_of(each.__code__, each).digest for each in own]
-        return Shape("imported", (name, *inside), mutable=True)
+        elif not is_followed:
+            inside = [function_shape(self, each, with_globals=False) for each in own]
+        return Shape("imported", (name, *inside), mutable=True) if own else name
 
     def reduced(self, obj: object) -> Shape:
         """The shape of what a save would write for it."""
@@ -179,6 +186,16 @@ class Describer:
             keys, values = list(zip(*(entries or ()), strict=True)) or ((), ())
             parts.append(Shape("entries", [*keys, *values], names=as_item))
         return Shape("object", parts, mutable, names=names)
+
+
+def _home_spelled_by(wrapper: object, shape: Shape) -> str:
+    """For one that is made again from "module:name" or the like, as toolz's `curry` is."""
+    arguments = shape.parts[1].parts if type(shape.parts[1]) is Shape else ()
+    texts = [each for each in arguments if type(each) is str]
+    if not texts or FunctionType in map(type, arguments):
+        return ""
+    home = getattr(wrapper, "__module__", None)
+    return home if type(home) is str and any(text.startswith(home) for text in texts) else ""
 
 
 def _part(window: Any, start: int) -> tuple[int, ...]:

@@ -148,6 +148,12 @@ _SHAPES: dict[str, Callable[[Any, Any], Shape]] = {
 }
 
 
+def unsaved_parts(obj: Any, shape: Shape) -> list[Any]:
+    """The reverse: what a save leaves behind, and yet a cached function may read."""
+    has_gradient = shape.tag == "tensor" and obj.is_leaf and obj.grad is not None
+    return [obj.grad] if has_gradient else []
+
+
 def _listed(cls: type, entries: dict[str, Any]) -> Any:
     packages = [str(base.__module__).partition(".")[0] for base in cls.__mro__]
     names = [f"{top}.{base.__name__}" for top, base in zip(packages, cls.__mro__, strict=True)]

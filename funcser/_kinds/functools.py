@@ -86,7 +86,11 @@ def _cache_shape(describer: Describer, wrapper: Any) -> Shape:
 
 def _descriptor_shape(describer: Describer, obj: Any) -> Shape:
     state = _without(stored_attributes(obj), *_METHOD_CACHES)
-    parts = type(obj), state.get("dispatcher"), wrapper_attributes(state)
+    parts = (
+        type(obj),
+        state.get("dispatcher"),
+        wrapper_attributes(_without(state, "lock", "dispatcher")),
+    )
     return Shape("descriptor", parts, mutable=True)
 
 

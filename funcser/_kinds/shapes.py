@@ -14,7 +14,7 @@ from .._types import Any
 # Where a definition lives, and what can be told from the rest of it.
 _PLACE = frozenset(("__module__", "__qualname__", "__static_attributes__", "__firstlineno__"))
 # What wrappers work out from their function, or keep on only some Pythons.
-_DERIVED = ("lock", "dispatcher", "_phcount", "_merger", "__annotations__", "__annotate__")
+_DERIVED = ("_phcount", "_merger", "__annotations__", "__annotate__")
 
 
 INDEXED, HELD = "indexed", "held"

@@ -61,7 +61,7 @@ def fill(target: Any, slots: dict[str, Any]) -> None:
 
 
 def _set_builtins(target: Any, values: dict[str, Any]) -> None:
-    target.__globals__["__builtins__"].update(values)
+    target.__builtins__.update(values)  # Its globals may have been given another dict since.
 
 
 def _set_imports(target: Any, modules: dict[str, Any]) -> None:

@@ -208,6 +208,11 @@ def test_inspect_lists_the_variables(saved, capsys):
     assert json.loads(capsys.readouterr().out)["variables"]["rate"][0] == "int"
 
 
+def test_globals_with_builtins_of_their_own_can_be_a_variable_too(saved):
+    saved("space = {'__builtins__': {'len': str.upper}}\nf = eval('lambda x: len(x)', space)")
+    assert funcser.restore("ns")["f"]("a") == "A"
+
+
 RESTORE_ALONE = """
 import io, funcser
 def probe(data, text):

@@ -25,6 +25,10 @@ class Timed:
     def __call__(self, x): return self.f(x)
 class Named(Timed):
     def __reduce__(self): return "named"
+class Spelled(Timed):
+    def __reduce__(self): return __import__("pkgutil").resolve_name, ("edited:spelled",)
+@Spelled
+def spelled(x): return x * N
 @functools.lru_cache
 def cached(x): return x * N
 @functools.cache
@@ -50,7 +54,16 @@ class Model(Base):
     def __call__(self, x): return self.inner(x)
 """
 WRAPPED = [
-    *("cached", "stacked", "managed", "dispatched", "named", "bare(scale)", "wrapping(scale)"),
+    *(
+        "cached",
+        "stacked",
+        "managed",
+        "dispatched",
+        "named",
+        "spelled",
+        "bare(scale)",
+        "wrapping(scale)",
+    ),
     *("functools.partial(scale, offset=1)", "functools.partial(apply, cached)", "Timed(scale)"),
     *("Model", "Model()", "Model().predict", "Model.default", "Model.size", "staticmethod(scale)"),
 ]

@@ -1,6 +1,7 @@
 import asyncio
 import mmap
 import pickle
+import sys
 import textwrap
 
 import pytest
@@ -117,8 +118,15 @@ FEATURES = """
 import functools, sqlite3, time
 db, started = sqlite3.connect(":memory:"), time.time()
 SETTINGS = {"db": db, "offset": OFFSET}
+class Named:
+    def __init__(self, f): self.f = f
+    def __call__(self, x): return self.f(x)
+    def __reduce__(self): return "scale"
+@Named
+def scale(x):
+    return x * FACTOR
 def helper(x):
-    return x * FACTOR + SETTINGS["offset"]
+    return scale(x) + SETTINGS["offset"]
 def unused():
     return UNUSED
 @functools.lru_cache
@@ -229,6 +237,25 @@ def test_what_an_argument_names_or_is_counts(memory, script):
     space["small"] = 2
     assert pick("small") == 2
     assert is_unset(space["UNSET"]) and not is_unset(object())
+
+
+def test_a_global_that_is_read_through_its_module_counts(memory, tmp_path, monkeypatch):
+    (tmp_path / "own.py").write_text("import sys\ndef read(): return sys.modules[__name__].n")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = __import__("own")
+    try:
+        for module.n in (1, 2):
+            assert memory.cache(module.read)() == module.n
+    finally:
+        del sys.modules["own"]
+
+
+def test_a_tensors_gradient_counts(memory):
+    torch = pytest.importorskip("torch")
+    weight, total = torch.ones(2, requires_grad=True), memory.cache(lambda w: w.grad.sum().item())
+    for count in (2, 4):
+        weight.sum().backward()
+        assert total(weight) == count
 
 
 def test_a_cached_helper_counts_by_its_function_alone(memory, script):
