@@ -13,7 +13,7 @@ from .._rebuild.logs import log_file, log_handler
 from .._rebuild.names import lookup
 from .._rebuild.steps import set_attributes
 from .instances import InstanceKind, copy_instance
-from .kind import Copier, Copy, Kind, Reduce, Reduction, Session
+from .kind import Copier, Copy, Kind, Reduce, Reduction, Session, share
 from .lookup import families
 from .savers import Saver
 
@@ -137,6 +137,7 @@ def _has_default_state(cls: Any) -> bool:
 
 _IN_MEMORY = Saver("stream", lambda obj: (obj.getvalue(), obj.tell()), _set_text)
 _FILE, _HANDLER = _FileKind(), Kind(_handler_reduce, covers=_has_default_state)
+_LOGGER = InstanceKind(copy=share)  # It pickles itself as its name.
 
 
 def kind_for(cls: type) -> Kind | None:
@@ -144,4 +145,6 @@ def kind_for(cls: type) -> Kind | None:
         return _FILE
     if issubclass(cls, getattr(sys.modules.get("logging"), "Handler", ())):
         return _HANDLER
+    if issubclass(cls, getattr(sys.modules.get("logging"), "Logger", ())):
+        return _LOGGER
     return families.stdlib.kind_for(cls)  # type: ignore[no-any-return]

@@ -13,10 +13,12 @@ from .._rebuild.steps import last, set_attributes
 from .instances import copy_instance
 from .kind import Copier, Kind, Reduction, Session, Task, by_base
 from .steps import Step
-from .storage import UNNAMED, Edge, Role
+from .storage import ATOMS, UNNAMED, Edge, Role
 from .torch_states import MODULE_STATE
 
 # What a graph module makes again from its graph.
+# Fake values, which `FakeTensorProp` makes again.
+_TRACING = frozenset(("val", "example_value", "from_node", "unbacked_bindings"))
 _FX_DERIVED = ("_graph", "_code", "_lineno_map", "_prologue_start")
 
 
@@ -39,7 +41,21 @@ def _graph_module_reduce(session: Session, module: Any) -> Reduction:
     # The graph comes first, as an attribute may hold its nodes.
     state: Any = {}, nodes, graph._codegen, graph._tracer_cls
     steps = [Step(fx_state, (module, state)), Step(set_attributes, (module, attributes))]
+    if session.is_sent:
+        steps += [Step(setattr, (n, "meta", _meta(session, n))) for n in graph.nodes if n.meta]
     return fx_module, (cls, type(module).__name__), steps, None, None, last
+
+
+def _meta(session: Session, node: Any) -> dict[str, Any]:
+    """What tracing left there, such as a fake tensor, often belongs to this process."""
+    kept = {key: value for key, value in node.meta.items() if id(type(value)) in ATOMS}
+    for key in sorted(node.meta.keys() - kept.keys() - _TRACING, key=str):
+        if session.can_save(node.meta[key]):
+            kept[key] = node.meta[key]
+        else:
+            cause = f"meta[{key!r}] of its nodes cannot be saved, and is left out."
+            session.warn(node.graph.owning_module, cause, "Work it out again after loading.")
+    return kept
 
 
 def _is_owned(graph: Any) -> bool:

@@ -9,13 +9,11 @@ from __future__ import annotations
 
 import sys
 
-from .._code.names import made_at_import
-from .._policy.by_value import is_compiled
 from .._policy.locating import is_local, namespace_of
 from .._python.frames import Tolerate
 from .._types import Any
 from .kind import Copy, Kind, Reduce, Reduction, Session, share
-from .lookup import RECIPE, REGISTERED
+from .lookup import RECIPE, REGISTERED, families, kind_of
 from .storage import Role, own_dict
 
 # These have their own ways to be found again.
@@ -47,7 +45,6 @@ class _Package:
 
 
 _packages: dict[str, _Package] = {}
-_made: dict[str, frozenset[str]] = {}
 
 
 def by_owner(usual: Reduce, kind: Kind, cls: type) -> Reduce:
@@ -74,6 +71,13 @@ def by_owner(usual: Reduce, kind: Kind, cls: type) -> Reduce:
         return session.follow(plan)
 
     return reduce
+
+
+def is_found_again(session: Session, obj: object) -> bool:
+    """Whether a load gives an object that the reader holds by itself."""
+    cls = type(obj)
+    kind = kind_of(cls)
+    return kind.copy is share or by_owner(lambda *_: None, kind, cls)(session, obj) is not None
 
 
 def sharing_wrappers(usual: Copy, cls: type) -> Copy:
@@ -117,7 +121,7 @@ def _wrapper_place(obj: object) -> tuple[str, str] | None:
 
 def _place(obj: object, holders: list[tuple[str, str]]) -> tuple[str, str] | None:
     for home, name in holders:
-        if _global(home, name) is obj and name in _made_by(home):
+        if _global(home, name) is obj and name in families.imported.imported(home).made:
             return _nearest_the_top(obj, home, name)
     return None
 
@@ -131,20 +135,6 @@ def _nearest_the_top(obj: object, home: str, name: str) -> tuple[str, str]:
 
 def _global(home: str, name: str) -> object:
     return namespace_of(sys.modules.get(home)).get(name, _ABSENT)
-
-
-def _made_by(home: str) -> frozenset[str]:
-    """The globals to which every import of the module gives an object of its own making."""
-    if home not in _made:
-        space, names = namespace_of(sys.modules.get(home)), frozenset[str]()
-        with Tolerate():  # Not every loader gives code.
-            if is_compiled(space):
-                names = frozenset(space)
-            else:
-                spec = space["__spec__"]
-                names = made_at_import(spec.loader.get_code(spec.name))
-        _made[home] = names
-    return _made[home]
 
 
 def _names_itself(session: Session, obj: object) -> bool:

@@ -30,13 +30,13 @@ def quoted_globals(
 ) -> dict[str, Any]:
     """Each by name. `given` are the arguments of a call, whose strings count as its own."""
     space, found = function.__globals__, {}
-    held = _held(function, info) if info.evaluates else []
+    held = held_by(function, info) if info.evaluates else []
     packages = {*map(_package_of, held), *(name.partition(".")[0] for name, _, _ in info.imports)}
     is_evaluated = any(_BARE[word] in packages for word in _BARE if word in info.words)
     for code in nested_codes(function.__code__):
         texts = _constants(code)
         if info.evaluates and code is function.__code__:
-            texts += _strings([*held, *given], _DEEPEST)
+            texts += strings_among([*held, *given])
         local = {*code.co_varnames, *code.co_cellvars, *code.co_freevars, *info.globals}
         for text in texts:
             is_magic = "get_ipython" in info.globals
@@ -68,7 +68,7 @@ def words_in(info: CodeInfo) -> tuple[str, ...]:
     return tuple(sorted({word for text in texts for word in all_names(text)} - {*info.words}))
 
 
-def _held(function: FunctionType, info: CodeInfo) -> list[Any]:
+def held_by(function: FunctionType, info: CodeInfo) -> list[Any]:
     space, variables = function.__globals__, families.variables
     values = [space[name] for name in info.globals if name in space]
     return [
@@ -86,14 +86,14 @@ def _package_of(value: object) -> str:
 
 def _constants(code: CodeType) -> list[str]:
     doc = docstring_of(code)
-    return _strings([each for each in code.co_consts if each is not doc], _DEEPEST)
+    return strings_among([each for each in code.co_consts if each is not doc])
 
 
-def _strings(values: Iterable[Any], depth: int) -> list[str]:
+def strings_among(values: Iterable[Any], depth: int = _DEEPEST) -> list[str]:
     found = []
     for value in values:
         if type(value) is str and len(value) <= _LONGEST_TEXT:
             found.append(value)
         elif depth and id(type(value)) in CONTAINERS and len(value) <= _MOST_ITEMS:
-            found += _strings(value.values() if type(value) is dict else value, depth - 1)
+            found += strings_among(value.values() if type(value) is dict else value, depth - 1)
     return found

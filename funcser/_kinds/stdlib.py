@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 import sys
 from abc import ABCMeta
@@ -129,6 +130,22 @@ def _pattern_reduce(session: Session, pattern: Any) -> Reduction:
     return NotImplemented
 
 
+def _match_reduce(session: Session, match: Any) -> Reduction:
+    """It does not say how it was made, so find a call that gives the same."""
+    pattern, arguments = match.re, (match.string, match.pos, match.endpos)
+    for name in ("match", "search", "fullmatch"):
+        again = getattr(pattern, name)(*arguments)
+        if again and (again.regs, again.lastindex) == (match.regs, match.lastindex):
+            return Step(getattr, (pattern, name)), arguments
+    for number, again in enumerate(pattern.finditer(*arguments)):
+        if again.regs == match.regs:
+            found = Step(Step(getattr, (pattern, "finditer")), arguments)
+            return next, (Step(itertools.islice, (found, number, None)),)
+    raise SerializeError(
+        "its pattern no longer gives this match.", remedy="Save its groups instead."
+    )
+
+
 def _scanner_reduce(session: Session, scanner: Any) -> Reduction:
     state = stored_attributes(scanner)
     arguments = (
@@ -187,6 +204,7 @@ _KINDS: dict[str, Kind] = {
     "random.SystemRandom": Kind(
         lambda session, obj: (type(obj), ()), covers=lambda cls: cls.__module__ == "random"
     ),
+    "re.Match": InstanceKind(_match_reduce),
     "re.Pattern": InstanceKind(_pattern_reduce, supersedes="re"),
     "re.Scanner": _base(_scanner_reduce, InstanceKind, role=Role.OPAQUE),
     "threading.Condition": _base(_condition_reduce),

@@ -104,7 +104,9 @@ def _imported_by_value(session: Session, space: dict[str, Any], info: CodeInfo) 
         parents = [] if members else [".".join(parts[:end]) for end in range(1, len(parts))]
         for each in (*parents, full, *(f"{full}.{member}" for member in members)):
             module = received.get(each) or (None if full in received else _find(session, each))
-            if module is not None and type(session.choose(module).plan) is ValuePlan:
+            if module is not None and not isinstance(module, ModuleType):
+                found[each] = module  # A shipped package's stand-in for a standard module.
+            elif module is not None and type(session.choose(module).plan) is ValuePlan:
                 found[each] = module
     return found
 

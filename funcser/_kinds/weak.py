@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import enum
-import sys
 import weakref
 from functools import partial
 from typing import Any
@@ -14,6 +12,7 @@ from .._rebuild.stdlib import fill_weak, new_as_base, weak_reference
 from .._rebuild.steps import last, set_attributes
 from .containers import set_shape
 from .kind import Copier, Copy, Describer, Kind, Reduce, Reduction, Session, Task, after_hooks
+from .owned import is_found_again
 from .shapes import Shape
 from .storage import UNNAMED, Role, stored_attributes
 
@@ -24,10 +23,7 @@ _INSIDES = ("data", "_remove", "_pending_removals", "_iterating", "_dirty_len")
 
 def _is_loose(session: Session, link: Any, target: Any) -> bool:
     """Whether nothing would keep the loaded target alive."""
-    is_found = issubclass(
-        type(target), (enum.Enum, getattr(sys.modules.get("logging"), "Logger", ()))
-    )
-    if target is None or is_found or session.holds(target):
+    if target is None or is_found_again(session, target) or session.holds(target):
         return False
     session.loose_links[id(link)] = link
     return True

@@ -43,6 +43,11 @@ def running_scripts() -> list[dict[str, Any]]:
     return [frame.f_globals for frame in _callers() if frame.f_code.co_name == "<module>"]
 
 
+def script_calls() -> list[FrameType]:
+    """The calls in progress of the running script's own code."""
+    return [frame for frame in _callers() if frame.f_globals.get("__name__") == "__main__"]
+
+
 def user_stacklevel() -> int:
     """The `stacklevel` at which the asker's warning points at the nearest code that is not ours."""
     level = 2

@@ -166,6 +166,8 @@ SAMPLES = {
     "random": Sample("random.Random(n)", "v.random()"),
     "system random": Sample("random.SystemRandom()", "v.randrange(1)"),
     "pattern": Sample("re.compile('a' * n)", "v.pattern"),
+    "match": Sample("re.search('a+', 'b' + 'a' * n)", "v.span()"),
+    "logger": Sample("logging.getLogger('sample')", "v.name", is_resource=True),
     "scanner": Sample(
         "re.Scanner([('a' * n, None)])", "v.scan('aa')[1], v.scanner.match('aa').end()"
     ),

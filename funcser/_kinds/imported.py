@@ -1,0 +1,121 @@
+"""What importing a module does to its globals, as far as its code shows.
+
+The reader imports the module too, and so gets this much. Any more was done to it afterwards.
+"""
+
+from __future__ import annotations
+
+import sys
+from functools import cached_property
+from types import CodeType
+from typing import Any
+
+from .._code import names, uses
+from .._policy.by_value import is_compiled
+from .._policy.locating import namespace_of
+from .._python.frames import Tolerate
+
+_NO_CODE = compile("", "<nothing>", "exec")
+
+
+class Imported:
+    def __init__(self, space: dict[str, Any]) -> None:
+        self.space, self.spec = space, space.get("__spec__")
+        self.top: CodeType = _NO_CODE
+        with Tolerate():  # Not every loader gives code.
+            self.top = space["__spec__"].loader.get_code(space["__spec__"].name) or _NO_CODE
+        self.codes = names.nested_codes(self.top)
+
+    @cached_property
+    def made(self) -> frozenset[str]:
+        """The globals to which every import gives an object of its own making."""
+        return frozenset(self.space) if is_compiled(self.space) else names.made_at_import(self.top)
+
+    @cached_property
+    def strings(self) -> tuple[str, ...]:
+        return names.strings_in(self.codes)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset((*self.strings, *(name for code in self.codes for name in code.co_names)))
+
+    @cached_property
+    def read(self) -> frozenset[str]:
+        """The globals that its functions read."""
+        return frozenset(names.globals_read(self.codes[1:]))
+
+    @cached_property
+    def changed(self) -> frozenset[str]:
+        """The globals that its functions set, or whose contents they change."""
+        paths = [path for code in self.codes[1:] for path, _ in uses.changes(code)]
+        return frozenset((*names.globals_written(self.codes[1:]), *(path[0] for path in paths)))
+
+    @cached_property
+    def given(self) -> frozenset[str]:
+        """Those that a function sets to what its caller says, unless the import calls it too."""
+        called = {use.path[0] for use in uses.uses_in(self.top)}
+        setters = [code for code in self.codes[1:] if code.co_name not in called]
+        return frozenset(name for code in setters for name in uses.set_from_arguments(code))
+
+    @cached_property
+    def taken(self) -> frozenset[str]:
+        """The globals that it only takes from elsewhere, by an import or under another name."""
+        steps = uses.steps_of(self.top)
+        return frozenset(
+            step.argval
+            for before, step in zip(steps, steps[1:], strict=False)
+            if step.opname == "STORE_NAME"
+            and before.opname in ("IMPORT_FROM", "LOAD_NAME", "LOAD_ATTR")
+        )
+
+    @cached_property
+    def literals(self) -> dict[str, Any]:
+        """The globals that its top level sets once, to a literal, and leaves alone."""
+        import ast
+
+        found, tree = {}, ast.Module([], [])
+        with Tolerate():
+            tree = ast.parse(self.space["__spec__"].loader.get_source(self.space["__spec__"].name))
+        for statement in tree.body:
+            targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+            if type(statement) in (ast.Assign, ast.AnnAssign) and type(targets[0]) is ast.Name:
+                with Tolerate():
+                    found[targets[0].id] = ast.literal_eval(statement.value)  # type: ignore[attr-defined]
+        steps = uses.steps_of(self.top)
+        stored = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
+        changed = {path[0] for path, _ in uses.changes(self.top)}
+        return {k: v for k, v in found.items() if stored.count(k) == 1 and k not in changed}
+
+    def may_bind(self, name: str) -> bool:
+        """False if nothing in its code could have made a global of this name."""
+        is_open = not {"*", "globals", "vars", "locals", "setattr", "exec"}.isdisjoint(self.words)
+        return self.top is _NO_CODE or is_open or name in self.words
+
+
+_known: dict[str, Imported] = {}
+
+
+def imported(home: str) -> Imported:
+    space, known = namespace_of(sys.modules.get(home)), _known.get(home)
+    if known is None or known.space is not space or known.spec is not space.get("__spec__"):
+        known = _known[home] = Imported(space)
+    return known
+
+
+def holder_of(value: object, name: str, places: list[str]) -> tuple[str, str] | None:
+    """The module that made `value`, and its name there. Only `places` may have it as another."""
+    for home, module in sys.modules.copy().items():
+        space = namespace_of(module)
+        if home in places:
+            found = [key for key, each in space.copy().items() if each is value]
+        else:
+            found = [name] if space.get(name) is value else []
+        for key in found:
+            facts = imported(home)
+            if (
+                key[:2] != "__"
+                and key not in facts.taken
+                and (key in facts.words or is_compiled(space))
+            ):
+                return home, key
+    return None
