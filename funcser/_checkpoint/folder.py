@@ -17,6 +17,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
+from .._envelope.atomic import remove
 from .._envelope.places import locate, writing
 
 _METRICS = "metrics.json"
@@ -139,7 +140,7 @@ class Folder:
         for ending in endings:
             place = locate(self.file(number) + ending)
             with suppress(FileNotFoundError):
-                os.unlink(place) if isinstance(place, str) else place.remove()
+                remove(place) if isinstance(place, str) else place.remove()
 
 
 class Lock:

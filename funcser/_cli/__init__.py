@@ -11,12 +11,13 @@ from contextlib import suppress
 from .. import __version__
 from .._compat import command as compat
 from .._errors import DeserializeError, SerializeError
-from . import convert, diff, explain, inspect, verify
+from . import convert, diff, explain, inspect, requirements, verify
 from .terminal import BAD_INPUT, FAILED, Failure, Terminal
 
 _COMMANDS = {
     "inspect": (inspect, "show what a sealed file holds and needs, without running it"),
     "verify": (verify, "check that a sealed file is intact, and can be loaded here"),
+    "requirements": (requirements, "print the packages that a sealed file needs, for pip"),
     "explain": (explain, "show how an object would be saved, and what prevents it"),
     "diff": (diff, "load two files, and show where their objects differ"),
     "convert": (convert, "turn a pickle, cloudpickle or dill file into a sealed one"),

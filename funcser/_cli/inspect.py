@@ -6,6 +6,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
+from .._python.versions import SUPPORTED
 from .terminal import OK, Terminal, add_file, add_json, payload
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     code = [_described(record) for record in code_records(data)] if arguments.source else []
     if arguments.json:
         extra = {"code": code} if arguments.source else {}
-        out.json({**asdict(manifest), "portable": manifest.portable, **extra})
+        derived = {"portable": manifest.portable, "requirements": manifest.requirements}
+        out.json({**asdict(manifest), **derived, **extra})
         return OK
     out.say(arguments.file, "strong")
     for title, text, tone in _rows(manifest):
@@ -52,6 +54,8 @@ def _rows(manifest: Manifest) -> list[tuple[str, str, str]]:
     if manifest.compression:
         size += f", compressed with {manifest.compression}"
     portable = "yes", "good"
+    if manifest.minimum_python and manifest.minimum_python > SUPPORTED[0]:
+        portable = "to Python {}.{} and later".format(*manifest.minimum_python), "warn"
     if not manifest.portable:
         portable = f"no: only its writer's Python loads {', '.join(manifest.not_portable)}", "warn"
     recovered = ", ".join(manifest.recovered)
@@ -61,6 +65,7 @@ def _rows(manifest: Manifest) -> list[tuple[str, str, str]]:
         ("size", size, ""),
         ("signed", "yes (verify checks it, given the key)" if manifest.signed else "no", ""),
         ("portable", *portable),
+        ("check", "stored (verify --run runs it)" if manifest.has_check else "", ""),
         ("recovered", recovered and f"{recovered} (from bytecode, not the original text)", ""),
         ("strategies", ", ".join(manifest.strategies), ""),
         ("imports", ", ".join(manifest.imports), ""),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import mmap
+import os
 import sys
 from contextlib import suppress
 from typing import Any
@@ -41,9 +42,12 @@ def map_file(file: Any) -> memoryview | None:
     """The whole file, copied page by page as it is written to; None if it cannot be mapped."""
     if not is_on_disk(file):
         return None
+    position = os.lseek(file.fileno(), 0, os.SEEK_CUR)
     try:
         if NO_RESERVE:
             return memoryview(mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE | NO_RESERVE))
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
     except (OSError, ValueError):
         return None
+    finally:
+        os.lseek(file.fileno(), position, os.SEEK_SET)  # Mapping moves it, on Windows.

@@ -39,7 +39,7 @@ def atomic_file(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iter
             os.fsync(file.fileno())
             if sys.platform == "win32":
                 file.close()  # Elsewhere the lock must last until the file has its name.
-            (os.replace if overwrite else _rename_if_free)(name, target)
+            (_replace if overwrite else _rename_if_free)(name, target)
     except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
         raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
     except OSError as error:
@@ -115,13 +115,54 @@ def _rename_if_free(name: str, target: str) -> None:
 
 
 if sys.platform == "win32":
+    import _winapi
+    import msvcrt
 
     def _lock(descriptor: int, wait: bool) -> None:
         """Windows does not let an open file be removed, which is lock enough."""
 
+    def open_to_read(path: str) -> BinaryIO:
+        """Unlike `open`, it lets the file be renamed and removed while it is open or mapped."""
+        shares_all = 7
+        access, existing = _winapi.GENERIC_READ, _winapi.OPEN_EXISTING
+        try:
+            handle = _winapi.CreateFile(path, access, shares_all, 0, existing, 0, 0)
+        except OSError:
+            return open(path, "rb")  # For the usual error.
+        return open(msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT), "rb")
+
+    def _replace(name: str, target: str) -> None:
+        try:
+            os.replace(name, target)
+        except PermissionError:
+            if not (os.path.isfile(target) and os.access(target, os.W_OK)):
+                raise
+            # A mapped file can be renamed but not replaced. A crash here leaves it under this name.
+            aside = f"{target}.{os.urandom(4).hex()}.old"
+            os.rename(target, aside)
+            try:
+                os.rename(name, target)
+            except BaseException:
+                os.rename(aside, target)
+                raise
+            remove(aside)
+
+    def remove(path: str) -> None:
+        """A mapped file keeps its name until it is let go, so it first gets that of a leftover."""
+        folder, base = os.path.split(path)
+        leftover = os.path.join(folder, temporary_name(base))
+        os.rename(path, leftover)
+        with suppress(PermissionError):
+            os.unlink(leftover)
+
     _remove_if_abandoned = os.unlink
 else:
     import fcntl
+
+    _replace, remove = os.replace, os.unlink
+
+    def open_to_read(path: str) -> BinaryIO:
+        return open(path, "rb")
 
     def _lock(descriptor: int, wait: bool) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -32,17 +32,44 @@ def _package_of(name: str) -> tuple[str, str]:
         file = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
         if isinstance(file, str):
             return package, file
-    return parts[0], ""
+    return _not_yet_imported(name)
+
+
+@lru_cache(maxsize=1024)
+def _not_yet_imported(name: str) -> tuple[str, str]:
+    """The same for a module that only a saved function imports. Nothing is run to find it."""
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec
+
+    package, *rest = name.split(".")
+    try:
+        spec = find_spec(package)
+        while spec is not None and not spec.has_location and rest:
+            package += "." + rest.pop(0)
+            spec = PathFinder.find_spec(package, list(spec.submodule_search_locations or ()))
+    except (ImportError, ValueError, KeyError):
+        spec = None
+    return (package, str(spec.origin)) if spec and spec.has_location else (name.split(".")[0], "")
 
 
 @lru_cache(maxsize=1024)
 def _label(package: str, file: str) -> str:
     for folder in _candidates(package, file):
-        headers = _read(folder, "METADATA", 4096) or _read(folder, "PKG-INFO", 4096)
-        fields = dict(line.partition(": ")[::2] for line in reversed(headers.splitlines()))
+        fields = _headers(folder)
         if "Name" in fields and "Version" in fields:
             return f"{fields['Name']} {fields['Version']}"
     return ""
+
+
+def installed_version(name: str, places: Iterable[str]) -> str | None:
+    """That of the first distribution of this name in `places`."""
+    folders = (_installed_in(place).get(_normal(name.replace("-", "_"))) for place in places)
+    return next((_headers(folder).get("Version") for folder in folders if folder), None)
+
+
+def _headers(folder: str) -> dict[str, str]:
+    text = _read(folder, "METADATA", 4096) or _read(folder, "PKG-INFO", 4096)
+    return dict(line.partition(": ")[::2] for line in reversed(text.splitlines()))
 
 
 def _candidates(package: str, file: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .._policy.policy import Policy, checked
@@ -30,6 +31,7 @@ def save(
     key: bytes | str | None = None,
     compress: bool | int | str | None = False,
     progress: Progress = False,
+    check: Callable[[Any], object] | None = None,
 ) -> None:
     """Write what `serialize` would give to a path, a binary file or an fsspec URL.
 
@@ -38,11 +40,17 @@ def save(
     key: sign the file with HMAC-SHA256.
     compress: True, or a Zstandard level from 1 to 22.
     progress: True for a bar, or a function of the bytes done and their total.
+    check: a function of the object. A fresh process loads the result and must give the same
+        answer, or nothing is written. `funcser verify --run` asks it again.
     """
     from .contents import take_apart
 
     contents = take_apart(obj, policy)
     warn_if_not_portable(contents, stacklevel=3)
+    if check is not None:
+        from .checks import add_check
+
+        add_check(contents, obj, check, policy)
     write(contents, path, key=key, compress=compress, progress=progress)
 
 

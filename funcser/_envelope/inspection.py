@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from .._errors import CorruptError
 from .layout import checked_key, damaged
+from .packages import public, versions_in
 from .places import Place, reading
 from .reader import Reader
 
@@ -31,6 +33,9 @@ class Manifest:
     signed: whether it has a signature. Only a load with the key shows that it is genuine.
     variables: for a namespace, each name's type and the size that it would take alone.
     left_out: for a namespace, why each of these names could not be saved.
+    minimum_python: the oldest Python that has the syntax and the standard library that it needs;
+        None if its writer did not say.
+    has_check: whether it was saved with a `check`, which `funcser verify --run` runs again.
     """
 
     __module__ = "funcser"
@@ -50,6 +55,16 @@ class Manifest:
     signed: bool
     variables: dict[str, tuple[str, int]] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    minimum_python: tuple[int, int] | None = None
+    has_check: bool = False
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        """The writer's packages as pip takes them, such as "numpy==2.1.0"."""
+        pins = versions_in(v for top, v in self.distributions.items() if top != "funcser").items()
+        lines = (f"{name}=={public(version)}" for name, version in sorted(pins))
+        # A line of any other form could be an option to pip.
+        return tuple(line for line in lines if re.fullmatch(r"\w[\w.-]*==\w[\w.!-]*", line))
 
     @property
     def portable(self) -> bool:
@@ -108,9 +123,12 @@ def _bytes_in(stream: bytes) -> list[bytes]:
 
 
 def _manifest(reader: Reader) -> Manifest:
+    fields = {name: copy(value) for name, value in reader.fields.items() if name != "stateful"}
+    oldest = fields.pop("oldest")
     return Manifest(
         format_version=reader.version,
-        **{name: copy(value) for name, value in reader.fields.items()},
+        **fields,
+        minimum_python=(3, oldest) if oldest else None,
         size=reader.size,
         stream_size=reader.stream_size,
         buffer_sizes=tuple(size for size, _ in reader.entries),

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import msgpack
 
 from .._errors import SerializeError
-from .._python.versions import PYTHON
+from .._python.versions import MINORS, PYTHON
 from .._types import Any
 from .._version import __version__
 from .layout import MOST_MANIFEST_BYTES, MOST_MANIFEST_DEPTH, damaged
@@ -24,8 +26,12 @@ _TYPES = {
     "not_portable": tuple,
     "recovered": tuple,
     "left_out": dict,
+    "oldest": int,
+    "stateful": tuple,
+    "has_check": bool,
 }
 _MOST_NAMED, _MOST_VARIABLES, _LONGEST_TEXT = 100, 2000, 200
+_NO_NEEDS: tuple[Any, ...] = MINORS[0], frozenset(), frozenset()
 _KEPT, _LARGEST_KEPT = 256, 4096
 
 # Small payloads repeat a few manifests, and would spend much of their time on them.
@@ -34,30 +40,49 @@ _decoded: dict[bytes, dict[str, Any]] = {}
 
 
 def encode(written: Written) -> bytes:
-    key = written.summary()
+    summary = written.summary()
+    # Plain data is saved by no strategy, and needs nothing.
+    key = summary, _libraries().needs_of(written.session) if summary[1] else _NO_NEEDS
     data = _encoded.get(key)
     if data is None:
-        data = _pack(sorted(key[0]), sorted(key[1]), *key[2:])
+        data = _pack(*key[0], *key[1])
         _remember(_encoded, key, data, len(data))
     return data
 
 
-def _pack(imports: list[str], strategies: list[str], *names: tuple[str, ...]) -> bytes:
-    distributions = {}
+@cache
+def _libraries() -> Any:
+    from .._pickler import libraries  # It reads the table of the standard library.
+
+    return libraries
+
+
+def _pack(
+    named: frozenset[str],
+    strategies: frozenset[str],
+    not_portable: tuple[str, ...],
+    recovered: tuple[str, ...],
+    oldest: int,
+    imported_inside: frozenset[str],
+    stateful: frozenset[str],
+) -> bytes:
+    imports, distributions = sorted(named | imported_inside), {}
     if imports:
         from .distributions import distributions_of
 
         distributions = distributions_of(imports)
-    values = (
-        PYTHON,
-        __version__,
-        strategies,
-        imports,
-        distributions,
-        *(n[:_MOST_NAMED] for n in names),
-        None,
-    )
-    fields = {name: value for name, value in zip(_TYPES, values, strict=True) if value}
+    values = {
+        "python": PYTHON,
+        "funcser": __version__,
+        "strategies": sorted(strategies),
+        "imports": imports,
+        "distributions": distributions,
+        "not_portable": not_portable[:_MOST_NAMED],
+        "recovered": recovered[:_MOST_NAMED],
+        "oldest": oldest,
+        "stateful": sorted(stateful.intersection(distributions) - {"funcser"}),
+    }
+    fields = {name: value for name, value in values.items() if value}
     data: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
     if len(data) > MOST_MANIFEST_BYTES:
         raise SerializeError(f"the names of its {len(imports)} imports overflow the manifest.")
@@ -74,6 +99,11 @@ def with_variables(
     fields["left_out"] = {name: left_out[name][:_LONGEST_TEXT] for name in [*left_out][:most]}
     full: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
     return full if len(full) <= MOST_MANIFEST_BYTES else data
+
+
+def with_check(data: bytes) -> bytes:
+    marked: bytes = msgpack.packb({**msgpack.unpackb(data), "has_check": True})
+    return marked
 
 
 def decode(data: bytes) -> dict[str, Any]:

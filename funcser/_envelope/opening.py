@@ -6,6 +6,7 @@ from struct import Struct
 
 from xxhash import xxh3_64_digest
 
+from .._errors import DeserializeError, FidelityWarning, NotAllowedError
 from .._pickler.loading import read_stream
 from .._types import Any
 from . import manifest
@@ -64,11 +65,23 @@ def run(
     policy: Policy | None,
     options: dict[str, Any] | None,
 ) -> Any:
-    return read_stream(
-        stream,
-        policy,
-        buffers,
-        writer_python=fields["python"],
-        distributions=fields["distributions"],
-        options=options,
-    )
+    distributions = fields["distributions"]
+    if fields["stateful"]:
+        from .packages import warn_of_state
+
+        warn_of_state(distributions, fields["stateful"], getattr(policy, "strict", False))
+    try:
+        return read_stream(
+            stream,
+            policy,
+            buffers,
+            writer_python=fields["python"],
+            distributions=distributions,
+            options=options,
+        )
+    except DeserializeError as error:
+        if not isinstance(error, NotAllowedError | FidelityWarning):
+            from .packages import mention_mismatches
+
+            mention_mismatches(error, distributions)
+        raise

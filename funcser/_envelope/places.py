@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
-from .atomic import atomic_file, write_error
+from .atomic import atomic_file, open_to_read, write_error
 from .layout import BLOCK_SIZE, HEADER_SIZE, unpack_header
 from .reader import MemoryFile
 
@@ -60,7 +60,7 @@ def reading(place: Any, *, or_data: bool = False) -> Iterator[Any]:
         else:
             path = locate(place)
             if isinstance(path, str):
-                file = stack.enter_context(open(path, "rb"))
+                file = stack.enter_context(open_to_read(path))
             else:
                 file = stack.enter_context(path.open())
         yield file if _can_seek(file) else stack.enter_context(_spooled(file))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from xxhash import xxh3_64_digest
 
 from .._policy.policy import Policy
+from .._types import Any
 from . import manifest
 from .contents import Contents, pickled
 from .layout import checked_key, pack_header
@@ -16,14 +19,17 @@ def serialize(
     *,
     key: bytes | str | None = None,
     compress: bool | int | str | None = False,
+    check: Callable[[Any], object] | None = None,
 ) -> bytes:
     """Save `obj` as versioned, checksummed bytes, or raise `SerializeError`.
 
     key: sign the payload with HMAC-SHA256.
     compress: True, or a Zstandard level from 1 to 22.
+    check: a function of the object. A fresh process loads the result and must give the same
+        answer, or this raises. `funcser verify --run` asks it again.
     """
-    if key is not None or compress is not False:
-        return _in_full(obj, policy, checked_key(key), compress)
+    if key is not None or compress is not False or check is not None:
+        return _in_full(obj, policy, checked_key(key), compress, check)
     stream = pickled(obj, policy)
     if len(stream) > 1 or stream.buffers:
         return _joined(Contents(stream), None, None)
@@ -32,11 +38,17 @@ def serialize(
     return body + xxh3_64_digest(body)
 
 
-def _in_full(obj: object, policy: Policy | None, key: bytes | None, compress: object) -> bytes:
+def _in_full(
+    obj: object, policy: Policy | None, key: bytes | None, compress: object, check: Any
+) -> bytes:
     from .compression import level_of
 
-    level = level_of(compress)
-    return _joined(Contents(pickled(obj, policy)), key, level)
+    level, contents = level_of(compress), Contents(pickled(obj, policy))
+    if check is not None:
+        from .checks import add_check
+
+        add_check(contents, obj, check, policy)
+    return _joined(contents, key, level)
 
 
 def _joined(contents: Contents, key: bytes | None, level: int | None) -> bytes:

@@ -8,6 +8,7 @@ from .._code.needs import Needs
 from .._errors import SerializeError
 from .._pickler.blame import as_refusal, as_strict, target_refusals, unplaced, warnings_of
 from .._pickler.depth import EndlessError
+from .._pickler.libraries import imported_inside
 from .._pickler.readers import BYTECODE, able_pythons, in_words, needs_in
 from .._pickler.session import Session
 from .._pickler.walk import TrialSession, Visit, walk
@@ -40,7 +41,10 @@ def explain(obj: object, policy: Policy | None = None) -> Report:
             raise_if_interruption(error)
             failure = None if any(each.error for each in visits) else unplaced(error, obj)
         else:
-            written, imports = stream.session, set(stream.summary()[0])
+            written, imports = (
+                stream.session,
+                {*stream.summary()[0], *imported_inside(stream.session)},
+            )
             size = sum(memoryview(chunk).nbytes for chunk in (*stream, *stream.buffers))
     branches = _branches(visits, written)
     tree = branches[0]
