@@ -22,6 +22,7 @@ from .savers import Saver
 from .shapes import Shape
 from .steps import NEW_OBJECT, Step
 from .storage import HOOKS, Role, stored_attributes
+from .systems import path_reduce
 
 _GENERATOR_FLAGS = 0x20 | 0x200
 
@@ -185,11 +186,16 @@ _RANDOM_SAVER = Saver.of_methods("random", "getstate", "setstate")
 MODULE_SAVERS = {"random": _RANDOM_SAVER}
 _SYSTEM, _COUNTING = Kind(_system_reduce), InstanceKind(role=Role.INSTANCE)
 _OVERLAID, _PATH = _base(_overlaid_reduce, InstanceKind), InstanceKind(shape=_path_shape)
+_CONCRETE_PATHS = ("PosixPath", "WindowsPath", "_local.PosixPath", "_local.WindowsPath")
+_CONCRETE_PATH = InstanceKind(
+    path_reduce, shape=_path_shape, covers=lambda cls: cls.__module__.startswith("pathlib")
+)
 # By the name of a base, so that no module is imported to look for it.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(GAINED_ATTRIBUTES, _base(_gaining_reduce, InstanceKind)),
     **dict.fromkeys(("html.parser.HTMLParser", "pprint.PrettyPrinter"), _OVERLAID),
     **dict.fromkeys(("pathlib.PurePath", "pathlib._local.PurePath"), _PATH),
+    **dict.fromkeys((f"pathlib.{name}" for name in _CONCRETE_PATHS), _CONCRETE_PATH),
     **dict.fromkeys(("threading.Event", "threading.Semaphore"), _COUNTING),
     **dict.fromkeys(("_json.Scanner", "_json.Encoder"), SHARED),
     "_abc._abc_data": Kind(_abc_state_reduce, copy=share, copies_first=True),

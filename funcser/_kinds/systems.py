@@ -7,8 +7,16 @@ import sys
 
 from .._rebuild import names
 from .._types import Any
-from .kind import Reduction
+from .kind import Reduction, Session
 from .steps import Step
+
+
+def path_reduce(session: Session, path: Any) -> Reduction:
+    """The reader makes its own sort of path from the same parts."""
+    text = path.as_posix()
+    if path.drive or "\\" in text or text[1:2] == ":":
+        return NotImplemented  # The other sort would find other parts in it.
+    return sys.modules["pathlib"].Path, (text,)
 
 
 def path_reference(obj: object) -> Reduction | None:
