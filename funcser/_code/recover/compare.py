@@ -48,7 +48,7 @@ class Comparison:
             assumed.add(pair)
             ours, theirs = _Shuffle(pair[0], self.budget), _Shuffle(pair[1], self.budget)
             left, right = ours.end, theirs.end
-            if ours.effect() != theirs.effect() or not self._same_operation(left, right):
+            if not (self._same_effect(ours, theirs) and self._same_operation(left, right)):
                 return False
             pending.append((ours.handler, theirs.handler))
             if left.op not in _CANNOT_RAISE:
@@ -58,6 +58,9 @@ class Comparison:
             else:
                 pending += [(left.jump, right.jump), (left.next, right.next)]
         return True
+
+    def _same_effect(self, ours: _Shuffle, theirs: _Shuffle) -> bool:
+        return ours.effect() == theirs.effect()
 
     def _same_operation(self, left: Step, right: Step) -> bool:
         if left.op != right.op or type(left.arg) is not type(right.arg):

@@ -43,9 +43,13 @@ def read(code: CodeType, budget: Budget) -> Step:
     """Give the first step of `code`."""
     units = code.co_code[::2]
     budget.spend(_COST * (len(units) - units.count(0)))  # zero is a cache entry
-    reader = _Reader(code)
+    return simplified(Reader(code))
+
+
+def simplified(reader: Reader) -> Step:
+    """Drop the jumps from what `reader` has read, and give the first step that is left."""
     entry = Step("START", None)
-    entry.next = reader.read()
+    entry.next = reader.heads[0]
     steps = _without_jumps([entry, *reader.steps])
     for simplify in _SIMPLIFICATIONS:
         for step in steps:
@@ -57,13 +61,7 @@ def read(code: CodeType, budget: Budget) -> Step:
     return first
 
 
-def read_instructions(code: CodeType) -> tuple[Step, dict[int, int]]:
-    """Give the first step with no jump or NOP left out, and the stack's depth at each offset."""
-    reader = _Reader(code)
-    return reader.read(), {reader.raws[index].offset: depth for index, depth in reader.seen.items()}
-
-
-class _Reader:
+class Reader:
     """Follows every path once, to learn what is on the stack at each instruction."""
 
     def __init__(self, code: CodeType) -> None:
@@ -84,19 +82,17 @@ class _Reader:
         }
         self.catches: dict[tuple[int, int, bool], Step] = {}
         self.pending: list[tuple[int, _State]] = []
-        self.seen: dict[int, int] = {}
-
-    def read(self) -> Step:
+        # The stack's depth before each instruction that can be reached, by its offset.
+        self.depths: dict[int, int] = {}
         self._reach(0, _State(0, frozenset(), ()))
         while self.pending:
             self._visit(*self.pending.pop())
-        return self.heads[0]
 
     def _reach(self, index: int, state: _State) -> Step:
         if index >= len(self.raws):
             raise Unrecoverable("bytecode that runs past its end")
-        if index not in self.seen:
-            self.seen[index] = state.depth
+        if self.raws[index].offset not in self.depths:
+            self.depths[self.raws[index].offset] = state.depth
             self.pending.append((index, state))
         return self.heads[index]
 
