@@ -23,6 +23,8 @@ _FAMILIES = {
     "functions": ("function", "fill", "code", "cell", "fill_cell", "cell_of"),
     "modules": ("new_module", "namespace", "fill_module", "fill_namespace", "own_builtins"),
     "classes": ("new_class", "fill_class", "commit_class"),
+    "arrival": ("arrival", "class_ticket", "shared_holder", "shared_module"),
+    "joining": ("joined", "settle"),
     "renames": ("renamed_module",),
     "checkpoints": ("checkpoint", "state_only"),
     "delegates": ("delegated",),
@@ -72,8 +74,8 @@ _FAMILIES = {
     ),
 }
 HOMES = {name: family for family, names in _FAMILIES.items() for name in names}
-# Each family is a module of `_rebuild`, but for this one.
-_ELSEWHERE = {"carried": "integrations._carried"}
+# Each family is a module of `_rebuild`, but for these.
+_ELSEWHERE = {"joining": "_joining", "carried": "integrations._carried"}
 
 
 def wire(function: F) -> F:

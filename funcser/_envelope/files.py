@@ -11,7 +11,7 @@ from .._python.frames import user_stacklevel
 from .._python.versions import PYTHON
 from .compression import compressor, level_of
 from .layout import checked_key
-from .opening import load_options, run
+from .opening import load_options, run_snapshot
 from .places import Place, reading, writing
 from .progress import Progress, meter
 from .reader import Reader
@@ -111,7 +111,9 @@ def restore(
         whole = mapped(file, reader) if mmap and reader.entries else None
         with meter(progress, "restoring", reader.content_size) as reader.advance:
             stream, buffers = reader.load(whole, verify)
-    return run(stream, buffers, reader.fields, policy, load_options(map_location, placeholders))
+    return run_snapshot(
+        stream, buffers, reader.fields, policy, load_options(map_location, placeholders)
+    )
 
 
 def mapped(file: Any, reader: Reader) -> memoryview | None:

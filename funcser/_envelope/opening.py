@@ -58,6 +58,26 @@ def load_options(map_location: Any, placeholders: bool) -> dict[str, Any]:
     return {"map_location": map_location, "placeholders": bool(placeholders)}
 
 
+def run_snapshot(
+    stream: bytes,
+    buffers: list[Any] | None,
+    fields: dict[str, Any],
+    policy: Policy | None,
+    options: dict[str, Any],
+) -> Any:
+    """Like `run`, but a class of an earlier load is reused only if it is just as the file has it.
+
+    That shows only once the file is loaded. If one is not, the file is loaded again without it.
+    """
+    renew: set[bytes] = set()
+    while True:
+        unfit: set[bytes] = set()
+        loaded = run(stream, buffers, fields, policy, options | {"renew": renew, "unfit": unfit})
+        if unfit <= renew:
+            return loaded
+        renew |= unfit
+
+
 def run(
     stream: bytes,
     buffers: list[Any] | None,

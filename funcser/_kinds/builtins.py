@@ -44,8 +44,6 @@ def _method_reduce(session: Session, method: Any) -> Reduction:
     if name == "get_ipython" and function.__module__.startswith("IPython."):
         return families.ipython.getter_reduce(session)
     is_class = issubclass(type(owner), type)
-    if type(function) is types.FunctionType:
-        session.bound_methods[id(function)] = function
     # By name, it is the method of whichever class the reader has.
     for base in owner.__mro__ if is_class else type(owner).__mro__:
         if name in vars(base):

@@ -16,7 +16,7 @@ from .._python.classes import ABC_STATE, is_known_to_an_abc, virtual_subclasses
 from .._rebuild.classes import AT_COMMIT, commit_class, fill_class, new_class
 from .._rebuild.identity import identity_of
 from .._types import Any
-from .functions import submodules
+from .functions import bare_step, submodules
 from .kind import Describer, Kind, Reduction, Session, share
 from .lookup import families
 from .shapes import Shape, pairs, table, without_place
@@ -69,11 +69,11 @@ def _class_reduce(session: Session, cls: type) -> Reduction:
     if "__slots__" in attributes or not cls.__dictoffset__:
         _set_slots(cls, layout, later)
     meta = None if type(cls) is type else _metaclass(cls, layout)
-    arguments = (identifier, cls.__name__, cls.__qualname__, layout, meta, _bases(cls))
-    # The first class must be asked, even with nothing before it: that fixes who the others are.
-    if session.shares_state(cls):
-        attributes = {**attributes, ".shares_state": None}
-    commit = commit_class, (cls, (stamp, attributes))
+    ticket = session.ticket(cls)
+    arguments = (ticket or identifier, cls.__name__, cls.__qualname__, layout, meta, _bases(cls))
+    commit: Any = commit_class, (cls, (stamp, attributes))
+    if ticket and session.shared:
+        commit = session.shared.arrival, (cls, attributes)
     return session.assemble(cls, new_class, arguments, fill_class, later, commit)
 
 
@@ -108,10 +108,20 @@ def prepare_if_simple(session: Session, cls: type) -> bool:
         return False
     attributes = session.contents(cls)
     identifier, stamp = session.stamp(cls)
-    if not session.is_self_contained(cls) or "__slots__" in attributes or not cls.__dictoffset__:
+    records = session.bare_methods(cls)
+    if records is None or "__slots__" in attributes or not cls.__dictoffset__:
         return False
+    made, methods = dict(attributes), {}
+    for name, value in attributes.items():
+        if type(value) is FunctionType:
+            made[name] = bare_step(session, value, records[id(value)])
+            if made[name] is None or id(value) in methods:
+                return False
+            # Whatever else holds the method gets that of the reader's class.
+            methods[id(value)] = getattr, (cls, name)
+    session.prepared.update(methods)
     arguments: Any = identifier, cls.__name__, cls.__qualname__, {}
-    session.prepared[id(cls)] = new_class, arguments, (stamp, attributes), None, None, commit_class
+    session.prepared[id(cls)] = new_class, arguments, (stamp, made), None, None, commit_class
     return True
 
 

@@ -10,6 +10,7 @@ from types import CellType, CodeType, FunctionType, ModuleType
 from .._code.records import PYTEST_GLOBALS, CodeInfo, Record, describe_code, infos
 from .._python.versions import HAS, LAZY_IMPORT
 from .._rebuild import functions as rebuild
+from .._rebuild.steps import last
 from .._types import Any
 from .kind import Copier, Copy, Describer, Kind, Reduction, Session, share
 from .lookup import families
@@ -28,7 +29,13 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
     # Closures of one factory use the same globals, unless strings in their cells name some.
     # In a namespace each has its own, as it may be restored alone.
     sent = session.sent.get(info)
-    if sent is not None and sent[0] is space and not (info.evaluates or session.leaves_out):
+    shared = session.shared
+    if (
+        shared is None
+        and sent is not None
+        and sent[0] is space
+        and not (info.evaluates or session.leaves_out)
+    ):
         slots: dict[str, Any] = {}
         namespace = sent[1]
     else:
@@ -39,7 +46,7 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
             slots = {key: value for key, value in slots.items() if key not in PYTEST_GLOBALS}
         if info.of_the_system and session.is_sent:
             families.systems.as_imported(slots, info.of_the_system)
-        namespace = session.namespace(space)
+        namespace = (shared and shared.namespace(session, function)) or session.namespace(space)
         if slots and (".imports" in slots or ".builtins" in slots):
             from .._rebuild.modules import own_builtins
 
@@ -57,8 +64,8 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
     return session.assemble(function, _make, arguments, _fill, slots)
 
 
-def prepare_if_bare(session: Session, function: FunctionType) -> bytes | None:
-    """A function that is nothing but its code can be reduced early. Returns its checksum."""
+def bare_record(session: Session, function: FunctionType) -> Record | None:
+    """The record of a function that is nothing but its code."""
     if function.__closure__:
         return None
     # The answer must be the same on a first save, when the record is yet to be made.
@@ -70,13 +77,16 @@ def prepare_if_bare(session: Session, function: FunctionType) -> bytes | None:
     info = infos[id(function.__code__)]
     slots = _globals(session, function, info) if info.uses_outer_names else {}
     _add_attributes(function, info, slots)
-    if slots:
+    return None if slots else record
+
+
+def bare_step(session: Session, function: FunctionType, record: Record) -> Step | None:
+    """What makes such a function, unless the stream may hold it already."""
+    info = infos[id(function.__code__)]
+    is_sent = session.sent.setdefault(info, (None, None, record))[0] is not None
+    if is_sent or id(function) in session.prepared:
         return None
-    space = function.__globals__
-    namespace = session.namespace(space)
-    session.sent[info] = space, namespace, record
-    session.prepared[id(function)] = _make, (record.data, namespace)
-    return record.checksum
+    return Step(_make, (record.data, session.namespace(function.__globals__)))
 
 
 def function_contents(session: Session, function: FunctionType) -> dict[str, Any]:
@@ -108,8 +118,13 @@ def _cells(
     owners = session.owners
     arguments: list[Any] = []
     for cell in closure:
-        value = cell
-        if owners.setdefault(id(cell), function) is function:
+        value: Any = session.shared and session.shared.cell(cell)
+        if value is not None:
+            for contents in families.variables.cell_values(cell):
+                slots["^" + info.free[len(arguments)]] = contents
+        elif owners.setdefault(id(cell), function) is not function:
+            value = cell
+        else:
             try:
                 value = cell.cell_contents
             except ValueError:
@@ -127,7 +142,12 @@ def _cells_in_record_order(function: FunctionType, info: CodeInfo) -> Any:
 
 
 def _cell_reduce(session: Session, cell: CellType) -> Reduction:
+    if session.shared is not None and (step := session.shared.cell(cell)):
+        contents = tuple(families.variables.cell_values(cell))
+        return last, (step,), contents or None, None, None, session.shared.arrival
     owner = session.owners.setdefault(id(cell), cell)
+    if type(owner) is Step:
+        return last, (owner,)
     if owner is not cell:
         position = list(map(id, owner.__closure__)).index(id(cell))
         return rebuild.cell_of, (owner, owner.__code__.co_freevars[position])

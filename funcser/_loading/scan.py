@@ -20,6 +20,12 @@ _LIBRARIES = {"arrays": "numpy", "tensors": "torch", "jax": "jax"}
 _FILLERS = ("fill", "fill_class", "commit_class")
 
 
+def _is_filler(function: Any, step: str) -> bool:
+    return step in _FILLERS or (
+        type(function) is Call and wire_name(function.function) == "arrival"
+    )
+
+
 class Name:
     """Something that the reader must supply, and the functions and classes that hold it."""
 
@@ -88,7 +94,7 @@ class Scan(Engine):
             made.label = f"class {arguments[2]}"
         elif step == "last" and arguments:
             return arguments[-1]
-        elif step in _FILLERS and arguments and type(arguments[0]) is Call:
+        elif _is_filler(function, step) and arguments and type(arguments[0]) is Call:
             arguments[0].parts.append(arguments[1:])
         elif (key := _implied_by(step, arguments)) is not None:
             is_new = key not in self.names

@@ -13,8 +13,8 @@ from .._envelope.places import reading
 from .._envelope.reader import Reader
 from .._errors import DeserializeError, FidelityWarning
 from .._loading.variables import Variables
-from .._pickler.loading import abandon_classes
 from .._policy.policy import Policy, checked
+from .._python.classes import functions_in
 from .._python.frames import caller_globals, raise_if_interruption, user_stacklevel
 from .._rebuild.scripts import destination, script_namespace
 from .choosing import Names, Namespace, dict_of, is_special, matching, patterns_of, require
@@ -64,9 +64,15 @@ class Restoration:
 
     def __init__(self, space: dict[str, Any], policy: Policy, map_location: Any = None) -> None:
         self._space, self._before, self._policy = space, dict(space), policy
-        self._options = load_options(map_location, False)
+        self._options = load_options(map_location, False) | {"may_reuse": self._may_reuse}
         self.bound: list[str] = []
         self.fields: dict[str, Any] = {}
+
+    def _may_reuse(self, cls: type) -> bool:
+        """A class of an earlier load will do only if its methods use this namespace."""
+        methods = [f for value in vars(cls).values() for f in functions_in(value).values()]
+        own = [f for f in methods if f.__globals__.get("__name__") == cls.__module__]
+        return all(f.__globals__ is self._space for f in own)
 
     def run(
         self,
@@ -133,10 +139,7 @@ class Restoration:
         kept = self._before.keys() - set(wanted)
 
         def load() -> None:
-            try:
-                self.bound, failures = variables.load(wanted, kept, self._policy)
-            finally:
-                abandon_classes()
+            self.bound, failures = variables.load(wanted, kept, self._policy)
             lost.update({name: _cause(error, self.fields) for name, error in failures.items()})
 
         run(_CALL, [load], self.fields, self._policy, self._options)

@@ -11,6 +11,10 @@ from .._kinds.storage import ATOMS
 from .._rebuild.steps import last
 from .._types import Any
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .scopes import SharedState
+
 _BUILTINS = vars(builtins)
 
 
@@ -32,7 +36,16 @@ class Assembly:
     # By id: reduce values that are already worked out, and the data that definitions hold.
     prepared: dict[int, Reduction]
     data: dict[int, object] = on_demand(dict)
+    # The variables that classes reach, once there is a class that is more than its code.
+    shared: SharedState | None = None
+    # The ids of the globals dicts that were saved as data, and of those whose module was saved.
+    spaces_as_data: set[int] = on_demand(set)
+    module_spaces: set[int] = on_demand(set)
     _pending: list[Any] | None = None
+
+    @property
+    def is_assembling(self) -> bool:
+        return self._pending is not None
 
     def namespace(self, space: dict[str, Any]) -> Any:
         """What stands in the stream for the globals dict `space`."""
@@ -41,6 +54,12 @@ class Assembly:
 
     def module_shell(self, space: dict[str, Any]) -> Any:
         """What stands for the module whose dict is `space`."""
+        self.module_spaces.add(id(space))
+        shell = self.own_shell(space)
+        return (self.shared and self.shared.module(space, shell)) or shell
+
+    def own_shell(self, space: dict[str, Any]) -> Any:
+        """The module as a reader that has none of its classes makes it."""
         known = self.namespaces.get(id(space))
         if known is None or known[2] is None:
             self.needs_iterative_writer = self.needs_iterative_writer or known is not None
@@ -73,6 +92,9 @@ class Assembly:
         final: tuple[Any, Any] | None = None,
     ) -> Reduction:
         """A shell and its links now; its data, then `final`, once its whole group is linked."""
+        if self.shared is not None and self.shared.fills(obj):
+            setter = self.shared.arrival
+            final = final and (setter, final[1])
         data, joins_group = [], final is not None
         for key, value in slots.items():
             kind = type(value)

@@ -93,7 +93,7 @@ class Unpickler(_Reader):
         super().__init__(file, **options)
         self.__file, self.__engine = file, None
         self.__resolver = resolver = _resolver_for(policy, placeholders)
-        self.__is_strict = policy is not None and policy.strict
+        self.__options = _options_of(policy)
         if resolver is not None:
             from .._loading.steering import engine_for, needs_engine
 
@@ -120,14 +120,18 @@ class Unpickler(_Reader):
 
     def _load(self, origin: Any, writer: str | None, distributions: Any) -> Any:
         self._origin, outer = origin, getattr(current, "options", None)
-        if self.__is_strict:
-            current.options = {**(outer or {}), "strict": True}
+        if self.__options:
+            current.options = {**(outer or {}), **self.__options}
         try:
             return super().load() if self.__engine is None else self.__engine.load()
         except BaseException as error:
             _fail(error, origin, self.__resolver, writer, distributions)
         finally:
             current.options = outer
+
+
+def _options_of(policy: Policy | None) -> dict[str, bool]:
+    return {name: True for name in ("strict", "isolate") if getattr(policy, name, False)}
 
 
 def _resolver_for(policy: Policy | None, placeholders: bool) -> Resolver | None:
@@ -158,7 +162,6 @@ def _fail(
     writer: str | None = None,
     distributions: Mapping[str, str] | None = None,
 ) -> NoReturn:
-    abandon_classes()
     is_about_names = isinstance(error, MissingNameError | NotAllowedError)
     if is_about_names or (isinstance(error, AttributeError) and isinstance(error.obj, type)):
         from .._loading.diagnosis import diagnose
@@ -167,12 +170,6 @@ def _fail(
         if fuller is not error:
             raise fuller from (error.__cause__ if is_about_names else error)
     raise error
-
-
-def abandon_classes() -> None:
-    identities = sys.modules.get("funcser._rebuild.identity")
-    if identities is not None:
-        identities.abandon_unfinished()
 
 
 def loads(
@@ -227,7 +224,7 @@ def _read(
     distributions: Mapping[str, str] | None = None,
 ) -> Any:
     resolver = _resolver_for(policy, placeholders)
-    if resolver is None and not (policy and policy.strict):
+    if resolver is None and not (policy and _options_of(policy)):
         try:
             return _reader(data, options).load()
         except BaseException as error:

@@ -160,7 +160,7 @@ class Pickler(pickle.Pickler):
         marker = self.__mark()
         prefix = [b"".join(self.__stream)[:-1] + pickle.POP] if marker is not None else []
         session, attempt = self.__new_session(obj), partial(self.__attempt, marker)
-        session.follows_a_dump = marker is not None
+        session.follows_a_dump = marker is not None or bool(self.fast)
         try:
             if self.__buffer_callback is None:
                 stream = attempt(session, bool)
@@ -202,12 +202,11 @@ class Pickler(pickle.Pickler):
         stream.session = earlier if self.__is_fresh else earlier.again()
         stream.clear()
         self.__begin_pass(marker, stream.session)
-        if not write_fast(super().dump, self, stream.session):
+        if not write_fast(super().dump, self, stream):
             options = {"fix_imports": self.__fix_imports, "buffer_callback": self.__collect}
             options |= {"persistent_id": getattr(self, "persistent_id", None)}
             self.memo = write_iteratively(stream, options, partial(self.__begin_pass, marker))
-        sharing = stream.session.sharing
-        if sharing is None or not sharing.needs_rewrite():
+        if not stream.is_stale:
             return stream
         return self.__attempt(marker, stream.session, decide)
 
@@ -217,7 +216,7 @@ class Pickler(pickle.Pickler):
         self.__is_fresh, self.__session, session.module_backed = False, session, True
         self.__stream.buffers.clear()
         if self.__earlier is not None:
-            session.namespaces, session.owners = self.__earlier.namespaces, self.__earlier.owners
+            session.follow_dump(self.__earlier)
         return {"hook": self.reducer_override, "memo": memo}
 
     def __new_session(self, root: object) -> Session:

@@ -25,6 +25,7 @@ from .._policy.policy import Policy
 from .._policy.protocol import Plan
 from .._python.classes import is_mutable_type
 from .._rebuild import names
+from .._rebuild.identity import identify, scopes
 from .._rebuild.steps import last
 from .._registry import recipe_for, recipes, registrations
 from .._types import Any
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from .stamps import Stamps
 
 Summary = tuple[frozenset[str], frozenset[str], tuple[str, ...], tuple[str, ...]]
+Digested = tuple[bytes, int, list[Any], list[int]]
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 # By id, the standard library's compiled types. Reducing one changes nothing, and is too quick to
 # be worth remembering.
@@ -57,7 +59,11 @@ _LASTING = frozenset(
         "has_persistent_ids",
         "intercept",
         "is_optimistic",
+        "joins",
         "parent",
+        "shared",
+        "signs",
+        "stamps",
         "streams_devices",
         "verdicts",
     )
@@ -81,6 +87,10 @@ class Session(Assembly):
     # The ids of exact containers that are registered or under a rule, which no hook would see.
     named_containers: Container[int] = ()
     stamps: Stamps | None = None
+    # Whether every class says which run it is of, and not only one that the run has changed.
+    signs = False
+    # Whether a reader is to join the payload with the classes that it has.
+    joins = True
     # The arrays and tensors met so far, once there is one.
     sharing: Sharing | None = None
     has_persistent_ids = follows_a_dump = False
@@ -103,8 +113,6 @@ class Session(Assembly):
     _contents: dict[int, dict[str, Any]] = on_demand(dict)
     # The classes that go by value.
     classes: list[type] = on_demand(list)
-    # By id: the functions of bound methods.
-    bound_methods: dict[int, FunctionType] = on_demand(dict)
     # The strategies that were chosen, and by its name what only this Python can load.
     used_strategies: frozenset[str] = frozenset()
     unportable: Mapping[str, object] = _NOTHING
@@ -123,7 +131,8 @@ class Session(Assembly):
         self.engine: Engine = policy._engine or engine_of(policy)
         self.namespaces, self.prepared = {}, {}
         self.owners: dict[int, Any] = {}
-        self.sent: dict[CodeInfo, tuple[dict[str, Any], Any, Record]] = {}
+        # By code: its functions' globals (None for a bare method), their stand-in, and its record.
+        self.sent: dict[CodeInfo, tuple[dict[str, Any] | None, Any, Record]] = {}
         self.functions: list[FunctionType] = []
         self.imports: set[str] = set()
         # What goes by name, by its module and its name there.
@@ -145,7 +154,15 @@ class Session(Assembly):
             setattr(fresh, name, getattr(self, name))
         if self.sharing is not None and self.sharing.regions:
             fresh.sharing = self.sharing
+        if self.shared is not None:
+            self.shared.start_pass()
         return fresh  # type: ignore[no-any-return]
+
+    def follow_dump(self, earlier: Session) -> None:
+        """Go on with the globals and cells of an earlier dump by the same pickler."""
+        self.namespaces, self.owners = earlier.namespaces, earlier.owners
+        if earlier.shared is not None:
+            earlier.shared.hand_on(self)
 
     def reduce(self, obj: Any) -> Reduction:
         kind = type(obj)
@@ -213,6 +230,8 @@ class Session(Assembly):
                 reduce = _never_left_to_pickle(reduce)
                 if self.leaves_the_process and not _is_standard(cls):
                     reduce = families.embedded.guarding(reduce)
+            if by_value and self.is_sent and has_python_hooks(cls):
+                reduce = _later("scopes").joining_before_hooks(reduce, cls)
             self._reducers[id(cls)] = reduce, cls
         return self._reducers[id(cls)][0]
 
@@ -356,22 +375,45 @@ class Session(Assembly):
         """The id of a class or type variable, and the digest of its present state."""
         if self.stamps is None:
             self.stamps = _later("stamps").Stamps()
-        return self.stamps.of(self, obj)
+        digest = self.stamps.of(self, obj).digest
+        return identify(obj, digest).id, digest
 
-    def shares_state(self, cls: type) -> bool:
-        """Whether its methods share variables with functions that were saved before it."""
-        return bool(_later("shared_state").shares_state(self, cls))
+    def ticket(self, cls: type) -> Step | None:
+        """For a stamped class: what a reader joins it by. None if this stream cannot be joined."""
+        if self.stamps is None or not self._can_join():
+            return None
+        if self.shared is None:
+            self.shared = _later("scopes").SharedState(self.signs)
+        return self.shared.ticket(self.stamps, self.stamps.nodes[id(cls)])
 
-    def is_self_contained(self, cls: type) -> bool:
-        """Whether the class, once stamped, was found to hold only constants and bare methods."""
-        return self.stamps is not None and id(cls) in self.stamps.self_contained
+    def bare_methods(self, cls: type) -> dict[int, Record] | None:
+        """By id, among others, if its id says all that there is to say of a stamped class."""
+        node = self.stamps and self.stamps.nodes[id(cls)]
+        if not (self.stamps and node and self.remembers) or node.edges or self.signs:
+            return None
+        identity = identify(cls, node.digest)
+        return None if identity.distance or identity.history.version else self.stamps.bare
+
+    def needs_another_pass(self) -> bool:
+        """Whether the stream so far is wrong in a way that writing it again will mend."""
+        if self.shared is not None and self.shared.is_stale(self):
+            return True
+        return self.sharing is not None and self.sharing.needs_rewrite()
+
+    def last_step(self) -> Step | None:
+        """What must follow the root in the stream, and gives the loaded object."""
+        may_join = self.shared is not None or (scopes and self.sent and self._can_join())
+        return _later("scopes").last_step(self) if may_join else None
+
+    def _can_join(self) -> bool:
+        return self.joins and self.is_sent and self.remembers and not self.follows_a_dump
 
     def trial(self, obj: object, choice: Choice) -> str | None:
         """Why `obj` cannot be saved by that choice, or None if it can."""
         raise NotImplementedError
 
-    def digest_data(self, data: object, hasher: Any) -> list[Any]:
-        """Feed `data` to `hasher`, and return the definitions in it, which are left out."""
+    def digest_data(self, data: object) -> Digested:
+        """Its digest and size, the definitions that these leave out, and its sentinels' ids."""
         raise NotImplementedError
 
     def holds(self, obj: object) -> bool:

@@ -6,12 +6,15 @@ import pickle
 import sys
 from collections.abc import Callable, Collection, Iterable
 
+from xxhash import xxh3_128
+
 from .._kinds.kind import on_demand
 from .._kinds.lookup import family_of
 from .._policy.engine import is_definition
 from .._policy.policy import Policy
 from .._python.frames import Tolerate, raise_if_interruption
 from .._python.versions import HAS
+from .._rebuild.identity import scopes
 from .._rebuild.steps import last
 from .._registry import is_unseen_by_hooks, registered_containers, registrations
 from .._types import Any
@@ -22,7 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._policy.engine import Choice
     from .answers import Answers
-    from .session import Summary
+    from .session import Digested, Summary
 
     # Gives a reduce value to write in place of an object, or None to save it as usual.
     Intercept = Callable[[Any], Any]
@@ -37,12 +40,14 @@ _SAFE_RECURSION_LIMIT = 15_000
 class Written(list):  # type: ignore[type-arg]
     """The chunks of a pickle. A large bytes object is a chunk of its own, not a copy."""
 
-    __slots__ = ("buffer_places", "buffers", "session")
+    __slots__ = ("buffer_places", "buffers", "is_stale", "session")
 
     # Those left out of band, and for each, how many chunks had been written when it was met.
     buffers: list[pickle.PickleBuffer]
     buffer_places: dict[int, int]
     session: Session
+    # Whether this pass learnt something too late, so that another must follow.
+    is_stale: bool
 
     write = list.append
 
@@ -95,10 +100,14 @@ def write(
     warns: False for an attempt whose result is thrown away.
     leaves_out: says of a function's globals and a name whether that global is to stay behind.
     asked_for: objects that go by value even if a library owns them.
+
+    The last two are for a host that itself matches what it loads with the live program. Its stream
+    holds whole copies, which are not joined with the reader's classes.
     """
     session = _new_session(obj, policy, protocol, intercept, answers)
     if leaves_out or asked_for:
         session.leaves_out, session.asked_for = leaves_out, set(map(id, asked_for))
+        session.joins = False
     try:
         written = write_stream(session, out_of_band)
     except Exception as error:
@@ -124,7 +133,7 @@ def try_write(
 ) -> Written | None:
     """For a caller that has another way: it neither looks for a culprit nor warns."""
     session = _new_session(obj, policy, 5, intercept, answers)
-    session.asked_for = set(map(id, asked_for))
+    session.asked_for, session.joins = set(map(id, asked_for)), False
     with Tolerate():
         return write_stream(session, out_of_band)
     return None
@@ -180,7 +189,7 @@ class WritingSession(Session):
             self.verdicts.setdefault(key, (None, cleared))
         return None
 
-    def digest_data(self, data: object, hasher: Any) -> list[Any]:
+    def digest_data(self, data: object) -> Digested:
         session = self.beside(_DigestSession, data, 5)
         session.parent = self
         try:
@@ -191,10 +200,12 @@ class WritingSession(Session):
             raise_if_interruption(error)
             if not (self.has_host_hooks or isinstance(error, (pickle.PicklingError, TypeError))):
                 raise
-            return []  # The save itself will report it, or has a hook that can save it.
+            return b"", 0, [], []  # The save itself will report it, or has a hook that can save it.
+        hasher, size = xxh3_128(), 0
         for piece in written.pieces():
             hasher.update(piece)
-        return written.session.definitions  # type: ignore[attr-defined,no-any-return]
+            size += memoryview(piece).nbytes
+        return hasher.digest(), size, written.session.definitions, written.session.sentinels  # type: ignore[attr-defined]
 
     def holds(self, obj: object) -> bool:
         if is_definition(obj) or id(obj) in registrations:
@@ -244,8 +255,11 @@ class _DigestSession(Session):
 
     parent: Session
     definitions: list[Any] = on_demand(list)
+    sentinels: list[int] = on_demand(list)
 
     def reduce(self, obj: Any) -> Any:
+        if type(obj) is object:
+            self.sentinels.append(id(obj))
         if not is_definition(obj) and not is_tracked_variable(self, obj):
             return super().reduce(obj)
         if getattr(obj, "__module__", None) == WIRE:
@@ -277,11 +291,10 @@ def write_stream(
         collect = buffer_collector(stream, None if out_of_band is None else [out_of_band])
         writer = _FastWriter(stream, session.protocol, fix_imports, collect)
     writer.reducer_override = session.reduce  # type: ignore[method-assign]
-    if not write_fast(writer.dump, writer, session):
+    if not write_fast(writer.dump, writer, stream):
         del writer
         write_iteratively(stream, {"fix_imports": fix_imports, "buffer_callback": collect})
-    sharing = stream.session.sharing
-    if sharing is None or not sharing.needs_rewrite():
+    if not stream.is_stale:
         return stream
     stream.clear()
     return write_stream(stream.session.again(), out_of_band, fix_imports)
@@ -301,13 +314,38 @@ def write_iteratively(
         getattr(stream, "buffers", []).clear()
         session = stream.session = stream.session.again()
         session.module_backed, session.named_containers = True, named_containers(session)
-        writer = IterativeWriter(stream, session, namespaces, **options, **prepare(session))
+        hooks = prepare(session)
+        writer = IterativeWriter(stream, session, namespaces, **options, **hooks)
         writer.dump(session.root)
         # A dict that was written as data may have turned out to be a function's globals.
         late = writer.plain_dicts.intersection(session.namespaces) - namespaces
         if not late:
-            return writer.memo
+            session.spaces_as_data = writer.memo.keys() & session.namespaces.keys()
+            memo = _end_iteratively(stream, writer, {**options, **hooks})
+            if not stream.is_stale:
+                return memo
         namespaces |= late
+
+
+def _end_iteratively(stream: Written, writer: Any, options: dict[str, Any]) -> dict[int, Any]:
+    def dump(step: object) -> None:
+        nonlocal writer
+        writer = type(writer)(stream, stream.session, (), **{**options, "memo": writer.memo})
+        writer.dump(step)
+
+    _end(stream, dump)
+    return writer.memo  # type: ignore[no-any-return]
+
+
+def _end(stream: Written, dump: Callable[[Any], None]) -> None:
+    """The root is written. Find whether the stream is good, and if so add any last step."""
+    stream.is_stale = stream.session.needs_another_pass()
+    step = None if stream.is_stale else stream.session.last_step()
+    if step is not None:
+        # One opcode for another, so that the frame keeps its length.
+        end, count = stream.pop()[:-1] + pickle.POP, len(stream)
+        dump(step)
+        stream[count:] = [b"".join([end, *stream[count:]])]
 
 
 class Replay:
@@ -343,8 +381,18 @@ def buffer_collector(stream: Written, out_of_band: list[Any] | None) -> Any:
     return collect
 
 
-def write_fast(dump: Callable[[Any], None], writer: Any, session: Session) -> bool:
-    """Let the C pickler try. False means that what it wrote must be thrown away."""
+def write_fast(dump: Callable[[Any], None], writer: Any, stream: Written) -> bool:
+    """Let the C pickler try. False means that the iterative writer must do the work."""
+    session = stream.session
+    is_right = _write_root(dump, writer, session)
+    if session.shared is None and session.sharing is None and not scopes:
+        stream.is_stale = False
+    elif is_right:
+        _end(stream, dump)
+    return is_right
+
+
+def _write_root(dump: Callable[[Any], None], writer: Any, session: Session) -> bool:
     if _MAY_OVERFLOW and sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
         return False
     try:

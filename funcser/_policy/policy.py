@@ -20,7 +20,7 @@ STRATEGY_NAMES = ("import", "bytecode", "source", "registry", "cloudpickle", "di
 DEFAULT_ORDER = STRATEGY_NAMES[:4]
 _FIELDS = (
     *("order", "by_value", "rules", "portable", "rename", "allow_code", "allow"),
-    *("strict", "target"),
+    *("strict", "isolate", "target"),
 )
 
 
@@ -35,6 +35,7 @@ class Policy:
     allow_code, allow: what a load may do.
     strict: raise a `FidelityWarning` as an error, at save and at load.
     target: a version such as "3.10": refuse to save what that Python could not run.
+    isolate: at load, make classes of its own, and neither reuse nor change those of earlier loads.
     """
 
     __module__ = "funcser"
@@ -49,6 +50,7 @@ class Policy:
     allow: tuple[object, ...] | None
     strict: bool
     target: str | None
+    isolate: bool
     _engine: Any
 
     def __init__(
@@ -61,6 +63,7 @@ class Policy:
         allow_code: bool = True,
         allow: Iterable[object] | None = None,
         strict: bool = False,
+        isolate: bool = False,
         target: str | None = None,
     ) -> None:
         values = (
@@ -72,6 +75,7 @@ class Policy:
             bool(allow_code),
             None if allow is None else _several(allow),
             bool(strict),
+            bool(isolate),
             _checked_target(target),
         )
         for name, value in zip(self.__slots__, (*values, None), strict=True):

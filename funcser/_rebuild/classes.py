@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from abc import ABCMeta
 from importlib import import_module
 
@@ -13,8 +12,10 @@ from .._python.versions import HAS, PYTHON
 from .._types import Any
 from .._wire import wire
 from . import identity as identities
+from .options import current_options
 
 _FIRST = "<first>"
+_CONSTANTS = (type(None), bool, int, float, str, bytes)
 _FOREIGN = () if HAS["static attributes"] else ("__static_attributes__",)
 
 # A key with a leading dot is not an attribute, but work for one of these functions.
@@ -59,20 +60,25 @@ class _Catcher:
 
 @wire
 def new_class(
-    identifier: bytes,
+    identifier: Any,
     name: str,
     qualname: str,
     layout: dict[str, Any],
     meta: type | None = None,
     bases: tuple[type, ...] = (),
 ) -> Any:
-    """`layout` has attributes in their order, with None for those that come later."""
+    """`layout` has attributes in their order, with None for those that come later.
+
+    `identifier` is an id, or a ticket from `class_ticket`.
+    """
 
     def make() -> type:
         return _shell(
             type if meta is None else meta, name, bases, {**layout, "__qualname__": qualname}
         )
 
+    if type(identifier) is not bytes:
+        return identifier.find_or_make(make)
     return identities.find_or_make(identifier, make, False)
 
 
@@ -119,9 +125,10 @@ def _constructs_natively(meta: type) -> bool:
 @wire
 def fill_class(cls: type, attributes: dict[str, Any]) -> None:
     """Give attributes to a class that is still being built; leave any other alone."""
-    identity = identities.identity_of(cls)
-    if identity is not None and identity.builder is not None:
-        _apply(cls, attributes)
+    with identities.lock:
+        identity = identities.identity_of(cls)
+        if identity is not None and not identity.is_whole:
+            _apply(cls, attributes)
 
 
 @wire
@@ -129,24 +136,40 @@ def commit_class(cls: type, state: tuple[bytes, dict[str, Any]]) -> None:
     """Everything has arrived: finish a new class, or update one that its sender has changed."""
     stamp, attributes = state
     identity = identities.identity_of(cls)
-    if identity is None or identity.home == os.getpid():
+    if identity is None or identity.distance == 0:
         return
+    options, history = current_options(), identity.history
     with identities.lock:
-        if identity.stamp == stamp:
-            if ".shares_state" in attributes:
-                _renew_methods(cls, attributes)
+        if "renew" in options and identity.is_whole:
+            if history.digest != stamp or _has_other_constants(cls, attributes):
+                options["unfit"].add(identity.id)
             return
-        if identity.builder is None:
-            for name in identity.names:
-                if name not in attributes and name in vars(cls):
-                    type.__delattr__(cls, name)
-        _apply(cls, attributes if identity.builder is None else _unapplied(cls, attributes))
-        identity.stamp, identity.names = stamp, tuple(attributes)
-        identities.finish(identity)
+        if history.digest != stamp:
+            give_attributes(cls, identity, attributes)
+            history.note_taken(0, stamp, 0)
+        elif ".shares_state" in attributes:
+            _renew_methods(cls, attributes)
+        identity.heard_from(None, 0)
+        if "renew" not in options and not options.get("isolate"):
+            identities.keep(cls)
+
+
+def give_attributes(cls: type, identity: identities.Identity, attributes: dict[str, Any]) -> None:
+    """Finish a new class, or give a whole one the sender's attributes in place of the last ones."""
+    for name in identity.names:
+        if name not in attributes and name in vars(cls):
+            type.__delattr__(cls, name)
+    _apply(cls, attributes if identity.is_whole else _unapplied(cls, attributes))
+    identity.names, identity.is_whole = tuple(attributes), True
+
+
+def _has_other_constants(cls: type, attributes: dict[str, Any]) -> bool:
+    plain = [k for k, v in attributes.items() if type(v) in _CONSTANTS and k not in _FOREIGN]
+    return any(repr(vars(cls).get(k, cls)) != repr(attributes[k]) for k in plain if k[:1] != ".")
 
 
 def _renew_methods(cls: type, attributes: dict[str, Any]) -> None:
-    """Take the methods that share this load's variables. Data, and what was patched here, stay."""
+    """In a payload of release 0.1: take the methods that share this load's variables."""
     own = vars(cls)
     for key, value in attributes.items():
         if (code := _code_of(value)) is not None and code == _code_of(own.get(key)):

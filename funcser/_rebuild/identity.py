@@ -1,81 +1,194 @@
-"""The ids that let a class or type variable be recognised when it comes again."""
+"""What this process knows of the classes that it has sent or received, and of their variables.
+
+An id comes from content, so equal runs of a script give equal ids. A run adds its own token to
+what it has changed since the first save. `distance` counts the loads between here and the process
+that made the thing: only a payload from nearer to that process may change it.
+"""
 
 from __future__ import annotations
 
 import os
-import time
-from _thread import RLock, get_ident
+from _thread import RLock
 from _weakref import ref
 from collections.abc import Callable
+from types import FunctionType, ModuleType
 
 from .._python.runtime import free_after_fork
 from .._types import Any
+from .options import current_options
 
 _REMEMBERED_DIGESTS = 4096
-# Two threads can each be building a class that the other needs, so the wait must end.
-_PATIENCE_SECONDS = 5.0
+# Received classes are kept alive, so that their state does not depend on the garbage collector.
+MOST_KEPT, MOST_KEPT_BYTES = 256, 256 << 20
 
 
-class Identity(ref):  # type: ignore[type-arg]
-    """A weak reference to a definition, with what is known of its travels."""
+class History:
+    """The states of one class or variable that this process has saved and taken."""
 
-    __slots__ = ("builder", "home", "id", "key", "names", "stamp")
+    __slots__ = ("addresses", "digest", "first", "saved", "taken", "version")
 
-    id: bytes
-    key: int
-    home: int | None  # The process that defined it; None if it was received.
-    stamp: bytes | None  # The digest of the state that was last sent or applied.
-    builder: int | None  # The thread that is loading it; 0 if that load failed; None once whole.
-    names: tuple[str, ...]  # The attributes that the sender last gave it.
+    def __init__(self) -> None:
+        # How often the process that made it has changed it, and its digest before any change.
+        self.version = 0
+        self.first: bytes | None = None
+        # The digests that were last saved and last taken, and which objects it then held.
+        self.saved: bytes | None = None
+        self.digest: bytes | None = None
+        self.addresses = 0
+        self.taken: tuple[int, bytes, int] | None = None
+
+    def note_saved(self, digest: bytes, addresses: int, distance: int) -> None:
+        if distance == 0:
+            if self.saved is None:
+                self.first = digest
+            elif (digest, addresses) != (self.saved, self.addresses):
+                self.version += 1
+            # A forked child compares what it receives with these.
+            self.addresses, self.digest, self.taken = addresses, digest, (self.version, b"", 0)
+        self.saved = digest
+
+    def is_news(self, version: int, digest: bytes, distance: int, own_distance: int) -> bool:
+        """Whether a payload from that `distance` holds a change that is to be taken."""
+        if distance < own_distance:
+            return self.taken != (version, digest if distance else b"", distance)
+        return version > self.version  # A peer passes on what the maker changed.
+
+    def note_taken(self, version: int, digest: bytes, distance: int) -> None:
+        self.version, self.digest = version, digest
+        self.taken = version, digest if distance else b"", distance
+
+
+class Entry:
+    """Something that is recognised when it comes again."""
+
+    __slots__ = ("distance", "id", "is_signed", "key", "run")
+
+    def __init__(self, identifier: bytes, key: int, distance: int) -> None:
+        self.id, self.key, self.distance = identifier, key, distance
+        self.run = None if distance else _run[0]
+        # Whether payloads say which run it belongs to.
+        self.is_signed = False
+
+    def target(self) -> Any:
+        """None once it is dead."""
+        raise NotImplementedError
+
+    def heard_from(self, run: bytes | None, distance: int) -> None:
+        if run is not None or distance < self.distance:
+            self.run, self.is_signed = run, run is not None
+        self.distance = min(self.distance, distance + 1)
+
+
+class Identity(Entry):
+    """A class or a type variable."""
+
+    __slots__ = ("history", "home", "is_whole", "names", "spaces", "watch")
+
+    def __init__(self, obj: object, identifier: bytes, distance: int) -> None:
+        super().__init__(identifier, id(obj), distance)
+        self.history = History()
+        self.home = None if distance else os.getpid()
+        # False until a load has given it all its parts.
+        self.is_whole = not distance
+        # The attributes that the sender last gave it, and the globals that its methods use.
+        self.names: tuple[str, ...] = ()
+        self.spaces: dict[bytes, Scope | None] = {}
+        self.watch = ref(obj, lambda _, drop=_drop, table=_identities: drop(self, table))  # type: ignore[misc]
+        _identities[self.key] = self
+
+    def target(self) -> Any:
+        return self.watch()
+
+
+class Scope(Entry):
+    """A globals dict or a cell, that classes reach. A cell's one variable is named "".
+
+    Neither can be referred to weakly, so it is found through a function or module that uses it.
+    """
+
+    __slots__ = ("_users", "histories", "module")
+
+    def __init__(self, holder: object, identifier: bytes, distance: int) -> None:
+        super().__init__(identifier, id(holder), distance)
+        self.histories: dict[str, History] = {}
+        self.module: ref[ModuleType] | None = None
+        self._users: dict[int, ref[Any]] = {}
+        scopes[self.key] = self
+
+    def add_user(self, user: object) -> None:
+        if (key := id(user)) not in self._users:
+            self._users[key] = ref(user, lambda _: self._lose(key))
+            if type(user) is not FunctionType:
+                self.module = self._users[key]
+
+    def _lose(self, key: int) -> None:
+        self._users.pop(key, None)
+        if not self._users and _drop is not None:  # It is None as the interpreter shuts down.
+            _drop(self, scopes)
+
+    def target(self) -> Any:
+        for watch in self._users.copy().values():
+            user = watch()
+            if type(user) is FunctionType:
+                held = user.__globals__, *(user.__closure__ or ())
+                return next(each for each in held if id(each) == self.key)
+            if user is not None:
+                return object.__getattribute__(user, "__dict__")
+        return None
 
 
 lock = RLock()
-_by_id: dict[bytes, Identity] = {}
-_by_object: dict[int, Identity] = {}
+_run = [os.urandom(8)]
+_by_id: dict[bytes, tuple[Any, ...]] = {}
+_identities: dict[int, Identity] = {}
+# By the id of the dict or cell.
+scopes: dict[int, Scope] = {}
 _ordinals: dict[bytes, int] = {}
-_unfinished: dict[int, Identity] = {}
+# By id, least recently loaded first: each class or module, and the bytes of data that it brought.
+_kept: dict[int, tuple[object, int]] = {}
+
+
+def _after_fork() -> None:
+    """The child has copies of its parent's classes, as if it had received them."""
+    _run[0] = os.urandom(8)
+    for entry in (*_identities.values(), *scopes.values()):
+        entry.distance += 1
+
 
 free_after_fork(lock)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
-def _forget(identity: Identity, tables: Any = (_by_id, _by_object, _unfinished)) -> None:
-    for table, key in zip(tables, (identity.id, identity.key, identity.key), strict=True):
-        if table.get(key) is identity:
-            table.pop(key, None)
+def _drop(entry: Entry, table: dict[int, Any], by_id: Any = _by_id, lock: Any = lock) -> None:
+    if table.get(entry.key) is entry:
+        table.pop(entry.key, None)
+    # The collector calls this, in any thread. What it cannot remove now is skipped as dead.
+    if lock.acquire(False):
+        try:
+            others = tuple(each for each in by_id.pop(entry.id, ()) if each is not entry)
+            if others:
+                by_id[entry.id] = others
+        finally:
+            lock.release()
 
 
-def _track(obj: object, identifier: bytes, home: int | None) -> Identity:
-    identity = Identity(obj, _forget)
-    identity.id, identity.key, identity.home = identifier, id(obj), home
-    identity.stamp, identity.builder, identity.names = None, None, ()
-    _by_id[identifier] = _by_object[id(obj)] = identity
-    return identity
+def enlist(entry: Any) -> Any:
+    """Let later loads find it by its id."""
+    _by_id[entry.id] = (*_by_id.get(entry.id, ()), entry)
+    return entry
 
 
 def identity_of(obj: object) -> Identity | None:
-    return _by_object.get(id(obj))
+    return _identities.get(id(obj))
 
 
-def forget(obj: object) -> None:
-    """The next load that names its id makes a definition of its own."""
-    with lock:
-        if (identity := identity_of(obj)) is not None:
-            _forget(identity)
+def identify(obj: object, digest: bytes) -> Identity:
+    """For a definition that is being saved. Its first digest fixes its id."""
+    return _identities.get(id(obj)) or enlist(Identity(obj, unused_id(digest), 0))
 
 
-def identify(obj: object, digest: bytes) -> bytes:
-    """The id of a definition that is being saved. Its first digest fixes it."""
-    identity = _by_object.get(id(obj))
-    if identity is None:
-        with lock:
-            identity = _by_object.get(id(obj)) or _track(obj, _unused_id(digest), os.getpid())
-    if identity.home == os.getpid():
-        # A forked child compares what it receives with this.
-        identity.stamp = digest
-    return identity.id
-
-
-def _unused_id(digest: bytes) -> bytes:
+def unused_id(digest: bytes) -> bytes:
     ordinal = _ordinals.pop(digest, 0)
     while digest + b"%d" % ordinal in _by_id:
         ordinal += 1
@@ -85,42 +198,65 @@ def _unused_id(digest: bytes) -> bytes:
     return digest + b"%d" % ordinal
 
 
+def candidates(identifier: bytes, run: bytes | None) -> list[tuple[Any, Any]]:
+    """The live entries that a payload of that run may mean, with their targets, best first."""
+    found = [
+        (entry, target)
+        for entry in _by_id.get(identifier, ())
+        if (run is None or entry.run in (run, None)) and (target := entry.target()) is not None
+    ]
+    if len(found) > 1:
+        found.sort(key=lambda each: (each[0].distance > 0, each[0].run != run))
+    return found
+
+
 def find_or_make(identifier: bytes, make: Callable[[], Any], whole: bool) -> Any:
-    """The definition with this id. A new one that is not yet `whole` is this thread's to fill."""
-    deadline = None
-    while True:
-        with lock:
-            identity = _by_id.get(identifier)
-            found = None if identity is None else identity()
-            if identity is None or found is None:
-                found = make()
-                identity = _track(found, identifier, None)
-                identity.builder = None if whole else 0
-            if identity.builder is None:
+    """The definition with this id, for a payload that says nothing more of where it is from."""
+    options = {} if whole else current_options()
+    is_apart = options.get("isolate")
+    with lock:
+        for entry, found in () if is_apart else candidates(identifier, None):
+            if entry.distance == 0 or (
+                identifier not in options.get("renew", ()) and options.get("may_reuse", id)(found)
+            ):
                 return found
-            deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
-            if identity.builder in (0, get_ident()) or time.monotonic() > deadline:
-                identity.builder = get_ident()
-                _unfinished[identity.key] = identity
-                return found
-        time.sleep(0.0005)
+        made = make()
+        identity = Identity(made, identifier, 1)
+        identity.is_whole = whole
+        if not is_apart:
+            enlist(identity)
+        return made
 
 
-def finish(identity: Identity) -> None:
-    identity.builder = None
-    _unfinished.pop(identity.key, None)
+def keep(obj: object, size: int = 0) -> None:
+    """Keep a received class alive until many others, or much data, have come after it."""
+    _kept[id(obj)] = _kept.pop(id(obj), (obj, size))
+    if len(_kept) > MOST_KEPT:
+        del _kept[next(iter(_kept))]
+    if size > MOST_KEPT_BYTES // MOST_KEPT:
+        total = size
+        for key, (_, each) in list(_kept.items())[-2::-1]:
+            total += each
+            if total > MOST_KEPT_BYTES and each > MOST_KEPT_BYTES // MOST_KEPT:
+                del _kept[key]
 
 
-def abandon_unfinished() -> None:
-    """After a failed load: let the next one take over what this thread was building."""
-    for identity in list(_unfinished.values()):
-        if identity.builder == get_ident():
-            identity.builder = 0
+def forget(obj: object) -> None:
+    """The next load that names its id makes a definition of its own."""
+    with lock:
+        if (identity := identity_of(obj)) is not None:
+            _drop(identity, _identities)
+            _kept.pop(id(obj), None)
+            for scope in filter(None, identity.spaces.values()) if identity.home is None else ():
+                _drop(scope, scopes)
 
 
 def forget_received() -> None:
     """Later loads make classes of their own, and change none that earlier ones made."""
     with lock:
-        for identity in list(_by_id.values()):
+        for identity in list(_identities.values()):
             if identity.home is None:
-                _forget(identity)
+                forget(identity.target())
+        for scope in list(scopes.values()):
+            if scope.distance:
+                _drop(scope, scopes)

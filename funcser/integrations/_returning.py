@@ -6,7 +6,6 @@ Pickle cannot name such a class and cloudpickle would make another, but both con
 from __future__ import annotations
 
 import copyreg
-import os
 import sys
 import threading
 from collections.abc import Iterable
@@ -60,7 +59,7 @@ def prepare_host() -> None:
 
 def is_received(obj: object) -> bool:
     identity = identity_of(obj)
-    return identity is not None and identity.home != os.getpid()
+    return identity is not None and identity.distance > 0
 
 
 def received_classes(objects: Iterable[Any]) -> list[type]:

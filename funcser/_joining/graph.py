@@ -1,0 +1,153 @@
+"""Walk what a load made, and replace objects in it."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Iterable, Iterator
+from types import CellType, CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+from .._code.received import was_received
+from .._code.records import describe_code
+from .._kinds.lookup import family_of
+from .._kinds.storage import ATOMS, CONTAINERS, Contents, Role, all_atoms
+from .._policy.locating import namespace_of
+from .._python import referents
+from .._rebuild import identity as identities
+from .._rebuild.arrival import Arrival, Slot
+from .._rebuild.options import warn_at_load
+
+# What holds nothing that a load could have copied.
+_LEAVES = frozenset((*map(id, (CodeType, FrameType, object, range)),))
+Objects = dict[int, Any]
+
+
+class Graph:
+    """A walk stops at classes, and at the variables that they reach."""
+
+    def __init__(self, arrival: Arrival) -> None:
+        self._visits = arrival.visits
+        # The functions that `reach` has met.
+        self.functions: list[FunctionType] = []
+
+    def reach(
+        self, roots: list[Any], follows: Callable[[Slot], bool], found: Objects | None = None
+    ) -> Objects:
+        """Add all that `roots` hold to `found`, through the variables that `follows` accepts."""
+        found = {} if found is None else found
+        pending = list(roots)
+        while pending:
+            obj = pending.pop()
+            if id(obj) in found or id(kind := type(obj)) in ATOMS:
+                continue
+            found[id(obj)] = obj
+            pending += self._parts(obj)
+            if kind is FunctionType or kind is CellType or issubclass(kind, ModuleType):
+                pending += [slot.value for slot in self.variables(obj) if follows(slot)]
+                if kind is FunctionType:
+                    self.functions.append(obj)
+        return found
+
+    def inside(self, value: object, seen: Objects) -> Objects:
+        """What `value` holds and `seen` lacks, other than through variables. Adds it to `seen`."""
+        found, pending = {}, [value]
+        while pending:
+            obj = pending.pop()
+            kind = type(obj)
+            if id(obj) not in seen and id(kind) not in ATOMS and not issubclass(kind, type):
+                found[id(obj)] = seen[id(obj)] = obj
+                pending += self._parts(obj)
+        return found
+
+    def variables(self, user: Any) -> Iterable[Slot]:
+        """Those of the classes that a function, a module or a cell uses."""
+        if type(user) is not FunctionType:
+            visit = self._visits.get(id(user if type(user) is CellType else namespace_of(user)))
+            return visit.slots.values() if visit else ()
+        visit = self._visits.get(id(user.__globals__))
+        if visit is None:
+            return ()
+        info = describe_code(user.__code__, user)
+        names = visit.slots if info.reaches_globals else (*info.globals, *info.written)
+        return [visit.slots[name] for name in names if name in visit.slots]
+
+    def called(self, root: object) -> Iterator[FunctionType]:
+        """The functions that `root` is or lists, and those that the met ones name."""
+        listed = [root, *(referents(root) if id(type(root)) in CONTAINERS else ())]
+        for function in self.functions:
+            space = function.__globals__
+            listed += map(space.get, describe_code(function.__code__, function).globals)
+        return (each for each in listed if type(each) is FunctionType)
+
+    def _parts(self, obj: Any) -> Iterable[Any]:
+        kind = type(obj)
+        if kind is FunctionType:
+            parts = [obj.__defaults__, obj.__kwdefaults__, *(obj.__closure__ or ())]
+            if obj.__dict__:
+                parts.append(obj.__dict__)
+            if was_received(obj.__code__) and self._is_private(obj.__globals__):
+                parts.append(obj.__globals__)
+            return parts
+        if id(kind) in _LEAVES or issubclass(kind, type) or id(obj) in self._visits:
+            return ()
+        if issubclass(kind, ModuleType):
+            return [space] if self._is_private(space := namespace_of(obj)) else ()
+        if obj is vars(builtins) or (kind is dict and obj.get("__spec__") is not None):
+            return ()
+        parts = referents(obj)
+        return () if len(parts) > 16 and all_atoms(parts) else parts
+
+    def _is_private(self, space: dict[str, Any]) -> bool:
+        """Whether these globals came with the payload, and are not those of the classes."""
+        if id(space) in self._visits or space.get("__spec__") is not None:
+            return False
+        return space.get("__loader__") is None and id(space) not in identities.scopes
+
+    def replace(self, objects: Objects, new: Objects) -> Objects:
+        """Make `objects` hold the `new` ones. Returns those, and any tuples made again."""
+        recent = new
+        while recent:
+            remade = {}
+            for key, obj in objects.items():
+                if key not in new and not recent.keys().isdisjoint(map(id, self._parts(obj))):
+                    made = _with_new_parts(obj, new)
+                    if made is not obj:
+                        remade[key] = made
+            # A tuple that was made again may hold another that has been since.
+            objects.update({id(each): each for each in remade.values()})
+            for key, value in new.items() if remade else ():
+                new[key] = remade.get(id(value), value)
+            new.update(remade)
+            recent = remade
+        return new
+
+
+def _with_new_parts(obj: Any, new: Objects) -> Any:
+    kind = type(obj)
+    if kind is FunctionType:
+        for name in ("__defaults__", "__kwdefaults__", "__dict__"):
+            if id(getattr(obj, name)) in new:
+                setattr(obj, name, new[id(getattr(obj, name))])
+        return obj
+    family = family_of(kind)
+    role = family.role_of(kind)
+    if role not in Role.READABLE:
+        if any(type(part) is object and id(part) in new for part in referents(obj)):
+            warn_at_load(
+                kind.__name__,
+                "it holds a copy of a sentinel that a class of this process already has.",
+                "Hold the sentinel in a list, a dict or an attribute, or make it an enum member.",
+            )
+        return obj
+    old = family.read(obj)
+    contents = Contents(
+        [new.get(id(each), each) for each in old.keys],
+        [new.get(id(each), each) for each in old.items],
+        {name: new.get(id(each), each) for name, each in old.attributes.items()},
+    )
+    if contents.is_same(old):
+        return obj
+    if role in Role.IMMUTABLE:
+        return family.make(kind, contents)
+    family.write(obj, contents)
+    return obj
