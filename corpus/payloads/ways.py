@@ -98,5 +98,6 @@ WAYS = [
         for case in ("tensor_and_its_view", "traced_module", "numba_function", "fftw_plan")
     ),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "jax_arrays"),
+    Way("sealed", SEALED_SAVE, SEALED_LOAD, "distributed_tensor"),
     Way("sealed", SAVE_CHECKPOINT, LOAD_CHECKPOINT, "roots_of_a_checkpoint"),
 ]
