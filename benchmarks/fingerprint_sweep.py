@@ -9,6 +9,7 @@ import argparse
 import ast
 import collections
 import copy
+import functools
 import importlib.util
 import json
 import os
@@ -171,6 +172,9 @@ def held_by(obj):
             yield obj[key], setter(type(obj).__setitem__, key)
     elif isinstance(obj, tuple):
         yield from ((each, None) for each in obj)
+    elif type(obj) is types.FunctionType and obj.__globals__ is vars(functools):
+        # No program can rebind the cells of `singledispatch`, only change what it registered.
+        yield from ((each, None) for each in getattr(obj, "registry", {}).values())
     elif type(obj) is types.FunctionType:
         yield from ((cell, None) for cell in obj.__closure__ or ())
         yield obj.__defaults__, setter(setattr, "__defaults__")

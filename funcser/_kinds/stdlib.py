@@ -18,6 +18,7 @@ from .._rebuild.stdlib import new_as_base
 from .._rebuild.steps import last, set_attributes
 from .instances import SHARED, InstanceKind
 from .kind import Describer, Kind, Reduce, Reduction, Session, share
+from .lookup import families
 from .savers import Saver
 from .shapes import Shape
 from .steps import NEW_OBJECT, Step
@@ -213,6 +214,9 @@ _KINDS: dict[str, Kind] = {
     "re.Match": InstanceKind(_match_reduce),
     "re.Pattern": InstanceKind(_pattern_reduce, supersedes="re"),
     "re.Scanner": _base(_scanner_reduce, InstanceKind, role=Role.OPAQUE),
+    "threading.Thread": _base(
+        lambda session, thread: families.threads.thread_reduce(session, thread), InstanceKind
+    ),
     "threading.Condition": _base(_condition_reduce),
 }
 

@@ -8,7 +8,7 @@ from typing import Any
 from .._policy.policy import Policy
 from .._python.frames import Tolerate, raise_if_interruption
 from .answers import Answers
-from .blame import give_warnings, refusal_for
+from .blame import give_warnings, refusal_for, target_refusals
 from .session import Session
 from .walk import TrialSession
 from .writing import write_stream
@@ -52,7 +52,8 @@ def measure(
         raise_if_interruption(error)
         failure = error
     else:
-        if policy.strict:
+        # What only warns is left for the save itself to say.
+        if policy.strict or target_refusals(written.session, ()):
             give_warnings(written.session, [(name, obj)])
         views = [memoryview(chunk) for chunk in (*written, *written.buffers)]
         return sum(view.nbytes or getattr(view.obj, "nbytes", 0) for view in views)

@@ -208,6 +208,40 @@ def test_inspect_lists_the_variables(saved, capsys):
     assert json.loads(capsys.readouterr().out)["variables"]["rate"][0] == "int"
 
 
+def test_a_thread_comes_back_unless_it_is_running(saved, elsewhere):
+    left_out = saved("""
+        import threading
+        class Worker(threading.Thread):
+            def run(self): self.runs = getattr(self, "runs", 0) + 1
+        ended, new = Worker(name="w"), threading.Thread(target=print, args=["ran"], daemon=True)
+        ended.start(), ended.join()
+        running = threading.current_thread()
+    """)
+    assert list(left_out) == ["running"] and "is running" in left_out["running"].cause
+    text = """funcser.restore_namespace("ns", names=["ended", "new"])
+new.start(), new.join(), ended.join()
+print(new.daemon, type(ended).__name__, ended.name, ended.runs, ended.is_alive())"""
+    assert elsewhere(text) == "ran\nTrue Worker w 1 False"
+
+
+def test_syntax_that_a_python_lacks_costs_only_its_function(pythons, tmp_path):
+    oldest, newest = pythons[0], pythons[-1]
+    if oldest.version > (3, 10) or newest is oldest:
+        pytest.skip("needs Python 3.10 and a later one")
+    (tmp_path / "save.py").write_text("""
+import funcser
+def new():
+    try: pass
+    except* OSError: pass
+def caller(): return new()
+funcser.save_namespace("ns")
+print(*funcser.save_namespace("checked", policy=funcser.Policy(target="3.10")))
+""")
+    assert newest.script("save.py", cwd=tmp_path) == "new\n"
+    text = "import funcser; print({'new', 'caller'} & {*funcser.restore_namespace('ns')})"
+    assert oldest.script("-c", text, cwd=tmp_path) == "{'caller'}\n"
+
+
 def test_globals_with_builtins_of_their_own_can_be_a_variable_too(saved):
     saved("space = {'__builtins__': {'len': str.upper}}\nf = eval('lambda x: len(x)', space)")
     assert funcser.restore("ns")["f"]("a") == "A"

@@ -138,6 +138,7 @@ SAMPLES = {
     "weak method": Sample("weakly(n, lambda t: weakref.WeakMethod(t.get))", "v[1]()()"),
     "weak set": Sample("weakly(n, lambda t: weakref.WeakSet([t]))", "v[0] in v[1], v[0].n"),
     "lock": Sample("threading.Lock()", "v.locked()"),
+    "thread": Sample("threading.Thread(name=str(n))", "v.name, v.is_alive()"),
     "thread-local": Sample("_thread._local()", "vars(v)"),
     "condition": Sample("threading.Condition()", "v.acquire(False)"),
     "semaphore": Sample("threading.Semaphore(n)", "[v.acquire(False) for _ in 'ab']"),
