@@ -8,21 +8,22 @@ from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .._code.digests import code_digest, is_stored_digest_of
+from .._kinds import equipment
 from .._kinds.arrays import array_kind
-from .._kinds.storage import ATTRIBUTE, Contents, Role, is_users, same_atom
+from .._kinds.savers import ABSENT
+from .._kinds.storage import ATTRIBUTE, Contents, Role, assign_class, is_users, same_atom
 from .._kinds.variables import Variables, cell_values, cells_of
 from .._policy.locating import resolve
-from .._python.classes import functions_in
 from .._rebuild.checkpoints import StateOnly
-from . import definitions, graph
+from . import definitions, extras, graph
 from .definitions import label
 from .paths import Path
+from .sketch import CLOSURE
 
 if TYPE_CHECKING:
     from .pairing import Pairing
     from .states import Load
 
-ABSENT = object()
 _PLAIN_DATA = (Role.LIST, Role.DICT, Role.SET, Role.ARRAY, Role.BUFFER)
 
 
@@ -34,6 +35,16 @@ class CodePairing:
         self._done: set[object] = set()
         self._constants: list[tuple[Any, Any, str]] = []
         self._assigned: set[tuple[int, str]] = set()
+        # The globals that the run changed, by module and name. They are restored last.
+        self._changed = {
+            (holder, entry[0])
+            for holder, _, entries in self.matching.variables
+            for entry in entries
+            if type(holder) is str and entry[1] != extras.SAME
+        }
+        self._spaces: dict[str, dict[str, Any]] = {}
+        self._attributes: list[tuple[Any, Any, str]] = []
+        self._restored: set[str] = set()
 
     def _is_first(self, *key: object) -> bool:
         is_first = key not in self._done
@@ -43,6 +54,7 @@ class CodePairing:
     def place(self, saved: Any, live: Any, path: Path) -> Any:
         """What a place is to hold, that held one piece of code and now holds another."""
         matching, role = self.matching, self.roles(saved)
+        self._note_cache(live, False)
         if saved is live:
             self.pairing.adopt(saved, path)
             return saved
@@ -52,7 +64,7 @@ class CodePairing:
             return self.pairing.adopt(saved, path)
         if getattr(saved, "__self__", None) is not None and not _is_modules(saved):
             return self.pairing.adopt(saved, path)  # A method such as `history.append`.
-        old, new = (functions_in(each).get("") for each in (saved, live))
+        old, new = map(equipment.function_in, (saved, live))
         if old is None or new is None:
             self.changes.code_changed[str(path)] = None
         elif id(saved) in matching.live or (id(live) in matching.claimed and new.__closure__):
@@ -65,6 +77,10 @@ class CodePairing:
             if matching.keeps_live_code and old is not saved and label(old) == label(new):
                 matching.assign(saved, live)
         return matching.keep(live) if matching.keeps_live_code else self.pairing.adopt(saved, path)
+
+    def _note_cache(self, live: Any, is_method: bool) -> None:
+        if self.roles(live) is Role.ROUTINE and equipment.cache_clearer(live):
+            self.changes.caches[id(live)] = live, is_method
 
     def functions(
         self, saved: FunctionType, live: FunctionType, path: Path, only_changed: bool = False
@@ -83,7 +99,7 @@ class CodePairing:
             matching.assign(saved, live)
             if saved.__qualname__ == live.__qualname__:
                 matching.codes.setdefault(id(saved.__code__), live.__code__)
-        if not definitions.is_imported(saved):
+        if not definitions.is_imported(saved) or "<locals>" in saved.__qualname__:
             self.pairing.later(self._variables, saved, live, path, only_changed)
 
     def _variables(
@@ -93,8 +109,8 @@ class CodePairing:
         cells = cells_of(live)
         for name, cell in cells_of(saved).items():
             if name in cells and name != "__class__" and (name in changed or not only_changed):
-                self._cell(cell, cells[name], path.variable("closure", name))
-        if is_users(live):
+                self._cell(cell, cells[name], live, name, path.variable("closure", name))
+        if is_users(live) and not definitions.is_imported(saved):
             self._globals(saved, live.__globals__, path, only_changed)
         defaults = Variables(live).defaults
         for name, value in Variables(saved).defaults.items():
@@ -102,14 +118,18 @@ class CodePairing:
                 self._default(value, defaults[name], path.variable("default", name))
         for name, value in vars(saved).items():
             if name == "__wrapped__" or not (only_changed or name.startswith("__")):
-                self._set(vars(live), name, value, path.attribute(name))
+                step = path.attribute(name)
+                if not self.pairing.stays(live, ATTRIBUTE, name, value, vars(live).get(name), step):
+                    self._set(vars(live), name, value, step)
 
-    def _cell(self, saved: CellType, live: CellType, path: Path) -> None:
+    def _cell(self, saved: CellType, live: CellType, owner: Any, name: str, path: Path) -> None:
         if id(saved) in self.matching.live or id(live) in self.matching.claimed:
             return
         self.matching.assign(saved, live)
         self.matching.claimed.add(id(live))
         now = next(iter(cell_values(live)), None)
+        if any(self.pairing.stays(owner, CLOSURE, name, v, now, path) for v in cell_values(saved)):
+            return
         items = [self.pairing.place(value, now, path) for value in cell_values(saved)]
         self.changes.fills.append((live, Contents([], items, {})))
 
@@ -123,17 +143,23 @@ class CodePairing:
         return self.roles(saved) in Role.FILLABLE or id(saved) in self.matching.states
 
     def _set(self, space: dict[str, Any], name: str, saved: Any, path: Path) -> None:
+        if name in space and self.pairing.is_kept(path, space[name]):
+            return
         self.matching.named.pop(id(space.get(name)), None)
         value = self.pairing.place(saved, space.get(name), path)
-        setter = functools.partial(_set_item, space, name)
+        setter = functools.partial(extras.set_variable, space, name)
         self.changes.settings.append((setter, space.get(name, ABSENT), value))
 
     def _globals(
         self, saved: FunctionType, space: dict[str, Any], path: Path, only_changed: bool = False
     ) -> None:
         assigned, mutated = definitions.names_changed(saved.__code__)
+        module = str(saved.__globals__.get("__name__"))
+        self._spaces.setdefault(module, space)
         for name, value in Variables(saved).own_globals().items():
             place, role = path.variable("global", name), self.roles(value)
+            if (module, name) in self._changed or self.pairing.is_kept(Path(name), None):
+                continue
             is_constant = graph.kind(value).is_setting or (name.isupper() and role in _PLAIN_DATA)
             is_state = self._has_state(value) and role is not Role.MODULE and not is_constant
             if name in assigned or name in mutated or (is_state and not only_changed):
@@ -153,6 +179,31 @@ class CodePairing:
         elif role is not Role.MODULE:
             self._constants.append((saved, space, name))
 
+    def pair_variables(self) -> None:
+        """The globals and class attributes that the run changed, if the program has their code."""
+        matching, variables = self.matching, self.matching.variables
+        matching.variables = []
+        for holder, users, entries in variables:
+            if type(holder) is str:
+                live = self._spaces.get(holder) or matching.namespaces.named(holder)
+                is_there = holder in self._spaces or any(name in live for name in users)
+            else:
+                live = matching.namespaces.find(*holder) if type(holder) is tuple else holder
+                holder = live = matching.live.get(id(live), live)
+                is_there = isinstance(live, type) and not matching.is_loaded(live)
+            if is_there:
+                extras.pair(self.pairing, entries, live, holder)
+                self._restored.update(
+                    str(extras.path_of(holder, each[0]))
+                    for each in entries
+                    if each[1] != extras.SAME
+                )
+            else:
+                matching.variables.append(
+                    (holder, users, entries) if live is not None else ((), (), ())
+                )
+        matching.variables = [each for each in matching.variables if each[2]]
+
     def finish(self) -> None:
         """Only now is it known which globals some function assigns, and which are roots."""
         for saved, space, name in self._constants:
@@ -160,6 +211,9 @@ class CodePairing:
                 module = space.get("__name__")
                 shown = name if module == "__main__" else f"{module}.{name}"
                 self._note_constant(saved, space[name], shown)
+        for saved, live, name in self._attributes:
+            if name not in self._restored and id(saved) not in self.matching.live:
+                self._note_constant(saved, live, name)
         for module, qualname, is_by_value, digests in self.matching.digests:
             self._compare_digests(module, qualname, is_by_value, digests)
 
@@ -194,7 +248,7 @@ class CodePairing:
         if isinstance(live, type):
             functions = {f".{k}": v for k, v in definitions.methods_of(live).items()}
         else:
-            functions = {"": found} if (found := functions_in(live).get("")) else {}
+            functions = {"": found} if (found := equipment.function_in(live)) else {}
             if not functions or "__wrapped__" in vars(functions[""]):
                 return
         now = {suffix: code_digest(each) for suffix, each in functions.items()}
@@ -214,9 +268,27 @@ class CodePairing:
             return
         self.changes.problems.append((Path(f"the old code of {name}"), why))
 
+    def can_take_class(self, saved: Any, live: Any) -> bool:
+        """False if `live` is to get its saved class back, and its slots lie otherwise."""
+        old, new = type(saved), type(live)
+        if self.matching.keeps_live_code or old is new or not is_users(old):
+            return True
+        try:
+            assign_class(saved, new)
+        except TypeError:
+            return definitions.same_class(old, new)
+        assign_class(saved, old)
+        return True
+
     def instance(self, saved: Any, live: Any, path: Path, is_filled: bool) -> None:
         """Pair the classes of two objects that go together."""
         old, new = type(saved), type(live)
+        if (
+            id(old) in self.matching.live
+            and self.matching.live[id(old)] is new
+            and (id(old),) in self._done
+        ):
+            return
         if old.__name__ == new.__name__:
             self._classes(old, new, path)
         elif is_users(old):
@@ -227,7 +299,7 @@ class CodePairing:
 
     def _classes(self, saved: type, live: type, path: Path) -> None:
         matching = self.matching
-        if not is_users(saved) or not self._is_first(id(saved)):
+        if not self.roles.is_users(saved) or not self._is_first(id(saved)):
             return
         if saved is live or matching.keeps_live_code or definitions.same_class(saved, live):
             matching.assign(saved, live)
@@ -245,9 +317,13 @@ class CodePairing:
             for name, method in own.items():
                 is_replaced = matching.keeps_live_code and name in new
                 matching.assign(method, new[name] if is_replaced else method)
+        for value in vars(live).values():
+            self._note_cache(value, True)
+        data = definitions.data_in(saved)
         for name, value in definitions.written_in(saved).items():
-            if name[:1] != "_" and name in vars(live) and self.roles(value) not in Role.CODE:
-                self._note_constant(value, vars(live)[name], f"{label(live)}.{name}")
+            is_data = name[:1] != "_" or name in data
+            if is_data and name in vars(live) and self.roles(value) not in Role.CODE:
+                self._attributes.append((value, vars(live)[name], f"{label(live)}.{name}"))
         bases = {base.__name__: base for base in live.__mro__[1:]}
         for base in saved.__bases__:
             if base.__name__ in bases:
@@ -260,9 +336,9 @@ class CodePairing:
         if cells[0] is not None and cells[1] is not None:
             self.matching.assign(*cells)
 
-    def within(self, saved: Any, load: Load, route: list[tuple[str, Any]]) -> None:
+    def within(self, saved: Any, load: Load, start: Any, route: list[tuple[str, Any]]) -> None:
         """Code within a saver's object. The saver decides what is state, but sees no cells."""
-        live, path = graph.follow(load.live, route, self.roles), load.path
+        live, path = graph.follow(start, route, self.roles), load.path
         for form, key in route:
             path = Path(key, path, form)
         if self.roles(saved) is not Role.FUNCTION:
@@ -270,7 +346,7 @@ class CodePairing:
                 self.instance(saved, live, path, is_filled=self.roles(live) is Role.INSTANCE)
         elif self.roles(live) is Role.FUNCTION:
             self.functions(saved, live, path, only_changed=True)
-            holder, (form, key) = graph.follow(load.live, route[:-1], self.roles), route[-1]
+            holder, (form, key) = graph.follow(start, route[:-1], self.roles), route[-1]
             if not self.matching.keeps_live_code and self.roles(holder) in Role.MUTABLE:
                 put = object.__setattr__ if form == ATTRIBUTE else operator.setitem
                 self.changes.settings.append((functools.partial(put, holder, key), live, saved))
@@ -280,7 +356,8 @@ class CodePairing:
         if self.roles(key) is Role.MEMBER:
             cls = self.matching.namespaces.counterpart(type(key))
             return getattr(cls, "__members__", {}).get(key._name_, key)
-        return self.matching.live.get(id(key), key)
+        own = self.matching.merge.own(key)
+        return self.matching.live.get(id(key), key if own is None else own)
 
     def orphan(self, saved: Any, path: Path) -> None:
         """A definition that no live place holds. The program may still have one by its name."""
@@ -344,6 +421,8 @@ class CodePairing:
         """Whether the live module has every global of this function, in the same role."""
         for name, value in Variables(saved).own_globals().items():
             live = space.get(name, ABSENT)
+            if live is not ABSENT and (saved.__globals__.get("__name__"), name) in self._changed:
+                continue
             if live is ABSENT or self.matching.live.get(id(value), live) is not live:
                 return False
             is_alike = type(value) is StateOnly or self.roles(value) is self.roles(live)
@@ -363,10 +442,3 @@ def _name_for(saved: FunctionType, live: FunctionType, path: Path) -> str:
     """A definition's own name if that tells which it is, or else its place."""
     is_named = saved.__qualname__ == live.__qualname__ and live.__name__ != "<lambda>"
     return label(live) if is_named else str(path)
-
-
-def _set_item(space: dict[str, Any], name: str, value: object) -> None:
-    if value is ABSENT:
-        space.pop(name, None)
-    else:
-        space[name] = value

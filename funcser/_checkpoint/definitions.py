@@ -14,9 +14,10 @@ from .._code.records import describe_code
 from .._errors import SerializeError
 from .._hashing import fingerprint
 from .._kinds.classes import class_contents
+from .._kinds.equipment import function_in
 from .._kinds.storage import is_users
 from .._policy.locating import MAIN_MODULES, namespace_of
-from .._python.classes import functions_in
+from .._python.classes import ABC_STATE, functions_in
 
 
 def label(definition: Any) -> str:
@@ -55,6 +56,19 @@ def written_in(cls: type) -> dict[str, Any]:
     return {name: own[name] for name in class_contents(cls) if name in own}
 
 
+def data_in(cls: type) -> dict[str, Any]:
+    """The attributes that are neither code nor the class's own machinery."""
+    own = vars(cls).items()
+    if any(hasattr(cls, name) for name in ("_member_map_", "_fields")):
+        return {}
+    return {
+        name: value
+        for name, value in own
+        if type(name) is str and name[:2] != "__" and name != ABC_STATE
+        if not (hasattr(type(value), "__get__") or issubclass(type(value), type))
+    }
+
+
 def _is_generated(function: FunctionType) -> bool:
     while type(vars(function).get("__wrapped__")) is FunctionType:
         function = vars(function)["__wrapped__"]
@@ -89,7 +103,7 @@ class Namespaces:
         found = self.find(saved.__module__, saved.__qualname__)
         if isinstance(saved, type):
             return found if isinstance(found, type) else None
-        found = functions_in(found).get("")
+        found = function_in(found)
         # A decorator's wrapper and the function within it go by one name.
         while type(found) is FunctionType and found.__code__.co_name != saved.__code__.co_name:
             found = vars(found).get("__wrapped__")
@@ -167,6 +181,50 @@ def names_changed(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(assigned), frozenset(mutated)
 
 
+@functools.lru_cache(maxsize=1024)
+def attributes_changed(code: CodeType) -> frozenset[tuple[str, str]]:
+    """The attributes that the code assigns or visibly changes, each after its owner's name."""
+    found = set()
+    for each in nested_codes(code):
+        steps = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
+        for position, step in enumerate(steps):
+            if step.opname not in ("LOAD_ATTR", "STORE_ATTR", "DELETE_ATTR"):
+                continue
+            is_updated = steps[position - 1].opname in ("COPY", "DUP_TOP")
+            owner = steps[position - 1 - is_updated]
+            following = steps[position + 1 : position + 60]
+            if step.opname != "LOAD_ATTR" or is_updated or _is_mutated(following):
+                name = "type" if owner.opname.startswith("CALL") else owner.argval
+                found.add((str(name[-1] if type(name) is tuple and name else name), step.argval))
+    return frozenset(found)
+
+
+def changed_by_methods(cls: type) -> set[str]:
+    """The attributes that an instance's own methods change, once it has been made."""
+    methods = [each for base in cls.__mro__ if is_users(base) for each in methods_of(base).items()]
+    return {
+        attribute
+        for name, method in methods
+        if name not in ("__init__", "__post_init__", "__setstate__")
+        for code in _codes_within(method)
+        for owner, attribute in attributes_changed(code)
+        if owner in code.co_varnames[:1]
+    }
+
+
+def _codes_within(function: Any) -> list[CodeType]:
+    """Its own, and that of what it decorates."""
+    found = []
+    while type(function) is FunctionType and function.__code__ not in found:
+        found.append(function.__code__)
+        function = vars(function).get("__wrapped__")
+    return found
+
+
+def _is_mutator(name: str) -> bool:
+    return name in _MUTATORS or (name[-1] == "_" and name[0] != "_")  # As torch's `mul_` is.
+
+
 def _is_free(step: dis.Instruction, code: CodeType) -> bool:
     return step.argval in code.co_freevars
 
@@ -178,8 +236,9 @@ def _is_mutated(following: list[dis.Instruction]) -> bool:
         name = step.opname
         if name in _ITEM_WRITES:
             return height == _ITEM_WRITES[name] + shuffled
-        if height == 1 and name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _MUTATORS:
-            return True
+        if height == 1 and name in ("LOAD_ATTR", "LOAD_METHOD") and _is_mutator(step.argval):
+            # A fitted estimator's `coef_` is only read.
+            return step.argval in _MUTATORS or name == "LOAD_METHOD" or "self" in step.argrepr
         if name == "STORE_ATTR":
             return height == 1 + shuffled
         shuffled = name in _SHUFFLES or name == "ROT_TWO"

@@ -15,9 +15,9 @@ from .._errors import DeserializeError
 from .._kinds.arrays import array_kind
 from .._kinds.lookup import families
 from .._kinds.storage import (
+    ATOMS,
     Contents,
     Role,
-    all_atoms,
     assign_class,
     native_base,
     same_atom,
@@ -47,8 +47,10 @@ class Graft:
         self._started: set[int] = set()
 
     def __call__(self, saved: Any) -> Any:
-        if self._roles(saved) is Role.ATOM:
+        if id(type(saved)) in ATOMS:
             return saved
+        if id(saved) in self._matching.live:
+            return self._matching.live[id(saved)]
         stack = [(saved, False)]
         while stack:
             obj, is_ready = stack.pop()
@@ -66,7 +68,7 @@ class Graft:
 
     def contents(self, contents: Contents) -> Contents:
         keys, items = (
-            group if all_atoms(group) else list(map(self, group))
+            group if graph.is_plain(group) else list(map(self, group))
             for group in (contents.keys, contents.items)
         )
         return Contents(keys, items, {k: self(v) for k, v in contents.attributes.items()})
@@ -93,7 +95,10 @@ class Graft:
             old = graph.read(saved)
             new = self.contents(old)
             # A key may hash otherwise, now that it has the live class.
-            if target is not saved or not new.is_same(old) or not all_atoms(new.keys):
+            if target is not saved or not new.is_same(old) or not graph.is_plain(new.keys):
+                for name in [] if target is saved else list(new.attributes):
+                    if not graph.can_hold(target, name):
+                        del new.attributes[name]
                 self.patches.append((target, _with_new_fields(type(target), new)))
 
     def _needs(self, obj: Any) -> list[Any]:

@@ -2,14 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from types import FunctionType
 from typing import Any
 
+from .._kinds import equipment
 from .._kinds.lookup import RECIPE, REGISTERED, family_of, kind_of
-from .._kinds.storage import ATOMS, ATTRIBUTE, UNNAMED, Contents, Edge, Role
+from .._kinds.storage import (
+    ATOMS,
+    ATTRIBUTE,
+    ITEM,
+    UNNAMED,
+    Contents,
+    Edge,
+    Role,
+    is_users,
+    own_dict,
+)
+from .._python import referents
 from .._python.classes import is_python_class
 from .paths import Path
+from .savers import Savers
+
+_PLAIN = ATOMS | {id(tuple)}
+_MOST_PLAIN_LEVELS, _MOST_PLAIN_PARTS = 8, 1000
 
 
 class Roles:
@@ -17,13 +33,51 @@ class Roles:
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[str, type]] = {}
+        self._is_local: dict[str, bool] = {}
 
     def __call__(self, obj: object) -> str:
         cls = type(obj)
         known = self._known.get(id(cls))
         if known is None:
-            known = self._known[id(cls)] = family_of(cls).role_of(cls), cls
+            known = self._known[id(cls)] = _role_of(cls), cls
         return known[0]
+
+    def is_users(self, definition: Any) -> bool:
+        module = str(getattr(definition, "__module__", "builtins"))
+        if module not in self._is_local:
+            self._is_local[module] = module != "builtins" and is_users(definition)
+        return self._is_local[module]
+
+
+def by_class(ask: Callable[[type], bool]) -> Callable[[type], bool]:
+    """Remembers each answer, by id: a metaclass can make its classes unhashable."""
+    known: dict[int, tuple[bool, type]] = {}
+    return lambda cls: (known.get(id(cls)) or known.setdefault(id(cls), (ask(cls), cls)))[0]
+
+
+def _role_of(cls: type) -> str:
+    return Role.RESOURCE if equipment.is_worker(cls) else family_of(cls).role_of(cls)
+
+
+def is_plain(values: Collection[Any]) -> bool:
+    """Whether they are atoms, or tuples of such. It runs no Python code for each."""
+    for _ in range(_MOST_PLAIN_LEVELS):
+        classes = set(map(id, map(type, values)))
+        if classes <= ATOMS or not classes <= _PLAIN:
+            return classes <= ATOMS
+        # Tuples that share their parts would be taken apart again and again.
+        count, values = len(values), referents(*values)
+        if len(values) > _MOST_PLAIN_PARTS * count:
+            break
+        if len(values) > 8 * _MOST_PLAIN_PARTS * _MOST_PLAIN_PARTS:
+            values = dict(zip(map(id, values), values, strict=True)).values()
+    return False
+
+
+def extras_of(obj: object, savers: Savers) -> Any:
+    """Its `Extras`, or None."""
+    saver = savers(obj)
+    return getattr(kind(obj), "extras", None) if saver is None else saver.extras
 
 
 def kind(obj: object) -> Any:
@@ -42,10 +96,25 @@ def write(obj: object, contents: Contents) -> None:
 def edges(obj: Any, role: str, with_atoms: bool = False) -> Iterator[Edge]:
     """What it holds. A class has none: `definitions.methods_of` reads it."""
     if role in Role.READABLE:
-        found: Iterable[Edge] = read(obj).edges()
+        held = read(obj)
+        if len(held.items) > 8 and is_plain(held.items) and is_plain(held.keys):
+            held.keys = held.items = []
+        found: Iterable[Edge] = held.edges()
+    elif equipment.is_compiled(obj):
+        found = [(ATTRIBUTE, "__wrapped__", obj.__wrapped__)]
     else:
         found = () if role in (Role.RESOURCE, Role.BUFFER) else kind(obj).parts(obj)
     return (edge for edge in found if with_atoms or id(type(edge[2])) not in ATOMS)
+
+
+def places(obj: Any) -> Iterator[Edge]:
+    """Each attribute and item of a readable object, atoms included."""
+    held = read(obj)
+    yield from ((ATTRIBUTE, *each) for each in held.attributes.items())
+    keys = held.keys or range(len(held.items))
+    yield from ((ITEM, *each) for each in zip(keys, held.items, strict=False))
+    if not is_plain(held.keys):
+        yield from ((UNNAMED, None, key) for key in held.keys)
 
 
 def named_edges(obj: Any, role: str) -> dict[tuple[str, Any], Edge]:
@@ -69,6 +138,16 @@ def follow(obj: Any, route: list[tuple[str, Any]], roles: Roles) -> Any:
             keys = contents.keys or range(len(contents.items))
             obj = dict(zip(keys, contents.items, strict=False)).get(key)
     return obj
+
+
+def can_hold(obj: object, name: str) -> bool:
+    """False for an attribute that its class has no slot for."""
+    cls = type(obj)
+    return (
+        own_dict(obj) is not None
+        or hasattr(type(getattr(cls, name, None)), "__set__")
+        or not is_python_class(cls)
+    )
 
 
 def has_pickle_hooks(cls: type) -> bool:

@@ -8,6 +8,7 @@ import threading
 import time
 import warnings
 import weakref
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -19,9 +20,11 @@ from .._envelope.places import locate
 from .._errors import CorruptError
 from .._policy.policy import Policy, checked
 from . import preemption
-from .checkpoint import Checkpoint, Code, check_code, contents_of, restore_from
+from .checkpoint import Checkpoint, Code, contents_of, restore_from
 from .folder import Folder
+from .paths import Patterns
 from .polls import Polls
+from .restoring import Options
 from .rounds import Round, Turn
 from .sources import Source
 from .status import LoadStatus
@@ -37,6 +40,7 @@ class CheckpointManager:
     save_every, save_every_seconds: after how many calls, or how long, `maybe_save` saves.
     background: write in another thread, once a snapshot has been taken.
     handle_sigterm: let SIGTERM set `preempted`, and the next `maybe_save` save.
+    exclude: paths or types to leave out, as for `Checkpoint.save`.
     """
 
     __module__ = "funcser"
@@ -57,6 +61,7 @@ class CheckpointManager:
         policy: Policy | None = None,
         key: bytes | str | None = None,
         compress: bool | int | str | None = False,
+        exclude: Iterable[str | type] = (),
     ) -> None:
         if not isinstance(checkpoint, Checkpoint):
             raise TypeError(f"a manager needs a funcser.Checkpoint, not {checkpoint!r}")
@@ -77,6 +82,7 @@ class CheckpointManager:
         self._sign = 1 if keep_best == "min" else -1
         self._save_every, self._seconds = _positive("save_every", save_every), save_every_seconds
         self._policy, self._key, self._compress = checked(policy), checked_key(key), compress
+        self._exclude = Patterns("exclude", exclude).given
         self._background, self._kept = background, Kept()
         self._polls = Polls(self.directory)
         self._damaged: set[int] = set()
@@ -129,7 +135,7 @@ class CheckpointManager:
         turn = self._begin()
         number = turn.number
         try:
-            contents = contents_of(self.checkpoint, number, self._policy)
+            contents = contents_of(self.checkpoint, number, self._policy, self._exclude)
             if in_background:
                 arguments = (turn, contents.snapshot(self._kept), metric)
                 thread = threading.Thread(target=self._write_behind, args=arguments)
@@ -203,10 +209,21 @@ class CheckpointManager:
         self.close()
 
     def restore_latest(
-        self, *, code: Code = "live", mmap: bool = False, map_location: Any = None
+        self,
+        *,
+        code: Code = "live",
+        keep: Iterable[str | type] = (),
+        edits: Literal["live", "saved"] = "saved",
+        rename: Mapping[str, str] | None = None,
+        dry_run: bool = False,
+        mmap: bool = False,
+        map_location: Any = None,
     ) -> LoadStatus | None:
-        """Restore the newest file that is whole. None means that the folder has no checkpoint."""
-        check_code(code)
+        """Restore the newest file that is whole. None means that the folder has no checkpoint.
+
+        The options are those of `Checkpoint.restore`.
+        """
+        options = Options(code, keep, edits, rename, dry_run, self._policy.strict)
         self.wait()
         errors: dict[int, CorruptError] = {}
         gone: set[int] = set()
@@ -227,10 +244,11 @@ class CheckpointManager:
                     warnings.warn(f"skipped the damaged checkpoint {skipped}: {why}", stacklevel=2)
                 with source.stage.in_use(lambda: None):
                     return restore_from(
-                        self.checkpoint, source.load(vars(self.checkpoint)), path, code
+                        self.checkpoint, source.load(vars(self.checkpoint)), path, options
                     )
         if errors:
             raise self._all_damaged(errors)
+        self.checkpoint.restore(None)  # This marks the start of the run.
         return None
 
     def _all_damaged(self, errors: dict[int, CorruptError]) -> CorruptError:

@@ -14,22 +14,33 @@ from .._rebuild import identity
 from .._rebuild.checkpoints import Roots
 from .definitions import Namespaces, methods_of
 from .graph import Roles
+from .merging import Merge
 from .paths import Path
 from .savers import Savers
+from .sketch import Sketch
 from .states import Load
 
 
 class Matching:
     """Lasts for as long as a root may still be attached. Its tables go by a saved object's id."""
 
-    def __init__(self, saved: Roots, keeps_live_code: bool) -> None:
-        self.keeps_live_code = keeps_live_code
+    def __init__(self, saved: Roots, merge: Merge, keeps_live_code: bool, edits_win: bool) -> None:
+        self.merge, self.keeps_live_code, self.edits_win = merge, keeps_live_code, edits_win
+        self.sketch = Sketch()
         self.roles, self.savers, self.namespaces = Roles(), Savers(), Namespaces()
         self.states = {id(note[0]): note[1:] for note in saved.notes["states"]}
         self.methods = {id(cls): methods for cls, methods in saved.notes["methods"]}
         self.digests = saved.notes["digests"]
         self.siblings: dict[tuple[str, str], list[str]] = saved.notes.get("siblings", {})
         self.links = set(map(id, saved.notes.get("links", ())))
+        self.ties = {id(obj): links for obj, links in saved.notes.get("ties", ())}
+        self.extras = {id(obj): entries for obj, entries in saved.notes.get("extras", ())}
+        self.variables = saved.notes.get("variables", [])
+        # For a stand-in: the function within, and whether an empty place is as good.
+        self.omitted = {id(note[0]): note[1:] for note in saved.notes.get("omitted", ())}
+        # For an object that has a saver: names within it, old and new; and the load that took it.
+        self.renamed: dict[int, dict[str, str]] = {}
+        self.loads: dict[int, Load] = {}
         self._new_classes = {
             id(cls) for cls, methods in saved.notes["methods"] if _take(cls, methods)
         }
@@ -48,13 +59,14 @@ class Matching:
         self.made: dict[int, Any] = {}
         self.filled_arrays: list[tuple[Any, Any]] = []
         self._spans: list[tuple[int, int, tuple[Any, Any]]] | None = None
-        self._widest = 0
         # An id means nothing once its object is gone.
         self.kept: list[Any] = [saved]
         # For a live object that a constant names, the saved object that went by that name.
         self.named: dict[int, Any] = {}
         for (module, name), old in saved.notes.get("constants", {}).items():
             self._meet_constant(old, self.namespaces.named(module).get(name))
+        for name in () if merge.is_known else saved.notes.get("arrays outside", ()):
+            self._meet_constant(None, self.namespaces.named("__main__").get(name))
 
     def _meet_constant(self, saved: Any, live: Any) -> None:
         if type(saved) is type(live) is object:
@@ -70,7 +82,8 @@ class Matching:
         made = copy.copy(self)
         for name in ("live", "claimed", "twins", "aliases", "codes", "homes", "filled_arrays"):
             setattr(made, name, copy.copy(getattr(self, name)))
-        made.savers, made._spans = Savers(), None
+        made.savers, made._spans, made.loads = Savers(), None, dict(self.loads)
+        made.sketch = Sketch()
         return made
 
     def assign(self, saved: object, live: object) -> None:
@@ -91,17 +104,21 @@ class Matching:
         if window is None:
             return []
         if self._spans is None:
-            spans = [
-                (*found.bounds(), pair)
-                for pair in self.filled_arrays
-                if (found := window_of(pair[0]))
-            ]
-            self._spans = sorted(spans, key=lambda each: each[0])
-            self._widest = max((end - start for start, end, _ in spans), default=0)
+            found = [(window_of(pair[0]), pair) for pair in self.filled_arrays]
+            spans = [(*each.bounds(), pair) for each, pair in found if each and not each.has_gaps()]
+            self._spans = []
+            # One that lies within another adds nothing, so the rest are in order at both ends.
+            for span in sorted(spans, key=lambda each: (each[0], -each[1])):
+                if (
+                    not self._spans
+                    or span[1] > self._spans[-1][1]
+                    or span[:2] == self._spans[-1][:2]
+                ):
+                    self._spans.append(span)
         start, end = window.bounds()
-        low = bisect_left(self._spans, end - self._widest, key=lambda each: each[0])
+        low = bisect_left(self._spans, end, key=lambda each: each[1])
         high = bisect_right(self._spans, start, key=lambda each: each[0])
-        return [pair for _, last, pair in self._spans[low:high] if end <= last]
+        return [pair for _, _, pair in self._spans[low:high]]
 
     def keep(self, live: Any) -> Any:
         self.live.setdefault(id(live), live)
@@ -139,3 +156,9 @@ class Changes:
         self.unused: list[Path] = []
         self.missing: list[Path] = []
         self.code_changed: dict[str, None] = {}
+        self.edited: dict[str, bool] = {}  # Whether the live value stays.
+        self.kept: list[Path] = []
+        self.doubts: list[tuple[str, str, str]] = []  # A path, a cause and a remedy.
+        self.afterwards: list[Callable[[], object]] = []  # Steps that cannot fail.
+        self.held_by_savers: set[int] = set()  # Saved objects that a `load_state_dict` may read.
+        self.caches: dict[int, tuple[Any, bool]] = {}  # Each with whether it is a method's.

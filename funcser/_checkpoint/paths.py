@@ -72,12 +72,32 @@ class Patterns:
             raise TypeError(f"{option} takes paths and types, not {wrong[0]!r}")
         self.option, self.given = option, each
         self._types = tuple(one for one in each if isinstance(one, type))
-        self._paths = {
-            one: re.compile(re.escape(dotted(one)).replace(r"\*", ".*") + r"(\.|$)")
-            for one in each
-            if isinstance(one, str)
-        }
+        self._paths: dict[str, re.Pattern[str]] = {}
+        self._beginnings: set[str] = set()
+        for one in each:
+            if isinstance(one, str):
+                self.add(one)
         self.unmatched = set(self._paths)
+        # Whether each says where it leads, so that nothing need be searched.
+        self.are_exact = not self._types and all(
+            "*" not in p and "." in dotted(p) for p in self._paths
+        )
+
+    def add(self, path: str | Path) -> None:
+        text = dotted(path) if isinstance(path, str) else path.dotted()
+        pattern = re.compile(re.escape(text).replace(r"\*", ".*") + r"(\.|$)")
+        self._paths.setdefault(path if isinstance(path, str) else text, pattern)
+        self._beginnings.update(text[:at] for at, char in enumerate(text) if char == ".")
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self._paths)
+
+    def leads_through(self, path: Path) -> bool:
+        return path.dotted() in self._beginnings
+
+    def covers_type(self, obj: object) -> bool:
+        return issubclass(type(obj), self._types)
 
     def __bool__(self) -> bool:
         return bool(self._types or self._paths)
@@ -86,7 +106,7 @@ class Patterns:
         text = path.dotted() if self._paths else ""
         found = [name for name, pattern in self._paths.items() if pattern.match(text)]
         self.unmatched.difference_update(found)
-        return bool(found) or issubclass(type(obj), self._types)
+        return bool(found) or (obj is not None and self.covers_type(obj))
 
 
 class MismatchError(DeserializeError, ValueError):

@@ -3,65 +3,139 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
 
-from .._errors import DeserializeError
+from .._errors import StrictLoadError
+from .._kinds import equipment
 from .._kinds.arrays import array_kind, window_of
 from .._kinds.kind import Memory
-from .._kinds.savers import GENERATORS
-from .._kinds.storage import Role, assign_class
-from .._kinds.windows import Window, overlapping
-from .._rebuild.checkpoints import Roots
-from . import graph, states
+from .._kinds.storage import Role
+from .._kinds.variables import closure_of
+from .._kinds.windows import MOST_COMPARED, Window, overlapping
+from .._rebuild.checkpoints import Roots, StateOnly
+from . import graph
+from .baseline import Baseline
+from .committing import Commit
 from .grafting import Graft
 from .matching import Changes, Matching
+from .merging import Merge
 from .pairing import Pairing
-from .paths import MismatchError, Path, mismatch
+from .paths import Named, Patterns, mismatch
+from .renaming import Renaming, moves_of
+from .selecting import Selection
+from .sketch import globals_used, mark_of
 
-Undo = list[Callable[[], object]]
+Side = Literal["live", "saved"]
+
+
+class Options:
+    """Those of `Checkpoint.restore` that say how to merge. Bad ones raise here."""
+
+    def __init__(
+        self,
+        code: Side = "live",
+        keep: Named = (),
+        edits: Side = "saved",
+        rename: Mapping[str, str] | None = None,
+        dry_run: bool = False,
+        strict: bool = False,
+    ) -> None:
+        for name, side in (("code", code), ("edits", edits)):
+            if side not in ("live", "saved"):
+                raise ValueError(f'{name} must be "live" or "saved", not {side!r}')
+        self.code, self.edits, self.dry_run, self.strict = code, edits, dry_run, strict
+        self.keep, self.moves = Patterns("keep", keep).given, moves_of(rename)
 
 
 class Restoration:
     """One loaded checkpoint. Its roots may meet the live ones all at once, or in turn."""
 
-    def __init__(self, saved: Roots, keeps_live_code: bool) -> None:
+    def __init__(
+        self, saved: Roots, live: dict[str, Any], baseline: Baseline, options: Options
+    ) -> None:
+        self.options, self.merge = options, Merge(saved, saved.notes, baseline)
+        self._matching = Matching(
+            saved, self.merge, options.code == "live", options.edits == "live"
+        )
+        self._matching.renamed = Renaming(saved, live, options.moves).within
         self.waiting = dict(saved)
-        self._matching = Matching(saved, keeps_live_code)
+        self.excluded: list[str] = saved.notes.get("excluded", [])
         # All that may refer to a saved object that was grafted, should a live one come for it.
         self._holders: list[Any] = []
         self._grafted: set[int] = set()
         self._memory = Memory()
+        self._kept = Patterns("keep", [*options.keep, *self.excluded])
+        self._kept.unmatched.difference_update(self.excluded)
 
-    def restore(self, roots: dict[str, Any]) -> tuple[dict[str, Any], Changes]:
-        """Give these live roots their saved state. Returns what each name is to hold."""
-        matching = self._matching.fork()
-        pairing = Pairing(matching)
-        values = {k: pairing.root(self.waiting[k], live, Path(k)) for k, live in roots.items()}
-        pairing.finish()
-        pairing.code.finish()
-        changes = pairing.changes
-        _settle_arrays(matching, changes)
+    def plan(self, roots: dict[str, Any], others: dict[str, Any]) -> tuple[Pairing, dict[str, Any]]:
+        """What giving these live roots their saved state takes. Nothing live is changed.
+
+        others: the live roots that are not being restored now.
+        """
+        self.merge.meet(roots, self.options.moves)
+        pairing = Pairing(self._matching.fork(), Selection({**others, **roots}, self._kept))
+        values = pairing.pair_roots({k: (self.waiting[k], live) for k, live in roots.items()})
+        _settle_arrays(pairing.matching, pairing.changes)
+        later = self.waiting.keys() - roots.keys()
+        unknown = [
+            p for p in self._kept.unmatched if p.partition(".")[0].partition("[")[0] not in later
+        ]
+        if unknown:
+            raise ValueError(f"keep names {min(unknown)}, and the program has no such path")
+        if self.options.edits == "live" and not self.merge.is_known:
+            cause = "it does not record how its run started, so edits cannot be told from state."
+            remedy = "Name what is to stay with keep=, and make the Checkpoint at the run's start."
+            pairing.changes.doubts.append(("the checkpoint", cause, remedy))
+        return pairing, values
+
+    def restore(
+        self,
+        roots: dict[str, Any],
+        target: dict[str, Any],
+        held: set[int],
+        record: Callable[[Changes], object],
+    ) -> Changes:
+        """Give these live roots their saved state, and put in `target` what each is to hold.
+
+        held: the ids of live objects that the script holds too.
+        record: the caller's own last step, which cannot fail.
+        """
+        pairing, values = self.plan(roots, target)
+        matching, changes = pairing.matching, pairing.changes
         if changes.problems:
             raise mismatch(changes.problems)
-        commit = _Commit(matching, changes)
+        commit = Commit(matching, changes)
         values = {name: commit.graft(value) for name, value in values.items()}
         if any(matching.live.get(key, self) is not self for key in self._grafted):
             for holder in self._holders:
                 commit.graft.patch(holder, holder)
-        commit.run()
-        for spare in changes.spares:
-            graph.kind(spare).discard(spare)
+        pairing.note_replaced(roots, values, held)
+        if self.options.strict and changes.doubts:
+            path, cause, remedy = changes.doubts[0]
+            raise StrictLoadError(cause, path=path, remedy=remedy)
+        for name in [name for name, value in values.items() if type(value) is StateOnly]:
+            changes.matched = [path for path in changes.matched if str(path) != name]
+            del values[name]
+        last = _cache_checks(matching, changes)
+        last.append(functools.partial(target.update, values))
+        last += [
+            functools.partial(self._finish, roots, commit.graft, pairing),
+            lambda: record(changes),
+        ]
+        commit.run(last)
+        return changes
+
+    def _finish(self, roots: dict[str, Any], graft: Graft, pairing: Pairing) -> None:
+        matching, changes = pairing.matching, pairing.changes
+        discard_spares(changes)
         for load in sorted(changes.loads, key=lambda load: -load.saver.stage):
             load.saver.finish(load, self._memory)
         self._matching = matching
         for name in roots:
-            del self.waiting[name]
-        self._remember(commit.graft, changes)
-        return values, changes
-
-    def _remember(self, graft: Graft, changes: Changes) -> None:
-        matching = self._matching
+            self.waiting.pop(name, None)
+        if not self.waiting:
+            return
         self._grafted = {key for key in (*self._grafted, *graft.done) if key not in matching.live}
         self._holders += [live for live, _ in changes.fills]
         for saved, made in graft.done.values():
@@ -71,6 +145,34 @@ class Restoration:
             if made is not saved:
                 matching.made[id(saved)] = made
                 matching.kept.append(saved)
+
+
+def discard_spares(changes: Changes) -> None:
+    for spare in changes.spares:
+        graph.kind(spare).discard(spare)
+
+
+def _cache_checks(matching: Matching, changes: Changes) -> list[Callable[[], object]]:
+    """Steps that empty each live cache whose function's variables the restore has changed."""
+
+    def digest(function: Any) -> list[str]:
+        values = [*closure_of(function).values(), *globals_used(function).values()]
+        return [mark_of(value, matching.roles).digest for value in values]
+
+    def check(wrapper: Any, function: Any, before: list[str] | None) -> None:
+        if before != digest(function):
+            equipment.cache_clearer(wrapper)()
+
+    steps: list[Callable[[], object]] = []
+    for wrapper, is_method in changes.caches.values():
+        function = equipment.function_in(wrapper)
+        # One that hands out a restored object must go on doing so.
+        results = set(map(id, equipment.cached_results(wrapper))) - {id(function)}
+        if function is not None and matching.claimed.isdisjoint(results):
+            steps.append(
+                functools.partial(check, wrapper, function, None if is_method else digest(function))
+            )
+    return steps
 
 
 def _settle_arrays(matching: Matching, changes: Changes) -> None:
@@ -83,135 +185,43 @@ def _settle_arrays(matching: Matching, changes: Changes) -> None:
         for numbers in overlapping([both[side].span() for _, both in windows]):
             group = dict(windows[number] for number in numbers)
             shifts = {i: _displacement(*both) for i, both in group.items()}
-            order = list(group) if len(set(shifts.values())) > 1 else []
-            for rank, i in enumerate(order):
-                others = [j for j in order[:rank] if j not in dropped and shifts[j] != shifts[i]]
+            if len(set(shifts.values())) == 1:
+                continue
+            for i, earlier in _neighbours({i: both[side] for i, both in group.items()}).items():
+                others = [j for j in earlier if j not in dropped and shifts[j] != shifts[i]]
                 # Roots that shared memory, and no longer do, can each be filled.
                 matters = side == 1 or pairs[i][2].parent is not None
-                if matters and any(group[j][side].meets(group[i][side]) for j in others):
+                if matters and any(_meet(group[j][side], group[i][side]) for j in others):
                     dropped.add(i)
     for saved, _, path in (pairs[i] for i in dropped):
-        if path.parent is None:
+        if path.parent is None and not matching.merge.is_known:
             changes.problems.append((path, "it shares memory with an array that was saved apart"))
         matching.live.pop(id(saved), None)
     changes.arrays = [pair for i, pair in enumerate(pairs) if i not in dropped]
     matching.filled_arrays += [pair[:2] for pair in changes.arrays]
 
 
+def _neighbours(windows: dict[int, Window]) -> dict[int, list[int]]:
+    """For each by number, those of lower numbers whose bounds overlap its own."""
+    found: dict[int, list[int]] = {number: [] for number in sorted(windows)}
+    reaching: list[tuple[int, int]] = []
+    for low, high, number in sorted((*each.bounds(), n) for n, each in windows.items()):
+        reaching = [each for each in reaching if each[0] > low]
+        for _, other in reaching:
+            found[max(number, other)].append(min(number, other))
+        reaching.append((high, number))
+        # The largest are the ones that others give way to.
+        if len(reaching) > 8 * MOST_COMPARED:
+            reaching.remove(max(reaching, key=lambda each: each[1]))
+    return {number: sorted(others) for number, others in found.items()}
+
+
+def _meet(one: Window, other: Window) -> bool:
+    """For two whose bounds overlap."""
+    return not (one.has_gaps() or other.has_gaps()) or one.meets(other)
+
+
 def _displacement(old: Window, new: Window) -> object:
     """Equal for two pairs of arrays that lie the same way in saved and in live memory."""
     steps = zip(old.strides, new.strides, new.shape, strict=True)
     return new.address - old.address if all(a == b or n < 2 for a, b, n in steps) else object()
-
-
-class _Commit:
-    """Turns the changes into steps, and takes them."""
-
-    def __init__(self, matching: Matching, changes: Changes) -> None:
-        self._matching, self._changes = matching, changes
-        self.graft = graft = Graft(matching)
-        kept = [(saved, live) for saved, live in changes.plans if self._keeps_plan(saved, live)]
-        for saved, live in kept:
-            graft.bind(saved, live)
-        self._fills = [(live, graft.contents(held)) for live, held in changes.fills]
-        self._settings = [(put, old, graft(new)) for put, old, new in changes.settings]
-        copies: dict[int, Any] = {}
-        self._loads = [
-            (load, states.copied(load.state, graft, copies))
-            for load in states.in_order(changes.loads)
-        ]
-        self._shared = {id(v): matching.live[k] for k, v in copies.items() if k in matching.live}
-        for _, cls in changes.classes:
-            graft(cls)
-        for saved, _, _ in changes.arrays:
-            graft.patch(saved, saved)
-
-    def _keeps_plan(self, saved: Any, live: Any) -> bool:
-        if graph.kind(live).computes_alike(saved, live):
-            return True
-        self._matching.live.pop(id(saved), None)
-        return False
-
-    def run(self) -> None:
-        self.graft.finish()
-        # Copies of arrays cost memory, so they are kept only if something may yet fail.
-        is_risky = any(
-            load.saver.may_fail(load) and load.saver.stage != GENERATORS for load, _ in self._loads
-        )
-        undo: Undo = []
-        undoers: dict[int, Callable[[], object]] = {}
-        try:
-            for load, _ in self._loads:
-                if load.saver.stage == GENERATORS:
-                    _rehearse(load)
-                elif is_risky:
-                    undoers[id(load)] = load.undoer()
-            self._write_objects(undo)
-            self._write_arrays(undo if is_risky else None)
-            for load, state in self._loads:
-                if id(load) in undoers:
-                    undo.insert(0, undoers[id(load)])
-                self._load(load, state)
-        except BaseException:
-            for step in reversed(undo):
-                step()
-            raise
-
-    def _write_objects(self, undo: Undo) -> None:
-        for live, cls in self._changes.classes:
-            old = type(live)
-            try:
-                assign_class(live, cls)
-            except TypeError as error:
-                raise MismatchError(f"cannot give an object its saved class: {error}") from None
-            undo.append(functools.partial(assign_class, live, old))
-        for put, old, new in self._settings:
-            undo.append(functools.partial(put, old))
-            put(new)
-        # A key is hashed by its attributes, so those come first.
-        writes = sorted(self._fills + self.graft.patches, key=lambda each: bool(each[1].keys))
-        undo += [
-            functools.partial(graph.write, target, graph.read(target))
-            for target, _ in reversed(writes)
-        ]
-        for target, contents in writes:
-            graph.write(target, contents)
-        for saved, live in self._changes.buffers:
-            undo.append(functools.partial(live.__setitem__, slice(None), live[:]))
-            live[:] = saved
-        for plan, ends in self.graft.bindings:
-            kind = graph.kind(plan)
-            undo.append(functools.partial(kind.bind, plan, kind.ends(plan)))
-            kind.bind(plan, ends)
-
-    def _write_arrays(self, undo: Undo | None) -> None:
-        for saved, live, _ in self._changes.arrays:
-            if (kind := array_kind(live)).is_writable(live):
-                if undo is not None:
-                    undo.append(functools.partial(kind.fill, live, kind.clone(live)))
-                kind.fill(live, saved)
-
-    def _load(self, load: states.Load, state: Any) -> None:
-        try:
-            load.saver.apply(load, state)
-        except Exception as error:
-            raise _refused(load, error) from error
-        # If it kept a container that the rest of the program shares, let it be the live one.
-        for name, value in list(getattr(load.live, "__dict__", {}).items()):
-            if id(value) in self._shared:
-                vars(load.live)[name] = self._shared[id(value)]
-
-
-def _rehearse(load: states.Load) -> None:
-    """A generator's state is small, so the surest check is to load it and go back."""
-    go_back = load.undoer()
-    try:
-        load.saver.apply(load, load.state)
-    except Exception as error:
-        raise _refused(load, error) from error
-    finally:
-        go_back()
-
-
-def _refused(load: states.Load, error: Exception) -> DeserializeError:
-    return mismatch([(load.path, f"loading its state raised {type(error).__name__}: {error}")])

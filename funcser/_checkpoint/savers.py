@@ -38,12 +38,15 @@ class Savers:
         if issubclass(cls, ModuleType):
             return family_of(cls).saver(obj)
         if id(cls) not in self._known:
-            self._known[id(cls)] = _saver_of(obj), cls
+            self._known[id(cls)] = _saver_of(cls, obj), cls
         return self._known[id(cls)][0]
 
+    def of_class(self, cls: type) -> Any:
+        """For a class whose saver made links, and so does not depend on the instance."""
+        return _saver_of(cls, None)
 
-def _saver_of(obj: object) -> Saver | None:
-    cls = type(obj)
+
+def _saver_of(cls: type, obj: object) -> Saver | None:
     for base in cls.__mro__:
         if id(base) in _registered:
             return _registered[id(base)][1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 import weakref
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from .matching import Changes
@@ -28,18 +29,42 @@ class Report:
         self.unused: list[Path] = []
         self.missing: list[Path] = []
         self.code_changed: dict[str, None] = {}
+        self.edited: dict[str, bool] = {}  # Whether the live value stays.
+        self.kept: list[Path] = []
+        # Only a dry run lists these, as a restore would raise or warn.
+        self.problems: list[tuple[Path, str]] = []
+        self.doubts: list[tuple[str, str, str]] = []
+        self.is_dry_run = False
         self.is_acknowledged = path is None
 
-    def add(self, names: Iterable[str], changes: Changes) -> list[str]:
-        """Returns the changes of code that are news."""
+    def add(self, names: Iterable[str], changes: Changes) -> None:
+        """Leaves in `changes` only the changes of code that are news."""
         taken = set(names)
         self.waiting = [name for name in self.waiting if name not in taken]
         self.matched += changes.matched
         self.unused += changes.unused
         self.missing += changes.missing
-        news = [name for name in changes.code_changed if name not in self.code_changed]
+        self.edited |= changes.edited
+        self.kept += changes.kept
+        self.problems += changes.problems
+        self.doubts += changes.doubts
+        changes.code_changed = {k: None for k in changes.code_changed if k not in self.code_changed}
         self.code_changed |= changes.code_changed
-        return news
+
+    def table(self) -> str:
+        counts = Counter(str(path.head or path) for path in self.matched)
+        rows = [(str(path), "mismatch", why) for path, why in self.problems]
+        rows += [(root, "restored", f"{n} places" * (n > 1)) for root, n in counts.items()]
+        for path, wins in self.edited.items():
+            rows.append((path, "edited", f"the {'live' if wins else 'saved'} value is in force"))
+        rows += [(name, "code changed", "") for name in self.code_changed]
+        rows += [(path, "warning", cause) for path, cause, _ in self.doubts]
+        rows += [(path, "kept", "") for path in dict.fromkeys(map(str, self.kept))]
+        rows += [(str(path), "unused", "saved, not live") for path in (*self.waiting, *self.unused)]
+        rows += [(str(path), "missing", "live, not saved") for path in self.missing]
+        rows.insert(0, ("path", "outcome", ""))
+        widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
+        return "\n".join(f"{a:<{widths[0]}}  {b:<{widths[1]}}  {c}".rstrip() for a, b, c in rows)
 
     def gaps(self) -> str:
         parts: list[tuple[str, Sequence[object]]] = [
@@ -103,6 +128,11 @@ class LoadStatus:
         """The functions, methods and constants that differ from the saved ones."""
         return list(self._report.code_changed)
 
+    @property
+    def edited(self) -> list[str]:
+        """The paths at which this run started with another value than the saved run did."""
+        return list(self._report.edited)
+
     def assert_consumed(self) -> LoadStatus:
         """Everything saved was restored, and everything live was in the checkpoint."""
         return self._require(not (self.unused or self.missing), self._report.gaps())
@@ -126,6 +156,8 @@ class LoadStatus:
         self._report.is_acknowledged = True
         if self.path is None:
             raise AssertionError("no checkpoint was given, so nothing was restored")
+        for path, why in self._report.problems:
+            raise AssertionError(f"restoring {self.path} would fail at {path}: {why}")
         if not holds:
             raise AssertionError(f"restoring {self.path}: {failure}")
         return self
@@ -133,11 +165,16 @@ class LoadStatus:
     def __bool__(self) -> bool:
         return self.path is not None
 
+    def __str__(self) -> str:
+        return self._report.table() if self._report.is_dry_run else repr(self)
+
     def __repr__(self) -> str:
         if self.path is None:
             return "<LoadStatus: first run, no checkpoint, nothing restored>"
         report = self._report
         parts = [f"{len(report.matched)} matched", report.gaps()]
+        if report.edited:
+            parts.append(f"edited: {listed(report.edited)}")
         if report.code_changed:
             parts.append(f"code changed: {listed(report.code_changed)}")
         return f"<LoadStatus of {self.path}: {'; '.join(filter(None, parts))}>"

@@ -2,72 +2,185 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable
-from functools import partial
+import copy
+import warnings
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from .._envelope.contents import Contents, is_large
+from .._errors import FidelityWarning, SerializeError, StrictSaveError
 from .._kinds.savers import GENERATORS
-from .._kinds.steps import Step
+from .._kinds.steps import NEW_OBJECT, Step
+from .._kinds.storage import ATTRIBUTE, CONTAINERS, Role, all_atoms, native_base
 from .._pickler.answers import Answers
 from .._pickler.reducer import strategy_plans
-from .._pickler.writing import try_write, write
+from .._pickler.writing import Written, try_write, write
 from .._policy.by_value import ValuePlan
 from .._policy.policy import Policy
+from .._python.frames import user_stacklevel
 from .._rebuild.checkpoints import checkpoint, state_only
-from . import graph
+from .._rebuild.steps import set_attributes
+from .._registry import registered_containers
+from . import extras, graph
+from .baseline import Baseline
 from .definitions import label, methods_of
-from .survey import Survey
+from .paths import Named, Patterns
+from .selecting import Selection
+from .survey import Omissions, Survey
+
+_EXCLUDE = "If the program makes it again at its start, leave it out with exclude=[{!r}]."
 
 
-def take_apart(roots: dict[str, Any], policy: Policy) -> Contents:
+def take_apart(
+    roots: dict[str, Any], policy: Policy, baseline: Baseline | None = None, exclude: Named = ()
+) -> Contents:
     """Raises `SerializeError`, with the path from a root, if they cannot be saved."""
-    plan_of, answers = strategy_plans(policy), Answers()
-    survey = Survey(roots, lambda definition: type(plan_of(definition)) is ValuePlan)
-    named = [*roots.items(), *((f"{each.path} -> state", each.state) for each in survey.stateful)]
-    options: dict[str, Any] = {"out_of_band": is_large, "answers": answers}
-    options["asked_for"] = roots.values()
-    written = try_write(_whole(roots, survey), policy, _stand_ins(survey), **options)
-    if written is None:
-        _leave_out_unsavable(survey, policy, answers)
-        written = try_write(_whole(roots, survey), policy, _stand_ins(survey), **options)
-    if written is not None and not written.loose_links:
-        written.give_warnings(named)
-        return Contents(written)
-    links = {} if written is None else written.loose_links
-    whole, intercept = _whole(roots, survey, links.values()), _stand_ins(survey, links)
-    return Contents(write(whole, policy, intercept=intercept, roots=named, **options))
+    excluded = Selection(roots, Patterns("exclude", exclude))
+    storing = _Storing(roots, policy, baseline, excluded)
+    with _shown_to_hooks([*excluded.objects.values(), *(h for h, _ in excluded.places.values())]):
+        written = storing.write()
+    if unmatched := sorted(excluded.patterns.unmatched):
+        message = f"exclude names {', '.join(unmatched)}, and the checkpoint has no such path"
+        warnings.warn(message, stacklevel=user_stacklevel())
+    return Contents(written)
 
 
-def _whole(roots: dict[str, Any], survey: Survey, links: Iterable[object] = ()) -> Step:
-    notes = {
-        "states": [each.note() for each in survey.stateful],
-        # A class that the reader knows is not loaded again, and nor is what its methods use.
-        "methods": [(cls, methods_of(cls)) for cls in survey.classes],
-        "digests": survey.digests(),
-        "constants": survey.constants(),
-        "siblings": survey.siblings(),
-        # Weak references that lead out of the checkpoint. A restore keeps the live ones.
-        "links": list(links),
-    }
-    return Step(checkpoint, (roots, notes))
+@contextmanager
+def _shown_to_hooks(objects: list[Any]) -> Iterator[None]:
+    """A pickler writes lists and dicts by itself, unless it has been told of them."""
+    keys = {id(each) for each in objects if id(type(each)) in CONTAINERS or type(each) is bytearray}
+    keys -= registered_containers
+    registered_containers.update(keys)
+    try:
+        yield
+    finally:
+        registered_containers.difference_update(keys)
 
 
-def _stand_ins(survey: Survey, links: Container[int] = ()) -> Callable[[Any], Any]:
-    left_out = {id(each.obj) for each in survey.stateful if not each.is_whole}
-    return lambda obj: graph.kind(obj).dead(obj) if id(obj) in links else _stand_in(left_out, obj)
+class _Storing:
+    def __init__(
+        self, roots: dict[str, Any], policy: Policy, baseline: Baseline | None, excluded: Selection
+    ) -> None:
+        self._roots = {name: root for name, root in roots.items() if name not in excluded.roots}
+        self._policy, self._baseline, self._answers = policy, baseline, Answers()
+        self._plan_of, self._omitted = strategy_plans(policy), Omissions(excluded)
+        self._links: Container[int] = ()
+        self._look()
+
+    def _look(self) -> None:
+        marks = None if self._baseline is None else self._baseline.marks
+        self._survey = survey = Survey(self._roots, self._is_by_value, marks, self._omitted)
+        self._state_only = {id(each.obj) for each in survey.stateful if not each.is_whole}
+
+    def _is_by_value(self, definition: Any) -> bool:
+        return type(self._plan_of(definition)) is ValuePlan
+
+    def write(self) -> Written:
+        options: dict[str, Any] = {"out_of_band": is_large, "answers": self._answers}
+        options["asked_for"] = self._roots.values()
+        written = try_write(self._whole(), self._policy, self._intercept, **options)
+        if written is None:
+            self._leave_out_unsavable()
+            written = try_write(self._whole(), self._policy, self._intercept, **options)
+        named = [*self._roots.items()]
+        named += [(f"{each.path} -> state", each.state) for each in self._survey.stateful]
+        named += [(str(path), entry.value[0]) for _, path, entry in self._survey.extras.stored()]
+        if written is not None and not written.loose_links:
+            written.give_warnings(named)
+            return written
+        self._links = links = {} if written is None else written.loose_links
+        whole = self._whole(links.values())
+        try:
+            return write(whole, self._policy, intercept=self._intercept, roots=named, **options)
+        except SerializeError as error:
+            if error.path and " -> state" not in error.path:
+                error.remedy = "\n  ".join(
+                    filter(None, (error.remedy, _EXCLUDE.format(error.path)))
+                )
+            raise
+
+    def _whole(self, links: Iterable[object] = ()) -> Step:
+        survey, omitted = self._survey, self._omitted
+        notes = {
+            "states": [each.note() for each in survey.stateful],
+            # A class that the reader knows is not loaded again, and nor is what its methods use.
+            "methods": [(cls, methods_of(cls)) for cls in survey.classes],
+            "digests": survey.digests(),
+            "constants": survey.constants(),
+            "arrays outside": survey.arrays_outside(),
+            "siblings": survey.siblings(),
+            # Weak references that lead out of the checkpoint. A restore keeps the live ones.
+            "links": list(links),
+            "ties": [(each.obj, each.links) for each in survey.stateful if each.links is not None],
+            "extras": [(obj, list(map(tuple, found))) for obj, _, found in survey.extras.objects],
+            "variables": survey.extras.variables(survey.classes),
+            "omitted": [
+                (obj, survey.function_within(obj) if survey.reached(key) else None, is_optional)
+                for key, (obj, is_optional) in omitted.objects.items()
+            ],
+            "excluded": omitted.excluded.patterns.paths,
+            "baseline": self._baseline and self._baseline.note(self._roots, survey),
+        }
+        return Step(checkpoint, (self._roots, notes))
+
+    def _intercept(self, obj: Any) -> Any:
+        key = id(obj)
+        if key in self._state_only or key in self._omitted.objects:
+            return state_only, (
+                label(obj if callable(obj) and hasattr(obj, "__name__") else type(obj)),
+            )
+        if key in self._links:
+            return graph.kind(obj).dead(obj)
+        places = self._omitted.excluded.places.get(key)
+        return places and _without_values(*places)
+
+    def _can_save(self, obj: object) -> bool:
+        return try_write(obj, self._policy, self._intercept, bool, self._answers) is not None
+
+    def _leave_out_unsavable(self) -> None:
+        """What the live program has of its own, and what a checkpoint has no promise to hold."""
+        survey, omitted = self._survey, self._omitted
+        self._state_only = {id(each.obj) for each in survey.stateful}
+        for obj, is_optional in reversed(survey.equipment):
+            if not self._can_save(obj):
+                omitted.objects[id(obj)] = obj, is_optional
+        for each in survey.stateful:
+            if each.is_whole and each.saver.stage != GENERATORS:
+                self._state_only.remove(id(each.obj))
+                if not self._can_save((each.obj, each.code)):
+                    omitted.insides.add(id(each.obj))
+                self._state_only.add(id(each.obj))
+            if each.links is not None and not self._can_save(each.links):
+                omitted.links.add(id(each.obj))
+        for holder, path, entry in survey.extras.stored():
+            if not self._can_save(entry.value):
+                omitted.extras.add((id(holder), entry.name))
+                if entry.found in (extras.CHANGED, extras.SET_ELSEWHERE) and not survey.is_held(
+                    entry.value[0]
+                ):
+                    self._warn_of_loss(str(path))
+        self._look()
+
+    def _warn_of_loss(self, path: str) -> None:
+        cause = "the run changes it, and it cannot be saved, so a restore keeps the live one."
+        if self._policy.strict:
+            raise StrictSaveError(cause, path=path, remedy=_EXCLUDE.format(path))
+        warning = FidelityWarning(cause, path=path, remedy=_EXCLUDE.format(path))
+        warnings.warn(warning, stacklevel=user_stacklevel())
 
 
-def _stand_in(left_out: set[int], obj: object) -> Any:
-    return (state_only, (label(type(obj)),)) if id(obj) in left_out else None
-
-
-def _leave_out_unsavable(survey: Survey, policy: Policy, answers: Answers) -> None:
-    others = {id(each.obj) for each in survey.stateful}
-    intercept = partial(_stand_in, others)
-    for each in survey.stateful:
-        if each.is_whole and each.saver.stage != GENERATORS:
-            others.remove(id(each.obj))
-            alone = try_write((each.obj, each.code), policy, intercept, bool, answers)
-            each.is_whole = alone is not None
-            others.add(id(each.obj))
+def _without_values(holder: Any, places: set[tuple[str, Any]]) -> Any:
+    """A reduce value with None for each excluded number or string, which no hook is shown."""
+    cls = type(holder)
+    if cls is dict:
+        items = copy.copy(holder)
+        items.update({key: None for _, key in places if key in items and all_atoms([items[key]])})
+        return dict, (), None, None, iter(items.items())
+    is_plain = graph.kind(holder).role_of(cls) in (Role.INSTANCE, Role.FROZEN)
+    if not is_plain or graph.has_pickle_hooks(cls) or cls.__new__ is not native_base(cls).__new__:
+        return None
+    attributes = graph.read(holder).attributes
+    found = [k for form, k in places if form == ATTRIBUTE and all_atoms([attributes.get(k, ())])]
+    attributes.update(dict.fromkeys(found))
+    return (NEW_OBJECT, (cls,), attributes, None, None, set_attributes) if found else None

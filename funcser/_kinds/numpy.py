@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -256,6 +257,8 @@ class _ArrayKind(ArrayKind):
             np.copyto(live, saved)
         if isinstance(live, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
             vars(live).update(_mask=np.ma.getmask(saved).copy(), _sharedmask=False)
+            for name in ("_fill_value", "_hardmask"):
+                vars(live)[name] = copy.copy(getattr(saved, name, getattr(live, name)))
 
     def clone(self, obj: Any) -> Any:
         return obj.copy()

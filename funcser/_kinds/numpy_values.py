@@ -175,6 +175,11 @@ _GENERATOR = Saver(
     lambda obj: _bits_state(obj.bit_generator),
     lambda obj, state: _set_bits_state(obj.bit_generator, state),
 )
+_SEEDS = Saver(
+    "numpy SeedSequence",
+    lambda obj: obj.__reduce__()[2],
+    lambda obj, state: obj.__setstate__(state),
+)
 MODULE_SAVERS = {"numpy.random": _LEGACY}
 _DTYPE = InstanceKind(
     reducer=partial(unless_guest, _dtype_reduce), shape=_dtype_shape, is_value=True
@@ -195,5 +200,6 @@ KINDS = {
     # By name, as numpy imports its `random` only on demand.
     "numpy.random._generator.Generator": InstanceKind(saver=lambda obj: _GENERATOR),
     "numpy.random.bit_generator.BitGenerator": InstanceKind(saver=lambda obj: _BITS),
+    "numpy.random.bit_generator.SeedSequence": InstanceKind(saver=lambda obj: _SEEDS),
     "numpy.random.mtrand.RandomState": InstanceKind(saver=lambda obj: _LEGACY),
 }

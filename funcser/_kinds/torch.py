@@ -30,7 +30,8 @@ from .shapes import Shape, pairs
 from .sharing import Member, Region, sharing_of
 from .steps import Step
 from .storage import Role, stored_attributes
-from .torch_states import MODULE_STATE, OPTIMIZER_STATE, SCHEDULER_STATE
+from .torch_optimizers import OPTIMIZER_STATE, SCHEDULER_STATE
+from .torch_states import GLOBAL_GENERATORS, LOADER_STATE, MODULE_STATE, TENSOR_EXTRAS
 from .windows import CPU, Span, Window, borrow
 
 _HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__torch_dispatch__")
@@ -156,6 +157,7 @@ class _TensorMemory(DeviceMemory):
 
 class TensorKind(ArrayKind):
     traits = ("shape", "dtype", "layout")
+    extras = TENSOR_EXTRAS
 
     def covers(self, cls: Any) -> bool:
         added = [base for base in cls.__mro__ if base not in torch.nn.Parameter.__mro__]
@@ -210,6 +212,25 @@ class TensorKind(ArrayKind):
     def _has_items(self, obj: Any) -> bool:
         return obj.layout is torch.strided and not (self.is_read_only(obj) or obj.is_nested)
 
+    def memory_owner(self, obj: Any) -> object:
+        memory = obj.untyped_storage() if self.window(obj) else None
+        if memory is None:
+            return obj
+        return memory if memory.resizable() else None  # Else it may be a numpy array's.
+
+    def misfit(self, saved: Any, live: Any) -> str | None:
+        is_ragged = any(getattr(each, "is_nested", False) for each in (saved, live))
+        return None if is_ragged and torch.is_tensor(saved) else super().misfit(saved, live)
+
+    def can_take(self, live: Any, saved: Any) -> bool:
+        if not (live.is_nested or saved.is_nested):
+            return self.is_writable(live)
+        old, new = (
+            [(row.shape, row.dtype) for row in each.unbind()] if each.is_nested else None
+            for each in (saved, live)
+        )
+        return old == new and saved.layout is live.layout
+
     def is_lazy(self, obj: Any) -> bool:
         return isinstance(obj, torch.nn.parameter.UninitializedTensorMixin)
 
@@ -224,6 +245,12 @@ class TensorKind(ArrayKind):
 
     def fill(self, live: Any, saved: Any) -> None:
         with torch.inference_mode() if live.is_inference() else torch.no_grad():
+            if live.is_nested:
+                for ours, theirs in zip(live.unbind(), saved.unbind(), strict=True):
+                    ours.copy_(theirs)
+                return
+            if live.layout not in (torch.strided, torch.sparse_coo, torch._mkldnn):
+                live.resize_as_sparse_(saved.to(live.device))  # It may have other entries.
             is_plain = type(live) in _OWN_CLASSES and type(saved) in _OWN_CLASSES
             if not (is_plain and self._has_items(live) and not saved.is_quantized):
                 torch.ops.aten.copy_(live, saved)
@@ -257,10 +284,9 @@ def _operator_reduce(session: Session, operator: Any) -> Reduction:
 
 _OPERATOR = Kind(_operator_reduce, copy=share, copies_first=True, role=Role.ROUTINE)
 _GENERATOR = Saver.of_methods("torch Generator", "get_state", "set_state")
-_GLOBAL_GENERATOR = Saver.of_methods("torch Generator", "get_rng_state", "set_rng_state")
 MODULE_SAVERS = {
-    "torch": _GLOBAL_GENERATOR,
-    "torch.random": _GLOBAL_GENERATOR,
+    "torch": GLOBAL_GENERATORS,
+    "torch.random": GLOBAL_GENERATORS,
     "torch.cuda": Saver.of_methods("torch.cuda", "get_rng_state_all", "set_rng_state_all"),
 }
 _KINDS: dict[Any, Kind] = {
@@ -271,6 +297,9 @@ _KINDS: dict[Any, Kind] = {
     torch.optim.lr_scheduler.LRScheduler: InstanceKind(saver=lambda obj: SCHEDULER_STATE),
     **dict.fromkeys((torch._ops.OperatorBase, torch._ops.OpOverloadPacket), _OPERATOR),
     **dict.fromkeys((torch.dtype, torch.device), InstanceKind(is_value=True)),
+    "torchdata.stateful_dataloader.stateful_dataloader.StatefulDataLoader": InstanceKind(
+        saver=lambda obj: LOADER_STATE
+    ),
     torch.Generator: InstanceKind(saver=lambda obj: _GENERATOR),
 }
 

@@ -1,39 +1,205 @@
-"""torch's modules, optimizers and schedulers, which a checkpoint keeps by their `state_dict`."""
+"""torch's modules, which a checkpoint keeps by their `state_dict` and by what that leaves out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import functools
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import torch
 
 from .arrays import array_kind
-from .kind import Memory
-from .savers import MODULES, OPTIMIZERS, SCHEDULERS, Saver
+from .savers import (
+    ABSENT,
+    FIXED,
+    FLAG,
+    MODULES,
+    PLAIN,
+    STATE,
+    STRUCTURE,
+    USERS,
+    Extras,
+    Place,
+    Saver,
+    unwrapped_name,
+)
 from .windows import Window
 
 if TYPE_CHECKING:
     from .._checkpoint.paths import Path
     from .._checkpoint.states import Load
 
-_PER_ELEMENT = frozenset(
-    ("exp_avg", "exp_avg_sq", "max_exp_avg_sq", "momentum_buffer", "square_avg", "sum", "exp_inf")
-)
+# By the name of a base, the attribute that holds the module that it wraps.
+_WRAPPERS = {
+    "OptimizedModule": "_orig_mod",
+    "DistributedDataParallel": "module",
+    "DataParallel": "module",
+    "FullyShardedDataParallel": "_fsdp_wrapped_module",
+}
+_MACHINERY = frozenset(vars(torch.nn.Module())) | {"_compiled_call_impl"}
+
+
+def _unwrapped(module: Any) -> Any:
+    while True:
+        bases = [base for base in type(module).__mro__ if base.__module__.startswith("torch.")]
+        names = [_WRAPPERS[base.__name__] for base in bases if base.__name__ in _WRAPPERS]
+        if not names:
+            return module
+        module = module._modules[names[0]]
+
+
+def placed_like(saved: Any, parameter: Any) -> Any:
+    """A gradient or a moment, sharded as its parameter is."""
+    kind = array_kind(parameter)
+    is_alike = hasattr(kind, "placed_like") and array_kind(saved) is kind
+    return kind.placed_like(saved, parameter) if is_alike else saved
+
+
+class _TensorExtras(Extras):
+    def read(self, obj: Any) -> dict[str, Place]:
+        if not obj.is_leaf or not (obj.requires_grad or isinstance(obj, torch.nn.Parameter)):
+            return {}
+        cls = type(obj)
+        return {
+            "requires_grad": Place(obj.requires_grad, FLAG, cls),
+            "grad": Place(obj.grad, STATE, cls),
+        }
+
+    def write(self, obj: Any, name: str, value: Any) -> None:
+        if not obj.is_leaf:
+            return
+        if name == "requires_grad":
+            obj.requires_grad = value is True
+        elif value is None or value is ABSENT:
+            obj.grad = None
+        else:
+            if torch.nn.parameter.is_lazy(obj):
+                obj.materialize(value.shape)
+            obj.grad = placed_like(value, obj).to(obj.device)
+
+
+class _ModuleExtras(Extras):
+    shows_all = True
+
+    def read(self, obj: Any) -> dict[str, Place]:
+        places: dict[str, Place] = {}
+        pending, seen = [("", obj)], set()
+        for prefix, module in pending:
+            module = _unwrapped(module)
+            if id(module) not in seen:
+                seen.add(id(module))
+                places.update({prefix + name: place for name, place in _own_places(module)})
+                children = module._modules.items()
+                pending += [
+                    (f"{prefix}{name}.", each) for name, each in children if each is not None
+                ]
+        return places
+
+    def write(self, obj: Any, name: str, value: Any) -> None:
+        *steps, last = name.split(".")
+        holder = _unwrapped(obj)
+        for step in steps:
+            holder = getattr(holder, step, None)
+            if holder is None:
+                return  # The layer is gone, and its weights are listed as unused.
+            holder = holder if isinstance(holder, torch.Tensor) else _unwrapped(holder)
+        if isinstance(holder, torch.Tensor):
+            TENSOR_EXTRAS.write(holder, last, value)
+        else:
+            _set_on_module(holder, last, value)
+
+
+def _own_places(module: Any) -> Iterator[tuple[str, Place]]:
+    cls = type(module)
+    yield "training", Place(module.training, FLAG, cls)
+    is_torchs = cls.__module__.startswith("torch.")
+    for name, value in vars(module).items():
+        if name not in _MACHINERY and not (is_torchs and name[0] == "_"):
+            yield name, Place(value, PLAIN, cls)
+    if isinstance(module, torch.fx.GraphModule):
+        yield "code", Place(module.code, FIXED, cls)
+    transient = getattr(module, "_non_persistent_buffers_set", ())
+    for name, value in module._buffers.items():
+        yield name, Place(value, PLAIN if name in transient else STRUCTURE, cls)
+    for name, value in [*module._modules.items(), *module._parameters.items()]:
+        yield name, Place(value, STRUCTURE, cls)
+        if isinstance(value, torch.Tensor):
+            yield from ((f"{name}.{k}", v) for k, v in TENSOR_EXTRAS.read(value).items())
+
+
+def _set_on_module(module: Any, name: str, value: Any) -> None:
+    """Past its own `__setattr__`, and in the table where that would put it."""
+    tables = module._parameters, module._buffers, module._modules, vars(module)
+    table = next((each for each in tables if name in each), None)
+    old: Any = None if table is None else table[name]
+    if (
+        isinstance(value, torch.Tensor)
+        and type(old) is type(value) is torch.Tensor
+        and not old.is_meta
+    ):
+        value = value.to(old.device)
+    wanted = vars(module) if table is None else table
+    if isinstance(value, torch.nn.Parameter | torch.nn.Module):
+        wanted = module._modules if isinstance(value, torch.nn.Module) else module._parameters
+    if table is not None and (value is ABSENT or table is not wanted):
+        del table[name]
+    if value is not ABSENT:
+        wanted[name] = value
 
 
 class _ModuleSaver(Saver):
+    extras = _ModuleExtras()
+
+    def unwrapped(self, obj: Any) -> Any:
+        return _unwrapped(obj)
+
+    def outline(self, obj: Any) -> str:
+        return super().outline(obj).removeprefix("Lazy")
+
+    def adapt(self, load: Load) -> None:
+        """A module may have been saved with a wrapper and be restored without, or the reverse."""
+        state, current = load.state, load.current
+        if not (isinstance(state, dict) and isinstance(current, Mapping)):
+            return
+        if state.keys() <= current.keys():
+            return
+        tables = [
+            (state, current),
+            (getattr(state, "_metadata", {}), getattr(current, "_metadata", {})),
+        ]
+        for ours, theirs in tables:
+            spare = {
+                unwrapped_name(key): key for key in theirs if key not in ours and type(key) is str
+            }
+            items = [
+                (k if k in theirs else spare.pop(unwrapped_name(str(k)), k), v)
+                for k, v in ours.items()
+            ]
+            ours.clear()
+            ours.update(items)
+
     def problems(self, load: Load) -> Iterator[tuple[Path, str]]:
         """This also fills the load's lists of what is matched, unused and missing."""
         state, current = load.state, load.current
         if not (isinstance(state, Mapping) and isinstance(current, Mapping)):
             yield from super().problems(load)
             return
-        load.missing = [load.path.attribute(key) for key in current if key not in state]
+        # What the run added, reshaped or removed is put in whole before the state is loaded.
+        below = tuple(f"{unwrapped_name(name)}." for name in load.put_in)
+        whole = {
+            key
+            for key in (*state, *current)
+            if below and f"{unwrapped_name(str(key))}.".startswith(below)
+        }
+        load.plan = bool(whole)
+        load.missing = [
+            load.path.attribute(k) for k in current if k not in state and k not in whole
+        ]
         tied: dict[Window, str] = {}
         for key, saved in state.items():
             path, live = load.path.attribute(key), current.get(key)
-            (load.matched if key in current else load.unused).append(path)
-            if not (array_kind(saved) and (kind := array_kind(live))):
+            (load.matched if key in current or key in whole else load.unused).append(path)
+            if key in whole or not (array_kind(saved) and (kind := array_kind(live))):
                 continue
             if why := kind.misfit(saved, live):
                 yield path, why
@@ -47,64 +213,61 @@ class _ModuleSaver(Saver):
         return not (is_stock and all(map(array_kind, load.state.values())))
 
     def apply(self, load: Load, state: Any) -> None:
-        options = {"strict": False} if load.unused or load.missing else {}
+        options = {"strict": False} if load.unused or load.missing or load.plan else {}
         load.live.load_state_dict(state, **options)
 
 
-class _GroupSettings(dict[int, list[dict[str, Any]]]):
-    """By the id of a restored optimizer, its rates and momenta."""
+class _LoaderExtras(Extras):
+    def read(self, obj: Any) -> dict[str, Place]:
+        return {"generator": Place(obj.generator, STATE, type(obj))}
+
+    def write(self, obj: Any, name: str, value: Any) -> None:
+        if value is not None and obj.generator is not None:
+            obj.generator = value
 
 
-class _OptimizerSaver(Saver):
-    def problems(self, load: Load) -> Iterable[tuple[Path, str]]:
-        if self.may_fail(load):
-            return super().problems(load)
-        return _optimizer_problems(load.live, load.state, load.path)
-
-    def may_fail(self, load: Load) -> bool:
-        return not (isinstance(load.state, dict) and load.state.keys() == {"state", "param_groups"})
-
-    def finish(self, load: Load, memory: Memory) -> None:
-        if not self.may_fail(load):
-            memory[_GroupSettings][id(load.live)] = [
-                {
-                    k: kind.clone(v) if (kind := array_kind(v)) else v
-                    for k, v in group.items()
-                    if k != "params"
-                }
-                for group in load.state["param_groups"]
-            ]
+def _loader_state(loader: Any) -> Any:
+    """Asking one that has not begun would start its workers, and draw their seed."""
+    has_begun = loader._iterator is not None or loader.next_iter_state is not None
+    return loader.state_dict() if has_begun else {}
 
 
-class _SchedulerSaver(Saver):
-    def finish(self, load: Load, memory: Memory) -> None:
-        """Making a scheduler resets the rates of an optimizer that was restored before it."""
-        optimizer: Any = getattr(load.live, "optimizer", None)
-        if settings := memory[_GroupSettings].get(id(optimizer)):
-            for group, saved in zip(optimizer.param_groups, settings, strict=False):
-                group.update(saved)
+def _load_loader(loader: Any, state: Any) -> None:
+    loader.load_state_dict(state)
+    vars(loader).pop("_get_iterator", None)
+    if state:
+        loader._get_iterator = functools.partial(_resume_pass, loader)
+    else:
+        loader.next_iter_state = None
 
 
-def _optimizer_problems(optimizer: Any, state: Any, path: Path) -> Iterator[tuple[Path, str]]:
-    sides = state["param_groups"], optimizer.param_groups
-    old, new = ([len(group["params"]) for group in groups] for groups in sides)
-    if old != new:
-        yield path, f"the saved groups have {old} parameters, and the live groups have {new}"
-        return
-    numbers, parameters = ([p for group in groups for p in group["params"]] for groups in sides)
-    for number, parameter in zip(numbers, parameters, strict=True):
-        for name, value in state["state"].get(number, {}).items():
-            is_checked = name in _PER_ELEMENT and array_kind(value)
-            if (
-                is_checked
-                and not torch.nn.parameter.is_lazy(parameter)
-                and value.shape != parameter.shape
-            ):
-                shapes = f"{tuple(value.shape)}, and its parameter's is {tuple(parameter.shape)}"
-                place = path.attribute("state").item(number).attribute(name)
-                yield place, f"the saved shape is {shapes}"
+def _resume_pass(loader: Any) -> Any:
+    """A pass draws a seed as it begins. The saved run has already drawn the one for this pass."""
+    del loader._get_iterator
+    generators = [each for each in (torch.default_generator, loader.generator) if each is not None]
+    before = [each.get_state() for each in generators]
+    try:
+        return loader._get_iterator()
+    finally:
+        for generator, state in zip(generators, before, strict=True):
+            generator.set_state(state)
 
 
+def _generators_state(module: Any) -> Any:
+    """The CPU's alone, unless the program has used a GPU."""
+    state = torch.get_rng_state()
+    return [state, *torch.cuda.get_rng_state_all()] if torch.cuda.is_initialized() else state
+
+
+def _set_generators(module: Any, state: Any) -> None:
+    host, *devices = state if isinstance(state, list) else [state]
+    torch.set_rng_state(host.cpu())
+    for number, each in enumerate(devices[: torch.cuda.device_count()]):
+        torch.cuda.set_rng_state(each.cpu(), number)
+
+
+TENSOR_EXTRAS = _TensorExtras()
 MODULE_STATE = _ModuleSaver.of_state_dict(MODULES)
-OPTIMIZER_STATE = _OptimizerSaver.of_state_dict(OPTIMIZERS)
-SCHEDULER_STATE = _SchedulerSaver.of_state_dict(SCHEDULERS)
+GLOBAL_GENERATORS = Saver("torch Generator", _generators_state, _set_generators)
+LOADER_STATE = Saver("state_dict", _loader_state, _load_loader, USERS)
+LOADER_STATE.extras = _LoaderExtras()

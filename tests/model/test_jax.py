@@ -76,7 +76,9 @@ def test_a_copy_outlives_a_donation_and_a_donated_array_is_refused():
 
 
 def test_a_restore_checks_the_shape_and_changes_nothing(tmp_path):
-    path = funcser.Checkpoint(params={"step": 5, "w": jnp.ones(3)}).save(tmp_path / "ckpt")
+    old = funcser.Checkpoint(params={"step": 0, "w": jnp.zeros(3)})
+    old.params = {"step": 5, "w": jnp.ones(3)}
+    path = old.save(tmp_path / "ckpt")
     params = {"step": 0, "w": jnp.zeros(4)}
     with pytest.raises(funcser.DeserializeError, match=r"params\['w'\]: the saved shape is \(3,\)"):
         funcser.Checkpoint(params=params).restore(path)
@@ -133,7 +135,7 @@ def test_arrays_inside_an_object_that_is_replaced_are_checked_and_placed(tmp_pat
         return funcser.Checkpoint(held=[holder])
 
     path = build(jnp.full(2, 5)).save(tmp_path / "ckpt")
-    with pytest.raises(ValueError, match="shape"):
+    with pytest.warns(funcser.FidelityWarning, match="shape"):
         build(jnp.zeros(3)).restore(path)
     live = build(jax.device_put(jnp.zeros(2), jax.devices()[0]))
     live.restore(path)

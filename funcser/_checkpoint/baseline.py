@@ -1,0 +1,194 @@
+"""How a run started: what a `Checkpoint`'s roots held when it was given them.
+
+It keeps alive no object that the program has dropped, but for a list or dict that others held too.
+"""
+
+from __future__ import annotations
+
+import sys
+import weakref
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from .._kinds.arrays import array_kind
+from .._kinds.storage import ATOMS, Role
+from .._policy.locating import namespace_of
+from .._python import holders_of
+from .._python.frames import user_code
+from . import extras
+from .sketch import VALUES, Node, Sketch
+
+if TYPE_CHECKING:
+    from .survey import Survey
+
+
+class _Trace:
+    """Knows an object again: by a weak reference, by holding it, or else by its id alone."""
+
+    __slots__ = ("held", "key", "memory", "weak")
+
+    def __init__(self, obj: Any, is_shared: bool) -> None:
+        self.key, self.weak = id(obj), _weak(obj)
+        # With one holder it has no one to surprise, and may grow large before it is dropped.
+        self.held = [obj] if is_shared and self.weak is None else []
+        # Writing to a view shows in its base, even once the view itself is gone.
+        kind = array_kind(obj)
+        self.memory = kind and (_weak(kind.memory_owner(obj)) or (lambda: True))
+
+    def get(self) -> Any:
+        return self.held[0] if self.held else self.weak and self.weak()
+
+    def is_alive(self) -> bool:
+        return self.get() is not None or bool(self.memory and self.memory() is not None)
+
+
+def _weak(obj: object) -> Any:
+    try:
+        return weakref.ref(obj)
+    except TypeError:
+        return None
+
+
+class Baseline:
+    def __init__(self, owner: object) -> None:
+        self.nodes: list[Node] = []
+        self.roots: dict[str, int | str] = {}
+        self.is_whole = True
+        self.marks = extras.Marks()
+        # Roots that came once the run was under way, and whether each was then set again.
+        self.later: dict[str, bool] = {}
+        self.has_restored = self.has_saved = self._has_rebound = False
+        # The nodes that have nothing but an id to be known by.
+        self.nameless: set[int] = set()
+        self._traces: list[_Trace] = []
+        self._owner, self._maker = id(owner), user_code()
+        self._degrees: Counter[int | str] = Counter()
+
+    def add(self, roots: dict[str, Any], is_start: bool = False) -> None:
+        if not is_start and (self._has_rebound or self.has_saved):
+            self.later.update(dict.fromkeys(roots, False))
+            return
+        known = {t.key: n for n, t in enumerate(self._traces) if t.get() is not None}
+        sketch = Sketch({**known, self._owner: -1}, len(self.nodes))
+        self.roots.update({name: sketch.add(value) for name, value in roots.items()})
+        self.marks.add(sketch)
+        for obj, holders in zip(sketch.objects, holders_of(sketch.objects), strict=True):
+            self._traces.append(trace := _Trace(obj, holders > 1))
+            if trace.get() is None:
+                self.nameless.add(len(self._traces) - 1)
+        self.nodes += sketch.nodes
+        self.is_whole = self.is_whole and sketch.is_whole
+        self._degrees.update(
+            n for _, steps in sketch.nodes for n in steps.values() if type(n) is int
+        )
+
+    def note_rebinding(self, name: str) -> None:
+        self._has_rebound = True
+        if name in self.later:
+            self.later[name] = True
+        pending = [self.roots.get(name)]
+        for number in pending:
+            if type(number) is int and (self._release(number) or number in self.nameless):
+                pending += [
+                    n for n in self.nodes[number][1].values() if type(n) is int and n > number
+                ]
+
+    def _release(self, number: int) -> bool:
+        held = self._traces[number].held
+        if held and not holders_of(held)[0]:
+            held.clear()
+            return True
+        return False
+
+    def living(self, roots: dict[str, Any]) -> dict[int, Any]:
+        """By number, the objects that are still there."""
+        found = {n: obj for n, t in enumerate(self._traces) if (obj := t.get()) is not None}
+        if self.nameless:
+            now = Sketch({self._owner: -1})
+            now.array_bytes = 0
+            for value in roots.values():
+                now.add(value)
+            for number in self.nameless:
+                at = now.numbers.get(self._traces[number].key, -1)
+                if at >= 0 and now.nodes[at][0] == self.nodes[number][0]:
+                    found[number] = now.objects[at]
+        return found
+
+    def held_outside(self, roots: dict[str, Any]) -> set[int]:
+        """The ids of the roots, and the iterators, that something beyond the checkpoint holds."""
+        numbers = {trace.key: n for n, trace in enumerate(self._traces) if trace.get() is not None}
+        objects = {id(root): root for root in roots.values()}
+        for key, number in numbers.items():
+            if hasattr(type(self._traces[number].get()), "__next__"):
+                objects[key] = self._traces[number].get()
+        as_roots = Counter(map(id, roots.values()))
+        keys, listed = list(objects), list(objects.values())
+        objects.clear()
+        inside = [
+            0
+            if key not in numbers
+            else self._degrees[n := numbers[key]] + len(self._traces[n].held)
+            for key in keys
+        ]
+        counts = zip(keys, holders_of(listed), inside, strict=True)
+        return {key for key, count, known in counts if count > known + as_roots[key]}
+
+    def is_from_the_start(self, roots: dict[str, Any]) -> bool:
+        """False for `Checkpoint(...).save()`, made where it is saved, which saw only the end."""
+        if self.has_restored or self._has_rebound or user_code() is not self._maker:
+            return True
+        known = {trace.key: n for n, trace in enumerate(self._traces)}
+        now = Sketch({self._owner: -1})
+        pending = [(entry, now.add(roots.get(name))) for name, entry in self.roots.items()]
+        seen = set()
+        for old, new in pending:
+            if type(old) is str or type(new) is str:
+                if old != new:
+                    return True
+            elif old not in seen:
+                seen.add(old)
+                (before, steps), (after, others) = self.nodes[int(old)], now.nodes[int(new)]
+                is_same = id(now.objects[int(new)]) in known and before == after
+                if not is_same or steps.keys() != others.keys():
+                    return True
+                pending += [(steps[name], others[name]) for name in steps]
+        return self.marks.have_changed(now)
+
+    def note(self, roots: dict[str, Any], survey: Survey) -> dict[str, Any]:
+        """All that a restore needs of it, with what has become of each object."""
+        inside, outside, changed = {}, set(), []
+        sketch = Sketch()
+        for number, trace in enumerate(self._traces):
+            self._release(number)
+            name, steps = self.nodes[number]
+            obj = survey.reached(trace.key)
+            if obj is not None and number in self.nameless:
+                obj = obj if sketch.label_of(obj, sketch.roles(obj)) == name else None
+            elif obj is not trace.get():
+                obj = None
+            if obj is not None:
+                inside[id(obj)] = number
+                kind = array_kind(obj) if VALUES in steps else None
+                if kind and kind.digest(obj, sketch.array_bytes) != steps[VALUES]:
+                    changed.append(number)
+            elif trace.is_alive() or number in outside:
+                outside.add(number)
+                outside.update(n for n in steps.values() if n in self.nameless)
+        return {
+            "nodes": self.nodes,
+            "roots": self.roots,
+            "is_whole": self.is_whole,
+            "routes": survey.routes_to(inside),
+            "outside": sorted(outside.difference(inside.values())),
+            "changed": changed,
+            "running": [name for name, is_set_again in self.later.items() if is_set_again],
+            "names": _names_of(roots, sketch),
+        }
+
+
+def _names_of(roots: dict[str, Any], sketch: Sketch) -> dict[str, list[str]]:
+    """For each root, the script's variables that hold it too."""
+    wanted = {id(v) for v in roots.values() if sketch.roles(v) in Role.FILLABLE}
+    script = namespace_of(sys.modules.get("__main__")).copy()
+    held = [(k, v) for k, v in script.items() if id(type(v)) not in ATOMS and id(v) in wanted]
+    return {name: [k for k, v in held if v is root] for name, root in roots.items()}

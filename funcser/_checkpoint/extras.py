@@ -1,0 +1,214 @@
+"""State that saving an object leaves behind: a module's globals, a class's attributes, and what a
+torch module holds beside its `state_dict`. A checkpoint keeps those that the run has changed."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import weakref
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._kinds.arrays import array_kind
+from .._kinds.savers import ABSENT, STATE, STRUCTURE, Place
+from .._kinds.storage import Role
+from .._policy.locating import is_local, namespace_of
+from .._rebuild.classes import assign
+from . import definitions, graph
+from .paths import Path
+from .sketch import Mark, Sketch, mark_of
+
+if TYPE_CHECKING:
+    from .pairing import Pairing
+
+# What a save found.
+CHANGED, GONE, SAME = "changed", "gone", "same"
+SET_ELSEWHERE = "set elsewhere"  # Changed, though by none of the saved code.
+UNSURE = "unsure"  # An array that is too large to tell.
+NEVER_STATE = (Role.MODULE, Role.RESOURCE)
+
+
+class Entry(NamedTuple):
+    """Stored as a plain tuple. `value` is a list of the value, or empty if that is not stored."""
+
+    name: str
+    found: str
+    start: tuple[str, str] | None  # The outline and digest of the value that the run started with.
+    value: list[Any]
+
+
+def places_of(holder: Any, sketch: Sketch) -> dict[str, Place]:
+    """A holder is a module's globals, a class, or an object whose saver or kind has extras."""
+    if type(holder) is dict:
+        named = holder.copy().items()
+    elif sketch.roles(holder) is Role.CLASS:
+        named = definitions.data_in(holder).items()
+    else:
+        extras = graph.extras_of(holder, sketch.savers)
+        return {} if extras is None else extras.read(holder)
+    return {k: Place(v) for k, v in named if type(k) is str and k[:2] != "__"}
+
+
+def marks_of(places: dict[str, Place], names: Iterable[str], sketch: Sketch) -> dict[str, Mark]:
+    inner = {id(each.value) for each in places.values() if each.sort == STRUCTURE} - {id(None)}
+    marks = {}
+    for name in filter(places.__contains__, names):
+        value, sort, _ = places[name]
+        role = sketch.roles(value)
+        if sort == STRUCTURE or role in NEVER_STATE:
+            marks[name] = Mark(outline := sketch.label_of(value, role), outline)
+        elif role in Role.CODE and not getattr(value, "__closure__", None):
+            marks[name] = Mark(outline := definitions.label(value), outline, identity=id(value))
+        elif sort == STATE:
+            marks[name] = Mark("", "")
+        else:
+            marks[name] = mark_of(value, sketch.roles, inner)
+    return marks
+
+
+_is_local = functools.lru_cache(maxsize=None)(lambda name, module_id: is_local(name))
+
+
+class Marks:
+    """The start of each holder. A module may be reached only later, so all the user's are here."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, tuple[Any, dict[str, Mark]]] = {}
+        self._has_modules = False
+
+    def add(self, sketch: Sketch) -> None:
+        modules = [] if self._has_modules else list(sys.modules.items())
+        self._has_modules = True
+        holders = [namespace_of(each) for name, each in modules if _is_local(name, id(each))]
+        holders += [v for each in holders for v in each.copy().values() if type in type(v).__mro__]
+        for obj in sketch.objects:
+            role = sketch.roles(obj)
+            if role is Role.FUNCTION and sketch.roles.is_users(obj):
+                holders += [obj.__globals__] * is_local(str(obj.__globals__.get("__name__")))
+            elif role in (Role.CLASS, Role.INSTANCE, Role.ARRAY):
+                holders.append(obj)
+        for holder in holders:
+            is_class = sketch.roles(holder) is Role.CLASS
+            if self.of(holder) is None and (not is_class or sketch.roles.is_users(holder)):
+                places = places_of(holder, sketch)
+                if places or is_class:
+                    watch = (
+                        _namespace_watch(holder) if type(holder) is dict else weakref.ref(holder)
+                    )
+                    self._by_id[id(holder)] = watch, marks_of(places, places, sketch)
+
+    def of(self, holder: Any) -> dict[str, Mark] | None:
+        watch, marks = self._by_id.get(id(holder), (None, None))
+        return marks if watch is not None and watch() is holder else None
+
+    def have_changed(self, sketch: Sketch) -> bool:
+        """Whether anything has, of the objects and classes in the sketch."""
+        for obj in sketch.objects:
+            if before := self.of(obj):
+                places = places_of(obj, sketch)
+                if before != marks_of(places, places, sketch):
+                    return True
+        return False
+
+
+def _namespace_watch(space: dict[str, Any]) -> Any:
+    return lambda: space
+
+
+def path_of(holder: Any, name: str) -> Path:
+    """For a holder that is a module's name or a class."""
+    if isinstance(holder, type):
+        return Path(definitions.label(holder)).attribute(name)
+    return Path(name) if holder == "__main__" else Path(holder).attribute(name)
+
+
+def pair(pairing: Pairing, entries: list[Any], live: Any, base: Any) -> dict[str, Any]:
+    """Plan the restoring of one holder's entries. Returns what is put in whole, or taken away.
+
+    base: the holder's path, or for `path_of` its class or its module's name.
+    """
+    matching, changes = pairing.matching, pairing.changes
+    places = places_of(live, matching.sketch)
+    starts = matching.merge.baseline.marks.of(live) or {}
+    marks = marks_of(places, [each[0] for each in entries if each[1] != CHANGED], matching.sketch)
+    put_in = {}
+    for entry in map(Entry._make, entries):
+        name = entry.name
+        path = base.attribute(name) if isinstance(base, Path) else path_of(base, name)
+        now = places[name].value if name in places else ABSENT
+        is_lazy = (kind := array_kind(now)) and kind.is_lazy(now)
+        if is_lazy or pairing.is_kept(path, now):
+            continue
+        if not _is_restored(pairing, entry, path, places.get(name), marks.get(name), starts):
+            continue
+        new = matching.keep(ABSENT)
+        if entry.value:
+            matching.named.pop(id(now), None)
+            new = pairing.place(entry.value[0], None if now is ABSENT else now, path, True)
+        if matching.live.get(id(new), new) is not now:
+            put_in[name] = new
+        changes.settings.append((_setter(live, name, matching.sketch), now, new))
+    return put_in
+
+
+def _is_restored(
+    pairing: Pairing,
+    entry: Entry,
+    path: Path,
+    place: Place | None,
+    mark: Mark | None,
+    starts: dict[str, Mark],
+) -> bool:
+    """Whether the saved value wins over the live one. An edit is reported here."""
+    matching, edited, merge = pairing.matching, pairing.changes.edited, pairing.matching.merge
+    start = starts.get(entry.name)
+    if entry.found in (SAME, UNSURE):
+        if mark is None or entry.start is None or mark.digest == entry.start[1]:
+            return mark is not None and entry.found == UNSURE
+        is_the_runs = merge.is_going_back and start is not None and start.digest == entry.start[1]
+        if not (is_the_runs and entry.value) and place is not None and place.owner is not None:
+            edited[str(path)] = True
+        return is_the_runs and bool(entry.value)
+    if place is None or start is None or not entry.value:
+        return True
+    differs = merge.differ(entry.value[0], place.value)
+    if entry.found == SET_ELSEWHERE and mark != start and merge.text(place.value) is not None:
+        # The program has set it again since it started, as it would from its arguments.
+        pairing.changes.code_changed.update({str(path): None} if differs else {})
+        return False
+    is_edited = entry.start is not None and entry.start[0] != start.outline
+    if is_edited and differs and place.sort != STRUCTURE and not merge.is_sketched(place.value):
+        edited[str(path)] = matching.edits_win
+        if not matching.edits_win:
+            outline = entry.start[0]  # type: ignore[index]
+            pairing.changes.afterwards.append(
+                functools.partial(_overrule, starts, entry.name, outline)
+            )
+        return not matching.edits_win
+    return True
+
+
+def _overrule(starts: dict[str, Mark], name: str, outline: str) -> None:
+    starts[name] = starts[name]._replace(outline=outline)
+
+
+def _setter(holder: Any, name: str, sketch: Sketch) -> Any:
+    if type(holder) is dict:
+        return functools.partial(set_variable, holder, name)
+    if sketch.roles(holder) is Role.CLASS:
+        return functools.partial(_set_class_attribute, holder, name)
+    return functools.partial(graph.extras_of(holder, sketch.savers).write, holder, name)
+
+
+def set_variable(space: dict[str, Any], name: str, value: object) -> None:
+    if value is ABSENT:
+        space.pop(name, None)
+    else:
+        space[name] = value
+
+
+def _set_class_attribute(cls: type, name: str, value: object) -> None:
+    if value is not ABSENT:
+        assign(cls, name, value)
+    elif name in vars(cls):
+        type.__delattr__(cls, name)
