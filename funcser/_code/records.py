@@ -7,6 +7,7 @@ import sys
 from _weakref import ref
 from types import CellType, CodeType, FunctionType, ModuleType
 
+from .._python import referents
 from .._python.annotations import LAZY, of_lazy_function
 from .._python.versions import PYTHON
 from . import bytecode
@@ -173,6 +174,7 @@ class CodeInfo:
     def _enum_doubts(self, source: Source, function: FunctionType) -> list[Doubt]:
         space, enum = function.__globals__, sys.modules.get("enum")
         near = [space.get(name) for name in self.globals] + [*(function.__defaults__ or ())]
+        near += referents(*function.__closure__ or ())
         near += [vars(m).get(word) for m in near if type(m) is ModuleType for word in self.words]
         hints = of_lazy_function(function)[0] if LAZY else function.__annotations__
         near += [space.get(hint) if type(hint) is str else hint for hint in hints.values()]

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import collections
+import operator
+import typing
 from types import FunctionType
 from typing import Any
 
 from .classes import drop_generated_doc
+from .steps import Step
 
 
 def adapt_class(cls: Any, attributes: dict[str, Any]) -> None:
@@ -22,6 +25,11 @@ def adapt_class(cls: Any, attributes: dict[str, Any]) -> None:
         attributes[".namedtuple_defaults"] = cls.__new__.__defaults__, annotations
     for name in names:
         del attributes[name]
+    subscript = getattr(attributes.get("__class_getitem__"), "__func__", None)
+    if getattr(subscript, "__module__", None) == "typing":
+        # A generic one has a private function of typing, which stands for Generic's own.
+        generic = Step(vars, (typing.Generic,))
+        attributes["__class_getitem__"] = Step(operator.getitem, (generic, "__class_getitem__"))
 
 
 def _is_generated(name: str, value: Any, cls: Any) -> bool:
@@ -43,3 +51,5 @@ def adapt_shape(cls: type, entries: dict[str, Any]) -> None:
     if ".namedtuple_defaults" in entries:
         entries[".namedtuple_defaults"] = entries[".namedtuple_defaults"][0] or None
     entries.pop("__orig_bases__", None)
+    if type(entries.get("__class_getitem__")) is Step:
+        del entries["__class_getitem__"]
