@@ -31,6 +31,9 @@ class _Chunk(NamedTuple):
     def visit(self, at: int) -> Visit:
         return self.visits[self.sources[at] if self.sources else 0]
 
+    def name(self) -> str:
+        return " + ".join(str(visit.chunk) for visit in self.visits)
+
 
 class _Piece(NamedTuple):
     """The part of a batch that one chunk gives."""
@@ -55,7 +58,7 @@ def epoch_batches(options: Options, position: Position) -> Batches:
 
 
 def _next_lap(options: Options, position: Position, start: Position) -> Position:
-    barren = position is start and not start.slot and not start.offset
+    barren = position is start and not (start.slot or start.offset or start.rest)
     if barren and position.borrowing == BORROWING_FROM_ALL:
         raise ValueError(
             f"batches_per_epoch={options.batches_per_epoch} cannot be met: the whole dataset "
@@ -63,7 +66,7 @@ def _next_lap(options: Options, position: Position, start: Position) -> Position
         )
     borrowing = position.borrowing + barren
     return position._replace(
-        lap=position.lap + 1, borrowing=borrowing, slot=0, offset=0, chunk_size=0
+        lap=position.lap + 1, borrowing=borrowing, slot=0, offset=0, chunk_size=0, rest=""
     )
 
 
@@ -73,7 +76,7 @@ class _Lap:
     def __init__(self, options: Options, start: Position) -> None:
         self._options = options
         self._start = start
-        self._order = Order(options, start.epoch, start.lap)
+        self._order = Order(options, start.epoch, start.lap, start.rest)
         self._transform = options.callback("transform")
 
     def batches(self) -> Batches:
@@ -83,12 +86,23 @@ class _Lap:
         ahead = options.cache_chunks or max(2 * options.preloaders, options.shuffle_chunks)
         with closing(Preloader(self._read, places, options.preloaders, ahead)) as preloader:
             read = iter(preloader)
-            for pieces in self._cut(self._mixed(slot, read) for slot in slots):
+            for pieces in self._cut(self._slot(slot, read) for slot in slots):
                 position = _after(position, pieces[-1])
                 yield self._assemble(pieces), position
 
-    def _mixed(self, slot: int, read: Iterator[_Chunk]) -> _Chunk:
+    def _slot(self, slot: int, read: Iterator[_Chunk]) -> _Chunk:
         parts = list(islice(read, len(self._order.places(slot))))
+        if (fragment := self._order.fragment(slot)) is None:
+            return self._mixed(slot, parts)
+        chunk = self._mixed(fragment.slot, parts)
+        if fragment.size:
+            _check_size(chunk, fragment.size)
+        kept = fragment.kept(len(chunk.examples))
+        lists: list[Any] = [chunk.examples, chunk.indices, chunk.repeats, chunk.sources]
+        lists = [each and each[kept.start : kept.stop] for each in lists]
+        return _Chunk(slot, chunk.visits, chunk.size, *lists)
+
+    def _mixed(self, slot: int, parts: list[_Chunk]) -> _Chunk:
         if len(parts) == 1:
             return parts[0]._replace(slot=slot)
         sources = self._order.mixture(slot, [len(part.examples) for part in parts])
@@ -142,12 +156,8 @@ class _Lap:
             yield pieces
 
     def _check_unchanged(self, chunk: _Chunk) -> None:
-        start, index = self._start, " + ".join(str(visit.chunk) for visit in chunk.visits)
-        if chunk.size != start.chunk_size:
-            raise ValueError(
-                f"cannot resume inside chunk {index}: it had {start.chunk_size} examples "
-                f"and now has {chunk.size}"
-            )
+        start, index = self._start, chunk.name()
+        _check_size(chunk, start.chunk_size)
         if start.offset >= len(chunk.examples):
             raise ValueError(
                 f"cannot resume inside chunk {index}: {start.offset} of its examples were "
@@ -191,6 +201,14 @@ class _Lap:
             )
             raise
         return results
+
+
+def _check_size(chunk: _Chunk, size: int) -> None:
+    if chunk.size != size:
+        raise ValueError(
+            f"cannot resume inside chunk {chunk.name()}: it had {size} examples "
+            f"and now has {chunk.size}"
+        )
 
 
 def _after(position: Position, last: _Piece) -> Position:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
 from .._kinds.storage import stored_attributes
 from . import _carrying, _torch
@@ -12,6 +12,7 @@ from ._cursor import Cursor, OwnerCursor, WorkerCursor
 from ._iterator import EpochIterator
 from ._options import Options, checked, integer
 from ._position import Position, from_state, to_state
+from ._resharding import from_all_states
 
 _INEXACT = (
     "DataLoader workers have iterated this ChunkDataset, so it does not know which batches were "
@@ -46,6 +47,8 @@ class ChunkDataset:
     """
 
     __module__ = "funcser.data"
+    # On a change of world size, a Checkpoint gives it the states of all the earlier ranks.
+    _funcser_takes_all_ranks = True
 
     def __init__(
         self,
@@ -127,10 +130,17 @@ class ChunkDataset:
             warnings.warn(_INEXACT.format(position.epoch), RuntimeWarning, stacklevel=2)
         return to_state(self._options, position)
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Go on from `state`. One that does not fit raises ValueError, and changes nothing."""
+    def load_state_dict(self, state: Mapping[str, Any] | Sequence[Any]) -> None:
+        """Go on from `state`. One that does not fit raises ValueError, and changes nothing.
+
+        Given a list of the states of all the earlier ranks, in order, the world size may differ:
+        the ranks then share out what was left of the epoch.
+        """
         cursor = self._cursor_here()
-        cursor.load(from_state(self._options, state, cursor.share))
+        if isinstance(state, list | tuple):
+            cursor.load(from_all_states(self._options, state))
+        else:
+            cursor.load(from_state(self._options, cast("Mapping[str, Any]", state), cursor.share))
 
     def _cursor_here(self) -> Cursor:
         cursor = self._cursor

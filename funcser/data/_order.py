@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from ._callbacks import blame
 from ._options import Options
+from ._rest import Fragment, Rest, parse
 
 # Up to here a table of chunks is cheap; a Feistel network needs some width to mix well.
 _TABLE_LIMIT = 256
@@ -93,10 +94,11 @@ class Order:
     """The order of one lap of one epoch. Every rank computes the same one.
 
     It has `length` slots, which ranks take in turn. A slot is a rank's next `shuffle_chunks`
-    chunks, so a rank gets the same chunks however many are mixed.
+    chunks, so a rank gets the same chunks however many are mixed. After a change of world size,
+    `rest` says what one rank's slots are instead.
     """
 
-    def __init__(self, options: Options, epoch: int, lap: int) -> None:
+    def __init__(self, options: Options, epoch: int, lap: int, rest: str = "") -> None:
         self._options = options
         self.epoch = epoch
         self._key = derive(options.seed, epoch, lap)
@@ -104,9 +106,20 @@ class Order:
         self._chunk_seed = derive(options.seed, epoch, "chunks")
         self._example_sampler = options.callback("example_sampler")
         self._table = self._chunk_table()
-        self._count = options.chunk_count if self._table is None else len(self._table)
-        rounds, rest = divmod(self._count, options.world_size * options.shuffle_chunks)
-        self.length = rounds * options.world_size + min(rest, options.world_size)
+        self.count = options.chunk_count if self._table is None else len(self._table)
+        rounds, over = divmod(self.count, options.world_size * options.shuffle_chunks)
+        self.length = rounds * options.world_size + min(over, options.world_size)
+        self._rest = parse(rest) if rest else None
+        if self._rest:
+            self.check(self._rest)
+            self.length = self._rest.length
+
+    def check(self, rest: Rest) -> None:
+        if rest.stop != self.count:
+            raise ValueError(
+                f"cannot resume epoch {self.epoch}: it had {rest.stop} chunks and now has "
+                f"{self.count}"
+            )
 
     def _chunk_table(self) -> list[Visit] | None:
         count, seed = self._options.chunk_count, self._chunk_seed
@@ -122,17 +135,27 @@ class Order:
             return [Visit(chunk, 0) for chunk in shuffled(count, seed)]
         return None
 
-    def places(self, slot: int) -> range:
+    def places(self, slot: int) -> Sequence[int]:
         """Where the chunks of a slot come in the epoch's order of chunks."""
+        if self._rest:
+            return self._rest.places(slot)
         ranks, mixed = self._options.world_size, self._options.shuffle_chunks
         first = slot // ranks * ranks * mixed + slot % ranks
-        return range(first, self._count, ranks)[:mixed]
+        return range(first, self.count, ranks)[:mixed]
+
+    def fragment(self, slot: int) -> Fragment | None:
+        """None for a slot that gives all the examples of its chunks."""
+        return self._rest.fragment(slot) if self._rest else None
+
+    def weight(self, slots: range) -> int:
+        """In proportion to their examples, as far as that is known."""
+        return self._rest.weight(slots) if self._rest else len(slots)
 
     def visit(self, place: int) -> Visit:
         if self._table is not None:
             return self._table[place]
         if self._options.shuffle:
-            return Visit(permuted(place, self._count, self._chunk_seed), 0)
+            return Visit(permuted(place, self.count, self._chunk_seed), 0)
         return Visit(place, 0)
 
     def mixture(self, slot: int, sizes: list[int]) -> list[int]:

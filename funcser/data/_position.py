@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from ._options import Options, integer
 from ._order import Order
+from ._rest import parse
 
-# The second adds `shuffle_chunks`, and is written only where that is above 1.
-_FORMAT, _MIXED_FORMAT = 1, 2
+# The second adds `shuffle_chunks` and the third `rest`. Each is written only where it is needed.
+_FORMAT, _MIXED_FORMAT, _RESHARDED_FORMAT = 1, 2, 3
 BORROWING_FROM_ALL = 2
 
 
@@ -31,6 +32,11 @@ class Position(NamedTuple):
     # Which DataLoader worker's share this is. With no workers it is the whole rank's.
     worker: int = 0
     num_workers: int = 0
+    # After a change of world size, the text of the `Rest` that this rank's first lap goes through.
+    rest: str = ""
+
+
+_NUMBERS = Position._fields[:-1]
 
 
 def shard(options: Options, position: Position, length: int) -> range:
@@ -53,7 +59,8 @@ def split(options: Options, position: Position, worker: int, num_workers: int) -
     limit = options.batches_per_epoch
     if limit is None and not position.offset:
         return share
-    length = Order(options, position.epoch, position.lap).length
+    order = Order(options, position.epoch, position.lap, position.rest)
+    length = order.length
     slots = remaining(options, position, length)
     if remaining(options, share, length)[:1] != slots[:1]:
         share = share._replace(offset=0, chunk_size=0)
@@ -61,7 +68,7 @@ def split(options: Options, position: Position, worker: int, num_workers: int) -
         return share
     # Batches are dealt as the chunks are, so that a worker with fewer chunks repeats none.
     weights = [
-        len(remaining(options, share._replace(worker=other), length))
+        order.weight(remaining(options, share._replace(worker=other), length))
         for other in range(num_workers)
     ]
     if position.borrowing or not any(weights):
@@ -89,6 +96,10 @@ def to_state(options: Options, position: Position) -> dict[str, Any]:
     state = {"format": _FORMAT, **_identity(options), **position._asdict()}
     if options.shuffle_chunks > 1:
         state.update(format=_MIXED_FORMAT, shuffle_chunks=options.shuffle_chunks)
+    if position.rest:
+        state["format"] = _RESHARDED_FORMAT
+    else:
+        del state["rest"]
     return state
 
 
@@ -98,12 +109,12 @@ def from_state(
     """The position in `state`, which must be of these options and this (worker, num_workers)."""
     if not isinstance(state, Mapping):
         raise TypeError(f"a ChunkDataset state is a dict, not {type(state).__name__}")
-    if state.get("format", _FORMAT) not in (_FORMAT, _MIXED_FORMAT):
+    if state.get("format", _FORMAT) not in (_FORMAT, _MIXED_FORMAT, _RESHARDED_FORMAT):
         raise ValueError(
-            f"the state has format {state['format']!r}, and this funcser reads 1 and 2: upgrade it"
+            f"the state has format {state['format']!r}, and this funcser reads 1 to 3: upgrade it"
         )
     expected = _identity(options)
-    if missing := [key for key in ("format", *expected, *Position._fields) if key not in state]:
+    if missing := [key for key in ("format", *expected, *_NUMBERS) if key not in state]:
         raise ValueError(f"not a ChunkDataset state: it lacks {', '.join(missing)}")
     state, expected["shuffle_chunks"] = {"shuffle_chunks": 1, **state}, options.shuffle_chunks
     if share is not None:
@@ -113,18 +124,24 @@ def from_state(
         for key, value in expected.items()
         if state[key] != value
     ]:
+        if state["world_size"] != options.world_size:
+            differences.append("to change the world size, load a list of the states of all ranks")
         raise ValueError(f"the state is from another dataset: {'; '.join(differences)}")
-    position = Position(*(integer(f"the state's {key}", state[key], 0) for key in Position._fields))
+    numbers: list[Any] = [integer(f"the state's {key}", state[key], 0) for key in _NUMBERS]
+    position = Position(*numbers)
+    if state["format"] == _RESHARDED_FORMAT:
+        position = position._replace(rest=parse(state.get("rest", "")).text())
     _check_range(options, position)
     return position
 
 
 def _check_range(options: Options, position: Position) -> None:
     limit = options.batches_per_epoch
+    is_counted = options.chunk_sampler is None and not position.rest
     bounds = {
-        "slot": options.chunk_count if options.chunk_sampler is None else position.slot,
+        "slot": options.chunk_count if is_counted else position.slot,
         "batches": position.batches if limit is None else limit,
-        "lap": 0 if limit is None else position.lap,
+        "lap": 0 if limit is None or position.rest else position.lap,
         "borrowing": min(position.lap, BORROWING_FROM_ALL),
         "worker": max(position.num_workers - 1, 0),
     }

@@ -202,7 +202,7 @@ def test_the_state_of_another_dataset_is_refused_naming_the_difference(options, 
 
 
 @pytest.mark.parametrize(
-    "damage", [{"slot": 7}, {"offset": -1}, {"epoch": "1"}, {"format": 3}, {"lap": 1}]
+    "damage", [{"slot": 7}, {"offset": -1}, {"epoch": "1"}, {"format": 4}, {"lap": 1}]
 )
 def test_a_damaged_state_is_refused(damage):
     with pytest.raises((TypeError, ValueError), match=next(iter(damage))):
