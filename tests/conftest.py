@@ -1,12 +1,15 @@
 """Fixtures that run a loaded value in a real second interpreter."""
 
 import copyreg
+import functools
 import importlib.util
 import itertools
 import pickle
+import shutil
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +79,43 @@ def script(tmp_path):
         return namespace
 
     return run
+
+
+@pytest.fixture
+def cupy(monkeypatch, _cupy_modules):
+    """cupy itself on a GPU. Elsewhere a stand-in, which other tests and libraries never see."""
+    pytest.importorskip("numpy")
+    if has_gpu() and importlib.util.find_spec("cupy"):
+        yield importlib.import_module("cupy")
+        return
+    monkeypatch.syspath_prepend(Path(__file__).parent / "devices/stand_in")
+    outside = _take_cupy_out()
+    sys.modules.update(_cupy_modules)
+    yield importlib.import_module("cupy")
+    _cupy_modules.update(_take_cupy_out())
+    sys.modules.update(outside)
+
+
+@pytest.fixture(scope="session")
+def _cupy_modules():
+    return {}
+
+
+def _take_cupy_out():
+    names = [name for name in sys.modules if name.partition(".")[0] == "cupy"]
+    return {name: sys.modules.pop(name) for name in names}
+
+
+@functools.cache
+def has_gpu():
+    tool = shutil.which("nvidia-smi")
+    return bool(tool) and b"GPU 0" in subprocess.run([tool, "-L"], capture_output=True).stdout
+
+
+@pytest.fixture
+def gpu():
+    if not has_gpu():
+        pytest.skip("needs a GPU")
 
 
 @pytest.fixture(autouse=True)

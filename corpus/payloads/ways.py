@@ -55,6 +55,7 @@ class Way(NamedTuple):
     portable: bool = True
     needs: tuple[str, ...] = ()
     oldest_writer: tuple[int, int] = (3, 10)
+    only_writer_needs: tuple[str, ...] = ()
 
 
 def using(code, options):
@@ -98,6 +99,14 @@ WAYS = [
         for case in ("tensor_and_its_view", "traced_module", "numba_function", "fftw_plan")
     ),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "jax_arrays"),
+    Way("sealed", SEALED_SAVE, SEALED_LOAD, "triton_kernel"),
+    Way(
+        "sealed",
+        SEALED_SAVE,
+        using(SEALED_LOAD, "map_location='cpu', placeholders=True"),
+        "cupy_arrays",
+        only_writer_needs=("cupy",),
+    ),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "distributed_tensor"),
     Way("sealed", SAVE_CHECKPOINT, LOAD_CHECKPOINT, "roots_of_a_checkpoint"),
 ]

@@ -49,7 +49,7 @@ def entries(python, pool, only):
         entry = {
             "file": f"{case.name}.{way.name}",
             "min_python": case.min_python,
-            "needs": [*case.needs, *way.needs],
+            "needs": [n for n in (*case.needs, *way.needs) if n not in way.only_writer_needs],
             "portable": way.portable,
             "load": IMPORT + way.load,
             "probe": before.answer["probe"],

@@ -132,10 +132,10 @@ class ArrayKind(Kind):
     def misfit(self, saved: Any, live: Any) -> str | None:
         """Why `live`, which is of this kind, cannot take the values of `saved`."""
         if not self.takes(saved):
-            old, new = type(saved).__name__, type(live).__name__
-            if old == new:
-                old, new = (f"{type(each).__module__}.{new}" for each in (saved, live))
-            return f"a {old} was saved, and the live one is a {new}"
+            names = [type(each).__name__ for each in (saved, live)]
+            if names[0] == names[1]:
+                names = [f"{type(each).__module__}.{names[0]}" for each in (saved, live)]
+            return f"a {names[0]} was saved, and the live one is a {names[1]}"
         for name in () if self.is_lazy(saved) or self.is_lazy(live) else self.traits:
             old, new = getattr(saved, name), getattr(live, name)
             if old != new:

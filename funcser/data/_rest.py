@@ -94,8 +94,8 @@ class Rest(NamedTuple):
 def parse(text: str) -> Rest:
     try:
         *head, fragments = json.loads(text)
-        made = [Fragment(*start, [Cut(*cut) for cut in cuts]) for *start, cuts in fragments]  # type: ignore[call-arg,arg-type]
-        rest = Rest(*head, made)  # type: ignore[call-arg,arg-type]
+        made = [Fragment(*start, [Cut(*cut) for cut in cuts]) for *start, cuts in fragments]  # type: ignore[call-arg]
+        rest = Rest(*head, made)  # type: ignore[call-arg]
         cuts = [cut for each in made for cut in each.cuts]
         places = [*rest.listed, *(place for each in made for place in each.places)]
         numbers = [*rest[1:6], *places, *(n for each in made for n in each[1:3])]
