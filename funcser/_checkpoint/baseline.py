@@ -60,6 +60,8 @@ class Baseline:
         self.has_restored = self.has_saved = self._has_rebound = False
         # The nodes that have nothing but an id to be known by.
         self.nameless: set[int] = set()
+        # By id, generators that a restore may have replaced. It must not set off their cleanup.
+        self.retired: dict[int, Any] = {}
         self._traces: list[_Trace] = []
         self._owner, self._maker = id(owner), user_code()
         self._degrees: Counter[int | str] = Counter()

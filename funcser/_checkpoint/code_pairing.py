@@ -380,6 +380,18 @@ class CodePairing:
             if id(saved) not in matching.live:
                 self._orphan_function(saved, path)
 
+    def running(self, saved: FunctionType, path: Path) -> None:
+        """The code of a paused generator. It uses the live globals, and cannot take an edit."""
+        if not self._is_first(id(saved), "running"):
+            return
+        namespaces = self.matching.namespaces
+        live = namespaces.counterpart(saved)
+        now = definitions.digests_of([live.__code__] if live else namespaces.siblings(saved))
+        if now and code_digest(saved) not in now:
+            self.changes.code_changed[f"{path} (it finishes the saved {label(saved)})"] = None
+        if not definitions.is_imported(saved):
+            self._orphan_function(saved, path)
+
     def _orphan_class(self, saved: type, path: Path) -> None:
         live = self.matching.namespaces.counterpart(saved)
         if live is not None or not self.matching.is_loaded(saved):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import io
 import pickle
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
@@ -45,6 +46,9 @@ class Graft:
         self.bindings: list[tuple[Any, Any]] = []  # A plan, and the arrays that it is to use.
         self._unpatched: list[tuple[Any, Any]] = []
         self._started: set[int] = set()
+        # Generators that are made again, and the steps that give them their values.
+        self.resumed: list[Any] = []
+        self._unfilled: list[Callable[[], None]] = []
 
     def __call__(self, saved: Any) -> Any:
         if id(type(saved)) in ATOMS:
@@ -74,8 +78,18 @@ class Graft:
         return Contents(keys, items, {k: self(v) for k, v in contents.attributes.items()})
 
     def finish(self) -> None:
-        while self._unpatched:
-            self.patch(*self._unpatched.pop())
+        while self._unpatched or self._unfilled:
+            self.patch(*self._unpatched.pop()) if self._unpatched else self._unfilled.pop()()
+
+    def resume(self, made: Any, fill: Callable[[], None]) -> None:
+        self.resumed.append(made)
+        self._unfilled.append(fill)
+
+    def globals_for(self, function: FunctionType) -> dict[str, Any]:
+        """For the code that a generator is running."""
+        if definitions.is_imported(function):
+            return function.__globals__
+        return self(self._matching.running(function)).__globals__  # type: ignore[no-any-return]
 
     def patch(self, saved: Any, target: Any) -> None:
         role = self._roles(saved)
@@ -106,7 +120,7 @@ class Graft:
         role = self._roles(obj)
         if role in Role.IMMUTABLE:
             return self._planned(obj).others()
-        if role is Role.FUNCTION or role not in _REMADE:
+        if role is Role.FUNCTION or role not in _REMADE or graph.kind(obj).running_code(obj):
             return []
         return self._reach(obj)
 
@@ -234,6 +248,8 @@ class Graft:
 
     def _opaque(self, obj: Any) -> Any:
         """Only pickling can take it apart, with a reference in place of each part."""
+        if (made := graph.kind(obj).rejoin(obj, self)) is not NotImplemented:
+            return made
         parts = [*self._reach(obj), type(obj)]
         if all(self(part) is part for part in parts):
             return obj

@@ -13,7 +13,7 @@ from typing import Any
 from .._kinds import equipment, positions
 from .._kinds.arrays import array_kind
 from .._kinds.savers import ABSENT
-from .._kinds.storage import ATOMS, Role, is_users
+from .._kinds.storage import ATOMS, UNNAMED, Role, is_users
 from .._policy.engine import describe
 from .._rebuild.checkpoints import StateOnly
 from .._registry import registrations
@@ -401,7 +401,11 @@ class Pairing:
         elif role in (Role.FUNCTION, Role.CLASS):
             self.code.orphan(saved, path)
         else:
-            self._orphans += [(e[2], graph.step(path, e)) for e in graph.edges(saved, role)]
+            edges = list(graph.edges(saved, role))
+            if function := graph.kind(saved).running_code(saved):
+                self.code.running(self.matching.running(function), path)
+                edges = [edge for edge in edges if edge[:2] != (UNNAMED, "code")]
+            self._orphans += [(edge[2], graph.step(path, edge)) for edge in edges]
             if id(type(saved)) not in self._searched:
                 self._orphans.append((type(saved), path))
 

@@ -59,7 +59,7 @@ class Restoration:
             saved, self.merge, options.code == "live", options.edits == "live"
         )
         self._matching.renamed = Renaming(saved, live, options.moves).within
-        self.waiting = dict(saved)
+        self.waiting, self._paused, self._baseline = dict(saved), list(saved.paused), baseline
         self.excluded: list[str] = saved.notes.get("excluded", [])
         # All that may refer to a saved object that was grafted, should a live one come for it.
         self._holders: list[Any] = []
@@ -118,6 +118,10 @@ class Restoration:
             changes.matched = [path for path in changes.matched if str(path) != name]
             del values[name]
         last = _cache_checks(matching, changes)
+        if self._paused:
+            self._baseline.retired.update(_cleaning_up(roots, matching))
+        is_last = self.waiting.keys() <= roots.keys()
+        last.append(functools.partial(self._resume, commit.graft, is_last))
         last.append(functools.partial(target.update, values))
         last += [
             functools.partial(self._finish, roots, commit.graft, pairing),
@@ -125,6 +129,16 @@ class Restoration:
         ]
         commit.run(last)
         return changes
+
+    def _resume(self, graft: Graft, is_last: bool) -> None:
+        """Run generators to their pauses. At the end, so do any that no walk could reach."""
+        if not (graft.resumed or self._paused):
+            return
+        from .._code.resume.resuming import prime_all
+
+        replaced = {key for key, (saved, made) in graft.done.items() if made is not saved}
+        self._paused = [each for each in self._paused if id(each.generator) not in replaced]
+        prime_all(graft.resumed + (self._paused if is_last else []))
 
     def _finish(self, roots: dict[str, Any], graft: Graft, pairing: Pairing) -> None:
         matching, changes = pairing.matching, pairing.changes
@@ -145,6 +159,18 @@ class Restoration:
             if made is not saved:
                 matching.made[id(saved)] = made
                 matching.kept.append(saved)
+
+
+def _cleaning_up(roots: dict[str, Any], matching: Matching) -> dict[int, Any]:
+    """The live generators whose `finally` would act on the restored state, were they dropped."""
+    found, seen, pending = {}, set(), list(roots.values())
+    for obj in pending:
+        if id(obj) not in seen:
+            seen.add(id(obj))
+            if graph.kind(obj).running_code(obj) and graph.kind(obj).may_clean_up(obj):
+                found[id(obj)] = obj
+            pending += [edge[2] for edge in graph.edges(obj, matching.roles(obj))]
+    return found
 
 
 def discard_spares(changes: Changes) -> None:

@@ -162,6 +162,8 @@ class Survey:
             return []
         if role is Role.INSTANCE and self._is_loader(type(obj)):
             self.equipment += [(part, True) for part in equipment.loader_parts(obj)]
+        if role is Role.OPAQUE and (function := graph.kind(obj).running_code(obj)):
+            self._note_definition(function)
         parts = list(graph.edges(obj, role))
         if id(type(obj)) not in self._seen and role is not Role.ARRAY:
             parts.append((UNNAMED, None, type(obj)))

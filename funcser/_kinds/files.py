@@ -68,9 +68,8 @@ def _snapshot(file: io.TextIOWrapper) -> Reduction:
     """A StringIO with the file's text, at its position."""
     try:
         position = file.tell()
-    except OSError as error:
-        message = f"the file's position is unknown: {error}."
-        raise SerializeError(message, remedy=_OPEN_INSIDE) from None
+    except OSError:
+        position = _position_in_loop(file)
     try:
         unread = len(file.read())
         file.seek(0)
@@ -81,6 +80,24 @@ def _snapshot(file: io.TextIOWrapper) -> Reduction:
     copy.seek(len(text) - unread)
     copy.name = getattr(file, "name", "")
     return io.StringIO, (), copy.__getstate__()
+
+
+def _position_in_loop(file: Any) -> Any:
+    """A file refuses `tell` while a loop reads its lines, so count what is left, and go back."""
+    ahead = file.buffer.tell()
+    try:  # First, since an error in the middle would lose the place.
+        file.buffer.seek(0)
+        file.buffer.read().decode(file.encoding, file.errors or "strict")
+    except UnicodeError as error:
+        raise SerializeError(f"the file cannot be read: {error}.", remedy=_OPEN_INSIDE) from None
+    finally:
+        file.buffer.seek(ahead)
+    unread = len(file.read())
+    file.seek(0)
+    done = len(file.read()) - unread
+    file.seek(0)
+    file.read(done)
+    return file.tell()
 
 
 def _handler_reduce(session: Session, handler: Any) -> Reduction:

@@ -12,6 +12,7 @@ from .storage import Edge
 # The walkers, whose methods a kind may call. They import the kinds, and never the other way.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .._checkpoint.grafting import Graft as Graft
     from .._copying.copier import Copier as Copier
     from .._hashing.describer import Describer as Describer
     from .._pickler.session import Session as Session
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from .shapes import Shape
     from .windows import Window
 else:
-    Copier = Describer = Session = object
+    Copier = Describer = Graft = Session = object
 
 # A reduce value, or NotImplemented for the object's own way of pickling.
 Reduction = Any
@@ -70,6 +71,10 @@ class Kind:
         """`reduce`, or something quicker for this class. A save asks once for each class."""
         return self.reduce
 
+    def children(self, session: Session, obj: Any) -> Iterator[Edge] | None:
+        """What `reduce` saves, with the names that paths use, if no attributes hold it."""
+        return None
+
     # Copying
 
     def copy(self, copier: Copier, obj: Any) -> Task | None:
@@ -117,6 +122,14 @@ class Kind:
             return True
         names = [getattr(each, "name", None) for each in (saved, live)]
         return type(saved) is type(live) and names[0] == names[1]
+
+    def rejoin(self, obj: Any, graft: Graft) -> Any:
+        """A loaded opaque one, made again around live objects. By default, it is pickled again."""
+        return NotImplemented
+
+    def running_code(self, obj: Any) -> Any:
+        """A function that has the code which it is in the middle of, and that code's globals."""
+        return None
 
     def discard(self, saved: Any) -> None:
         """Let go of what a load opened, as the live program keeps its own."""

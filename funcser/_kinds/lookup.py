@@ -52,6 +52,9 @@ _BUILT_IN = {
     **dict.fromkeys(("function", "cell", "code"), "functions"),
     **dict.fromkeys(("list", "tuple", "dict", "set", "frozenset", "frozendict"), "containers"),
     **dict.fromkeys(("weakref", "weakproxy", "weakcallableproxy"), "weak"),  # Before 3.11.
+    **dict.fromkeys(("generator", "coroutine", "coroutine_wrapper"), "generators"),
+    **dict.fromkeys(("async_generator", "anext_awaitable"), "generators"),
+    **dict.fromkeys(("async_generator_asend", "async_generator_athrow"), "generators"),
     "BaseException": "exceptions",
 }
 
@@ -98,6 +101,7 @@ def _search(cls: type) -> Kind:
     bases = cls.__mro__[:-1] or cls.__mro__
     names = [family_name(str(base.__module__)) for base in bases]
     names += [_BUILT_IN.get(b.__name__, "builtins") for b in bases if b.__module__ == "builtins"]
+    names += ["iterators"] if cls.__name__.lower().endswith("iterator") else []
     # A container's own family, such as an enum's, comes before the container's.
     for name in sorted(filter(None, names), key="containers".__eq__):
         kind: Kind | None = getattr(families, name).kind_for(cls)

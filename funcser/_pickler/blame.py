@@ -17,14 +17,10 @@ from .depth import EndlessError
 from .session import Session
 from .walk import Visit, root_label, walk
 
-_STARTED = "Save the function that makes it, or a list of its items."
 _RUNNING = "Keep the text from traceback.format_exc() instead."
 _REOPEN = "Keep the path instead, and open the file where it is used."
 # By the top-level module and name of a class or one of its bases: what it does, and a remedy.
 _KNOWN = {
-    "builtins.generator": ("is part-way through running", _STARTED),
-    "builtins.async_generator": ("is part-way through running", _STARTED),
-    "builtins.coroutine": ("is part-way through running", "Save the async function instead."),
     "builtins.frame": ("is part of a running call", _RUNNING),
     "builtins.traceback": ("holds running calls", _RUNNING),
     "builtins.PyCapsule": ("holds an address in this process", ""),
@@ -90,10 +86,12 @@ def _by_name(visit: Visit) -> str:
     named = visit
     while not named.label and named.parent is not None:
         named = named.parent
-    found = re.fullmatch(r"(?:\.|(?:closure|global|default) '|\[')(\w+)'?\]?", named.label)
+    found = re.fullmatch(r"(?:\.|(?:closure|global|default|local) '|\[')(\w+)'?\]?", named.label)
     name = found[1] if found and named is visit and found[1].isidentifier() else "obj"
     if named.label.startswith(("closure", "global", "default")):
         other = "make it inside the function"
+    elif named.label.startswith("local"):
+        other = "let go of it before the generator pauses"
     elif named.label.startswith("."):
         other = "leave it out in its owner's __getstate__"
     else:

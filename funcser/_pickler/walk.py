@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .._kinds.lookup import kind_of
 from .._kinds.storage import ATOMS, CONTAINERS
 from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, is_definition
@@ -243,4 +244,7 @@ def _reduced_children(session: LookingSession, visit: Visit) -> Children:
     if value[0] is lookup:
         visit.choice = Choice("import", ImportPlan(*value[1]), {})
         return ()
+    edges = kind_of(type(obj), session.dispatch_table).children(session, obj)
+    if edges is not None:
+        return [(labels.of_edge(edge), edge[2]) for edge in edges]
     return labels.of_instance(obj, value)

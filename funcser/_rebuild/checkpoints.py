@@ -2,9 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+
 from .._errors import DeserializeError
 from .._types import Any, NoReturn
 from .._wire import wire
+
+postponed: ContextVar[list[Any] | None] = ContextVar("postponed", default=None)
+
+
+def load_roots(load: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """Load for a restore, which drops many a generator. One at its pause would then clean up."""
+    paused: list[Any] = []
+    token = postponed.set(paused)
+    try:
+        loaded = load(*arguments, **options)
+    finally:
+        postponed.reset(token)
+    if type(loaded) is Roots:
+        loaded.paused = paused
+    return loaded
 
 
 class StateOnly:
@@ -37,6 +55,8 @@ class Roots(dict):  # type: ignore[type-arg]
     """A checkpoint's roots by name."""
 
     notes: dict[str, Any]
+    # The `Resumption` of each generator in it that is yet to be run to its pause.
+    paused: Sequence[Any] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)

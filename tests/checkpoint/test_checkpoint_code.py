@@ -201,8 +201,9 @@ def test_a_place_moves_between_constants_without_changing_them(script, saved, re
 
 def test_saved_code_cannot_come_back_where_only_state_was_saved(script, saved):
     text = """
+        import hashlib
         class Reader:
-            def __init__(self): self.rows = (row for row in ())
+            def __init__(self): self.rows = hashlib.sha256()
             def state_dict(self): return {"row": 1}
             def load_state_dict(self, state): pass
     """

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import fractions
 import functools
+import hashlib
 import io
 import pathlib
 import random
@@ -308,7 +309,7 @@ def test_another_file_is_refused(tmp_path):
 
 
 def test_an_unsavable_member_is_named_and_takes_no_number(tmp_path):
-    checkpoint = Checkpoint(model=Box(rows=(row for row in ())))
+    checkpoint = Checkpoint(model=Box(rows=hashlib.sha256()))
     with pytest.raises(funcser.SerializeError, match=r"model\.rows"):
         checkpoint.save(tmp_path / "run")
     assert (checkpoint.save_counter, list(tmp_path.iterdir())) == (0, [])

@@ -1,5 +1,6 @@
 """Objects that give their state through `state_dict` or a registered saver."""
 
+import hashlib
 import os
 import sqlite3
 import types
@@ -26,7 +27,7 @@ class Meter:
 
 
 def unsavable():
-    return (row for row in ())
+    return hashlib.sha256()
 
 
 def test_state_dict_decides_what_is_restored_at_any_depth(saved, restored):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import fractions
+import hashlib
 import os
 import subprocess
 import sys
@@ -55,8 +56,8 @@ def test_a_difference_is_reported_with_its_python(there, other_python):
 
 
 def test_refusals_and_crashes_are_reported(there):
-    with pytest.raises(AssertionError, match="refused at save: .*generator"):
-        assert_round_trips([(n for n in "ab")], **there)
+    with pytest.raises(AssertionError, match="refused at save: .*HASH"):
+        assert_round_trips([hashlib.sha256()], **there)
     with pytest.raises(AssertionError, match="crash: it exited with status 9 during load"):
         assert_round_trips(Fatal(), **there)
 

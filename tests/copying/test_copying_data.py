@@ -8,6 +8,7 @@ import decimal
 import enum
 import fractions
 import gc
+import hashlib
 import logging
 import pickle
 import queue
@@ -318,7 +319,7 @@ def test_bad_arguments_are_named(arguments, error, words):
 
 @pytest.mark.parametrize("holder", [Box, Slotted, Stateful, Hooked, Reduced])
 def test_an_error_gives_the_path(holder):
-    running = (item for item in "ab")
+    running = hashlib.sha256()
     with pytest.raises(SerializeError, match="cannot copy") as caught:
         deepcopy(holder({"steps": [0, lambda: running]}))
     assert caught.value.path == f"{holder.__name__}.item['steps'][1] -> closure 'running'"
@@ -399,7 +400,7 @@ def test_a_doubly_linked_chain_keeps_both_directions():
 
 
 def test_a_deep_error_has_a_short_path():
-    head = Box(each for each in "a")
+    head = Box(hashlib.sha256())
     for _ in range(5_000):
         head = Box(head)
     with pytest.raises(SerializeError, match=r"Box\.item.*\(4941 more steps\) -> \.item"):

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import hashlib
 import importlib
 import json
 import math
@@ -273,7 +274,7 @@ def test_a_shared_module_keeps_its_functions():
 
 
 def test_generated_functions_take_only_the_globals_they_use():
-    space = {"unrelated": (each for each in "a")}
+    space = {"unrelated": hashlib.sha256()}
     exec(COUNTING + "\ndef read(): return count, log", space)
     bump, read = deepcopy((space["bump"], space["read"]))
     bump()

@@ -9,9 +9,9 @@ import funcser
 
 POSTPONED = """
     from __future__ import annotations
-    import dataclasses, datetime as dt
+    import dataclasses, datetime as dt, hashlib
     from typing import Literal, NamedTuple, Optional, TypedDict
-    unsavable = (n for n in ())
+    unsavable = hashlib.sha256()
     def train():
         return unsavable
     class Item:

@@ -73,7 +73,9 @@ def test_a_scripts_globals_saved_as_data_are_its_functions_globals(ship, script,
 
 
 def test_a_global_that_is_only_assigned_is_left_behind(ship, script):
-    space = script("rows = (n for n in ())\ndef reset():\n global rows\n rows = 3\n return 4")
+    space = script(
+        "import sys\nrows = sys._getframe()\ndef reset():\n global rows\n rows = 3\n return 4"
+    )
     assert ship("result = v(), v.__globals__['rows']", space["reset"]) == (4, 3)
 
 

@@ -86,8 +86,8 @@ def test_decorators_and_types_that_libraries_make(ship, script):
 def test_pydantic_leaves_unrelated_names_behind_and_keeps_its_generics(other_python, package):
     pytest.importorskip("pydantic")
     text = """
-        import pydantic, typing
-        unrelated = (n for n in ())
+        import hashlib, pydantic, typing
+        unrelated = hashlib.sha256()
         T = typing.TypeVar("T")
         class Box(pydantic.BaseModel, typing.Generic[T]):
             item: T

@@ -1,6 +1,7 @@
 import collections
 import contextvars
 import dataclasses
+import hashlib
 import io
 import itertools
 import pathlib
@@ -234,6 +235,6 @@ def test_an_error_from_pickle_or_user_code_keeps_its_type_and_gains_a_path():
     with pytest.raises(KeyError) as own:
         funcser.dumps([0, Broken()])
     with pytest.raises(TypeError) as standard:
-        funcser.dumps({"rows": (n for n in ())})
+        funcser.dumps({"rows": hashlib.sha256()})
     assert own.value.path.endswith("[1]")
     assert standard.value.path.endswith("['rows']")

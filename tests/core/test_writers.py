@@ -1,4 +1,6 @@
 import copyreg
+import hashlib
+import inspect
 import io
 import pickle
 import sys
@@ -139,7 +141,7 @@ def test_one_pickler_keeps_identity_over_several_dumps(protocol, depth):
     pickler = funcser.Pickler(file, protocol)
     pickler.dump(shared)
     with pytest.raises(TypeError):
-        pickler.dump([{"lost": 1}, (n for n in ())])
+        pickler.dump([{"lost": 1}, inspect.currentframe()])
     pickler.dump(nested(depth, lambda: shared))
     last = {"n": 2}
     pickler.dump((shared, last, last))
@@ -190,7 +192,7 @@ def test_the_callback_hears_of_each_buffer_once(depth, use_class):
 def test_a_failed_dump_writes_nothing():
     file = io.BytesIO()
     with pytest.raises(TypeError):
-        funcser.dump([bytes(1 << 20), (n for n in ())], file)
+        funcser.dump([bytes(1 << 20), hashlib.sha256()], file)
     assert file.getvalue() == b""
 
 

@@ -1,6 +1,7 @@
 """The dataset itself through picklers, copies and checkpoints."""
 
 import copy
+import hashlib
 import io
 import pickle
 from itertools import islice
@@ -147,7 +148,7 @@ def test_a_stored_dataset_names_no_private_part_of_the_loader():
 
 
 def test_what_cannot_be_saved_is_reported_with_its_option():
-    rows = (row for row in [[1]])
+    rows = hashlib.sha256()
     with pytest.raises(funcser.SerializeError, match=r"read_chunk.*rows"):
         funcser.serialize(ChunkDataset(lambda index: next(rows), 1, batch_size=1))
 

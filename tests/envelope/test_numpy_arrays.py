@@ -1,5 +1,6 @@
 import copyreg
 import gc
+import hashlib
 import io
 import itertools
 import pickle
@@ -236,7 +237,7 @@ def test_other_arrays_of_references(trip):
 
 def test_the_path_leads_into_an_object_array():
     with pytest.raises(funcser.SerializeError) as caught:
-        funcser.serialize({"cells": np.array([1, (x for x in ())], object)})
+        funcser.serialize({"cells": np.array([1, hashlib.sha256()], object)})
     assert caught.value.path.startswith("dict['cells']")
     assert caught.value.path.endswith("[1]")
 

@@ -1,5 +1,6 @@
 import errno
 import gzip
+import hashlib
 import io
 import os
 import stat
@@ -37,8 +38,8 @@ def assert_untouched(path):
 
 
 def test_an_unsavable_member_leaves_the_old_file(path):
-    with pytest.raises(funcser.SerializeError, match="generator"):
-        funcser.save([bytes(100_000), (x for x in ())], path)
+    with pytest.raises(funcser.SerializeError, match="HASH"):
+        funcser.save([bytes(100_000), hashlib.sha256()], path)
     assert_untouched(path)
 
 

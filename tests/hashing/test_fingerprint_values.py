@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import hashlib
 import importlib
 import random
 import sys
@@ -185,13 +186,13 @@ def test_a_dict_that_is_made_on_first_sight_does_not_count(make):
 
 def test_the_unsavable_is_refused_with_its_path():
     with pytest.raises(SerializeError, match="cannot fingerprint") as caught:
-        fingerprint({"a": Box(b=(i for i in ()))})
+        fingerprint({"a": Box(b=hashlib.sha256())})
     assert caught.value.path == "dict['a'].b"
 
 
 def test_a_registered_object_counts_by_its_name():
     def registered(name):
-        running = (i for i in ())
+        running = hashlib.sha256()
         funcser.register(name, running)
         try:
             return fingerprint(lambda: running)

@@ -1,4 +1,6 @@
 import concurrent.futures
+import csv
+import hashlib
 import multiprocessing
 import os
 import sqlite3
@@ -33,8 +35,9 @@ def refuse():
     raise Refused(3, why="the line that failed")
 
 def refuse_unsavably():
+    import hashlib
     error = ValueError("the first error")
-    error.rest = (n for n in ())
+    error.rest = hashlib.sha256()
     raise error
 
 def counter(start):
@@ -116,7 +119,7 @@ def test_what_cannot_be_saved_fails_its_own_future_with_a_path(pool, space):
         "fn -> closure 'database'": pool.submit(lambda: database),
         "args[1]['db']": pool.submit(max, 0, {"db": database}),
         "kwargs['key']": pool.submit(max, 0, key=database),
-        "the result: dict['rest']": pool.submit(lambda: {"rest": (n for n in ())}),
+        "the result: dict['rest']": pool.submit(lambda: {"rest": hashlib.sha256()}),
         "the exception: ValueError.rest": pool.submit(space["refuse_unsavably"]),
     }
     database.close()
@@ -144,7 +147,7 @@ def test_a_pipe_still_goes_as_multiprocessing_sends_it(pool):
 
 def test_past_the_backlog_limit_calls_are_saved_when_their_turn_comes(pool, monkeypatch):
     monkeypatch.setattr(_executor, "_MOST_WAITING", 0)
-    good, bad = pool.submit(lambda: 1), pool.submit(id, (n for n in ()))
+    good, bad = pool.submit(lambda: 1), pool.submit(id, hashlib.sha256())
     assert (good.result(), bad.exception().path) == (1, "args[0]")
 
 
@@ -162,12 +165,12 @@ def test_tasks_see_what_the_initializer_set(space, method):
 
 def test_only_a_forked_worker_can_inherit_what_cannot_be_saved(script):
     space = script("def keep(g):\n  global rest\n  rest = g\ndef take(): return next(rest)")
-    options = {"initializer": space["keep"], "initargs": ((n for n in (5, 6)),)}
+    options = {"initializer": space["keep"], "initargs": (csv.reader("56"),)}
     with pytest.raises(funcser.SerializeError, match=r"args\[0\]"):
         new_pool("spawn", **options)
     if "fork" in METHODS:
         with new_pool("fork", **options) as pool:
-            assert [pool.submit(space["take"]).result() for _ in range(2)] == [5, 6]
+            assert [pool.submit(space["take"]).result() for _ in range(2)] == [["5"], ["6"]]
 
 
 def test_a_waiting_call_can_be_cancelled(tmp_path):

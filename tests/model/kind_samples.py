@@ -55,6 +55,19 @@ def caught(n):
         return error.with_traceback(None)
 @contextlib.contextmanager
 def giving(n): yield n
+def counted(n):
+    next(made := (step * n for step in range(3)))
+    return made
+async def doubled(n): return 2 * await types.coroutine(lambda: (yield n))() * n
+async def streamed(n): yield await doubled(n)
+def started(awaitable):
+    awaitable.send(None)
+    return awaitable
+def answer(awaitable):
+    try:
+        awaitable.send(3)
+    except StopIteration as stop:
+        return stop.value
 def weakly(n, refer):
     target = Plain(n)
     return target, refer(target)
@@ -179,6 +192,10 @@ SAMPLES = {
     "proxy object": Sample("wrapt.ObjectProxy([n])", "list(v)", "wrapt"),
     "quantity": Sample("pint.Quantity(n, 'm')", "str(v)", "pint"),
     "plum function": Sample("plum.Dispatcher()(adder(n))", "v(1)", "plum"),
+    "generator": Sample("counted(n)", "list(v)"),
+    "coroutine": Sample("started(doubled(n).__await__())", "answer(v)"),
+    "async generator": Sample("started(anext(streamed(n), None))", "answer(v)"),
+    "list iterator": Sample("iter([n, 5])", "list(v)"),
     "portable": Sample("funcser.portable(adder(n))", "v(1)", rebuilt="load restore"),
     "numpy array": Sample("numpy.arange(4) * n", "v.tolist()", "numpy"),
     "numpy views": Sample(

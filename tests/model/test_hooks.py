@@ -6,6 +6,7 @@ import datetime
 import decimal
 import enum
 import functools
+import hashlib
 import io
 import logging
 import pickle
@@ -118,11 +119,11 @@ def test_a_hook_runs_once_whatever_passes_follow(cause, dumps):
 def test_a_hook_runs_once_in_a_namespace_and_a_checkpoint_that_leave_things_out(tmp_path):
     class Loader:
         def __init__(self):
-            self.rows = (n for n in "a")
+            self.rows = hashlib.sha256()
 
         state_dict, load_state_dict = dict, print
 
-    space = {"feed": Feed(), "running": (n for n in "a")}
+    space = {"feed": Feed(), "running": hashlib.sha256()}
     assert list(funcser.save_namespace(tmp_path / "all", space)) == ["running"]
     assert funcser.restore_namespace(tmp_path / "all", {})["feed"].rows == [0, 1, 2]
     path = funcser.Checkpoint(feed=Feed(), loader=Loader()).save(tmp_path / "ckpt")

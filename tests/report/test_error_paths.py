@@ -3,6 +3,7 @@
 import collections
 import enum
 import functools
+import hashlib
 import pickle
 import socket
 import sqlite3
@@ -15,7 +16,7 @@ from funcser import SerializeError, explain
 
 
 def running():
-    return (i for i in ())
+    return hashlib.sha256()
 
 
 class Box:

@@ -1,5 +1,6 @@
 """What a report says of an object that can be saved, and how it shows."""
 
+import hashlib
 import json
 import math
 import sys
@@ -43,7 +44,7 @@ def test_imports_are_those_of_the_manifest():
     assert {"json", "math"} <= set(explain(value).imports)
     assert explain(value).imports == funcser.inspect(funcser.serialize(value)).imports
     assert entry(explain(value), "list[2]").name == "function math.sqrt"
-    assert "json" in explain([make(), (i for i in ())]).imports
+    assert "json" in explain([make(), hashlib.sha256()]).imports
 
 
 def test_code_without_source_makes_its_class_unportable():
@@ -54,7 +55,7 @@ def test_code_without_source_makes_its_class_unportable():
 
 
 def test_a_refused_function_is_still_looked_into():
-    running = (i for i in ())
+    running = hashlib.sha256()
     code = (lambda: ("old", running)).__code__
     code = code.replace(co_consts=tuple([] if c == "old" else c for c in code.co_consts))
     function = lambda: running  # noqa: E731
@@ -84,7 +85,7 @@ def test_newer_syntax_is_pointed_out(tmp_path):
 
 
 def test_a_registered_object_is_an_entry():
-    running = (i for i in ())
+    running = hashlib.sha256()
     funcser.register("running", running)
     try:
         report = explain({"a": running})
@@ -118,7 +119,7 @@ def test_the_tree_nests_definitions():
 
 
 def test_html_escapes_what_the_object_says():
-    page = explain({"<script>": (i for i in ()), "f": make()})._repr_html_()
+    page = explain({"<script>": hashlib.sha256(), "f": make()})._repr_html_()
     assert "<script>" not in page and "<locals>" not in page
     assert "&lt;script&gt;" in page
 
@@ -130,7 +131,7 @@ def test_a_wide_or_deep_graph_prints_briefly_and_keeps_its_problem():
     deep = None
     for _ in range(1500):
         deep = link(deep)
-    report = explain([deep, *map(link, range(200)), link(i for i in ())])
+    report = explain([deep, *map(link, range(200)), link(hashlib.sha256())])
     assert len(report.entries) == 1701
     assert len(str(report).splitlines()) < 200
     assert "list[201] -&gt; closure" in report._repr_html_()

@@ -1,0 +1,255 @@
+"""Generators, coroutines and async generators, and the objects that drive them."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import sys
+from collections.abc import Iterator
+from types import AsyncGeneratorType, CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+from .._code.records import describe_code
+from .._code.resume.reading import Frame, original_code, read_frames
+from .._code.resume.resuming import Resumption, resumption_of
+from .._code.resume.running import DELEGATE
+from .._code.resume.scopes import GIVEN, ITEMS, Unsupported
+from .._errors import SerializeError
+from .._policy.by_value import ValuePlan
+from .._policy.locating import MAIN_MODULES, namespace_of
+from .._python import generators as raw
+from .._python import referents
+from .._python.generators import CLEANUPS
+from .._python.versions import HAS
+from .._rebuild import generators as rebuild
+from .functions import submodules
+from .iterators import InGenerators
+from .kind import Describer, Graft, Kind, Reduction, Session
+from .shapes import Shape, table
+from .steps import Step
+from .storage import UNNAMED, Edge, Role
+from .variables import cell_values
+
+_SORT = inspect.CO_COROUTINE | inspect.CO_ITERABLE_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_INSTEAD = "Save the function that makes it, or a list of its items."
+# By the last word of its key, what a path calls a value that no variable holds.
+_HELD = {
+    DELEGATE: "waiting for",
+    GIVEN: "loop",
+    ITEMS: "items so far",
+    "iterator": "loop",
+    "exit": "with",
+    "error": "exception",
+    "raise": "exception",
+}
+
+
+class _Met:
+    """What one save knows of the generators that it has met."""
+
+    def __init__(self) -> None:
+        self.functions: dict[tuple[int, int], FunctionType] = {}
+        self.seen: dict[int, object] = {}
+        # Those about to be met as another's delegate, which runs them to their pause with itself.
+        self.delegates: dict[int, object] = {}
+
+
+def stand_in(generator: Any) -> FunctionType:
+    """A function that has its code and its globals. The cells go with its frames."""
+    code = original_code(generator)
+    cells = tuple(CellType() for _ in code.co_freevars)
+    function = FunctionType(code, raw.frame_of(generator).f_globals, None, None, cells)
+    if not HAS["qualified code"] and generator.__qualname__.endswith(code.co_name):
+        function.__qualname__ = generator.__qualname__
+    return function
+
+
+class _Paused:
+    """A generator that has not finished, as one save sees it."""
+
+    def __init__(self, session: Session, generator: Any) -> None:
+        session.memory[InGenerators]
+        key = id(original_code(generator)), id(raw.frame_of(generator).f_globals)
+        known = session.memory[_Met].functions
+        self.function = function = known.get(key) or known.setdefault(key, stand_in(generator))
+        self.code: CodeType = function.__code__
+        self.frames = _frames(generator, function)
+        plan = session.choose(self.code).plan
+        if type(plan) is not ValuePlan or not plan.portable:
+            raise SerializeError(
+                f"{_title(generator)} is resumed from its source, and the policy leaves that out.",
+                remedy='Add "source" to the order of the policy.',
+            )
+        # Imported code goes on in the reader's module. A script's takes its globals along.
+        module = _module_of(function)
+        is_imported = module is not None and session.engine.refusal_of(module.__name__) is None
+        self.home: Any = module if is_imported else function
+
+
+def _module_of(function: FunctionType) -> ModuleType | None:
+    name = function.__globals__.get("__name__")
+    module = sys.modules.get(name) if type(name) is str and name not in MAIN_MODULES else None
+    return module if namespace_of(module) is function.__globals__ else None
+
+
+def _frames(generator: Any, function: FunctionType) -> list[Frame]:
+    try:
+        frames = read_frames(generator, function)
+    except Unsupported as error:
+        remedy = "Save it while it is paused." if raw.is_running(generator) else _INSTEAD
+        raise SerializeError(
+            f"{_title(generator)} cannot be saved: {error}.", remedy=remedy
+        ) from None
+    waiting = frames[-1].held.get(DELEGATE)
+    if str(type(waiting).__module__).lstrip("_").partition(".")[0] == "asyncio":
+        raise SerializeError(
+            f"{_title(generator)} awaits a future, which only its event loop can complete.",
+            remedy="Save the coroutine before it starts, or save its result.",
+        )
+    return frames
+
+
+def _title(generator: Any) -> str:
+    line = f", at line {frame.f_lineno}," if (frame := raw.frame_of(generator)) else ""
+    return f"{type(generator).__name__.replace('_', ' ')} {generator.__qualname__}{line}"
+
+
+def _edges(frames: list[Frame]) -> Iterator[Edge]:
+    # What it waits for comes first: that is the cause, if it is an event loop's.
+    if DELEGATE in frames[-1].held:
+        yield UNNAMED, _HELD[DELEGATE], frames[-1].held[DELEGATE]
+    for frame in frames:
+        in_cells = [
+            (name, each) for name, cell in frame.cells.items() for each in cell_values(cell)
+        ]
+        for name, value in [*frame.variables.items(), *in_cells]:
+            yield (
+                (UNNAMED, _HELD[name], value)
+                if name in (GIVEN, ITEMS)
+                else (" -> local {!r}", name, value)
+            )
+        for key, value in frame.held.items():
+            if key != DELEGATE:
+                yield UNNAMED, _label(key), value
+
+
+def _label(key: str) -> str:
+    return _HELD.get(key.rpartition(" ")[2], "operand")
+
+
+class GeneratorKind(Kind):
+    role = Role.OPAQUE
+    copies_first = True
+
+    def reduce(self, session: Session, obj: Any) -> Reduction:
+        names = obj.__name__, obj.__qualname__
+        if raw.frame_of(obj) is None:
+            return rebuild.finished_generator, (raw.code_of(obj).co_flags & _SORT, *names)
+        paused, met = _Paused(session, obj), session.memory[_Met]
+        frames = paused.frames
+        waits = met.delegates.pop(id(obj), None) is not None
+        met.seen[id(obj)] = obj
+        delegate = frames[-1].held.get(DELEGATE)
+        if type(delegate) in raw.PREFIXES and id(delegate) not in met.seen and session.remembers:
+            met.delegates[id(delegate)] = delegate
+        shells, values = [each.shell() for each in frames], [each.values() for each in frames]
+        held = [edge[2] for edge in _edges(frames)]
+        packages = [each for each in held if type(each) is ModuleType and "__path__" in vars(each)]
+        imported = submodules(packages, describe_code(paused.code).words)
+        made = Step(rebuild.resumption, (paused.code, paused.home, shells, *imported))
+        return rebuild.generator, (made, *names), (made, values, waits), None, None, rebuild.resume
+
+    def children(self, session: Session, obj: Any) -> Iterator[Edge]:
+        if raw.frame_of(obj) is not None:
+            paused = _Paused(session, obj)
+            yield from _edges(paused.frames)
+            yield UNNAMED, None, paused.home
+
+    def parts(self, obj: Any) -> Iterator[Edge]:
+        if raw.frame_of(obj) is None:
+            return
+        function = stand_in(obj)
+        try:
+            yield from _edges(_frames(obj, function))
+        except SerializeError:
+            return
+        if _module_of(function) is None:
+            yield UNNAMED, "code", function
+
+    def running_code(self, obj: Any) -> FunctionType | None:
+        return raw.frame_of(obj) and stand_in(obj)
+
+    def rejoin(self, obj: Any, graft: Graft) -> Any:
+        if (function := self.running_code(obj)) is None:
+            return obj
+        frames = _frames(obj, function)
+        shells = [
+            each._replace(cells={name: graft(cell) for name, cell in each.cells.items()}).shell()
+            for each in frames
+        ]
+        made = Resumption(function.__code__, graft.globals_for(function), shells)
+
+        def fill() -> None:
+            made.values = [{k: graft(v) for k, v in each.values().items()} for each in frames]
+
+        graft.resume(made, fill)
+        return rebuild.generator(made, obj.__name__, obj.__qualname__)
+
+    def may_clean_up(self, obj: Any) -> bool:
+        """Whether dropping it may run a `finally` or an `__exit__`."""
+        code = raw.frame_of(obj) and original_code(obj)
+        return bool(code) and any(each.opname in CLEANUPS for each in dis.get_instructions(code))
+
+    def shape(self, describer: Describer, obj: Any) -> Shape:
+        head = type(obj).__name__, obj.__name__
+        if raw.frame_of(obj) is None:
+            return Shape("finished", head)
+        paused = _Paused(describer.session, obj)
+        digest = describer.code_facts(paused.code, paused.function).digest
+        frames = [
+            Shape("frame", (f.point, table(f.cells | f.variables, _local), table(f.held, _label)))
+            for f in paused.frames
+        ]
+        return Shape("generator", (*head, digest, paused.home, *frames), mutable=True)
+
+
+def _local(name: str) -> str:
+    return _HELD[name] if name in (GIVEN, ITEMS) else f"local {name!r}"
+
+
+def _step_reduce(session: Session, step: Any) -> Reduction:
+    """What `asend`, `athrow` and `aclose` give. It is the only way on, once it is under way."""
+    generator, *given = referents(step)
+    made = resumption_of(generator)
+    state = raw.UNDER_WAY if made and made.step is step else raw.step_state(step)
+    if state == raw.UNDER_WAY and raw.frame_of(generator) is not None:
+        if type(step).__name__.endswith("asend") and raw.is_closing(generator):
+            raise SerializeError(f"{_title(generator)} has run on since it was closed.")
+        return rebuild.step_under_way, (generator,)
+    if state != raw.FRESH:
+        return rebuild.spent_step, ()
+    if type(step).__name__.endswith("asend"):
+        return AsyncGeneratorType.asend, (generator, *(given or [None]))
+    arguments = given[0] if given and type(given[0]) is tuple else given
+    return AsyncGeneratorType.athrow if arguments else AsyncGeneratorType.aclose, (
+        generator,
+        *arguments,
+    )
+
+
+def _wrapper_reduce(session: Session, wrapper: Any) -> Reduction:
+    (coroutine,) = referents(wrapper)
+    return type(coroutine).__await__, (coroutine,)
+
+
+_GENERATOR, _STEP = GeneratorKind(), Kind(_step_reduce)
+_KINDS = {
+    **dict.fromkeys(("generator", "coroutine", "async_generator"), _GENERATOR),
+    **dict.fromkeys(("async_generator_asend", "async_generator_athrow"), _STEP),
+    "anext_awaitable": Kind(lambda session, obj: (rebuild.next_or_default, (*referents(obj),))),
+    "coroutine_wrapper": Kind(_wrapper_reduce),
+}
+
+
+def kind_for(cls: type) -> Kind | None:
+    return _KINDS.get(cls.__name__)

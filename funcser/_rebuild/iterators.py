@@ -1,0 +1,50 @@
+"""Rebuild an iterator over the very container that it was over, even if that is still loading."""
+
+from __future__ import annotations
+
+from collections import OrderedDict, deque
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from .._wire import wire
+
+_BASES: dict[str, Any] = {cls.__name__: cls for cls in (list, deque, dict, OrderedDict)}
+
+
+@wire
+def iterator_at(container: Any, way: tuple[str, str, bool], position: int, size: int) -> Any:
+    """`way` names a base class and a view, if any, and says whether it goes backwards."""
+    if _BASES[way[0]].__len__(container) == size:
+        return opened(container, way, position)
+    return LateIterator(container, way, position, size)
+
+
+def opened(container: Any, way: tuple[str, str, bool], position: int) -> Any:
+    base, method = _BASES[way[0]], "__reversed__" if way[2] else "__iter__"
+    if way[1]:
+        iterator = getattr(getattr(base, way[1])(container), method)()
+    else:
+        iterator = getattr(base, method)(container)
+    if base is list:
+        iterator.__setstate__(position)
+    else:
+        deque(islice(iterator, position), 0)
+    return iterator
+
+
+class LateIterator:
+    """For a container that leads back to the iterator. The real one is made at the first step."""
+
+    __slots__ = ("__next__", "arguments", "real")
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments, self.real, self.__next__ = arguments, None, self._open
+
+    def _open(self) -> Any:
+        self.real = opened(*self.arguments[:3])
+        self.arguments, self.__next__ = (), partial(next, self.real)
+        return next(self.real)
+
+    def __iter__(self) -> LateIterator:
+        return self
