@@ -5,21 +5,26 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._envelope import files
 from .._envelope.contents import Contents
-from .._errors import DeserializeError, FidelityWarning
+from .._errors import FidelityWarning
 from .._kinds.storage import PRIVATE_SLOT
 from .._policy.policy import Policy, checked
 from .._python import holders_of
 from .._python.frames import user_stacklevel
-from .._rebuild.checkpoints import Roots, StateOnly
-from .._rebuild.options import WHEREVER_POSSIBLE
+from .._rebuild.checkpoints import StateOnly
 from .baseline import Baseline
+from .folder import Folder
+from .group import current_group
 from .matching import Changes
 from .paths import Named, Path, Patterns
 from .restoring import Options, Restoration, discard_spares
+from .rounds import Round
+from .sources import Source, objects_in
+from .stage import Stage
 from .status import Alarm, LoadStatus, Report, listed
 from .storing import take_apart
 
@@ -33,7 +38,8 @@ Code = Literal["live", "saved"]
 class _Ongoing:
     """The last restore: its report, and the saved roots that may yet be attached."""
 
-    def __init__(self, restoration: Restoration, report: Report) -> None:
+    def __init__(self, restoration: Restoration, report: Report, stage: Stage) -> None:
+        self._stage = stage
         self.restoration: Restoration | None = restoration
         self.report, self.alarm, self._code = report, Alarm(report), restoration.options.code
 
@@ -55,6 +61,14 @@ class _Ongoing:
                 then()
 
         self._warn(restoration.restore(live, roots, held, record))
+
+    def attach(self, name: str, value: Any, roots: dict[str, Any], held: set[int]) -> None:
+        with self._stage.in_use(lambda: self.in_program(roots)):
+            self.restore({name: value}, roots, held)
+
+    def in_program(self, roots: dict[str, Any]) -> list[Any] | None:
+        """While roots wait, an object that was loaded may be alive and yet not the program's."""
+        return None if self.restoration is None else [obj for _, obj in objects_in(roots)]
 
     def _warn(self, changes: Changes) -> None:
         since, found = f"since {self.report.path} was saved", []
@@ -127,7 +141,7 @@ class Checkpoint:
         is_held = holders_of([value])[0] > _PROBE.passing  # type: ignore[attr-defined]
         private.baseline.add({name: value})
         if private.ongoing is not None and private.ongoing.awaits(name):
-            private.ongoing.restore({name: value}, roots, {id(value)} if is_held else set())
+            private.ongoing.attach(name, value, roots, {id(value)} if is_held else set())
             return
         if private.ongoing is not None and name not in private.baseline.later:
             private.ongoing.report.missing.append(Path(name))
@@ -141,7 +155,7 @@ class Checkpoint:
         if type(saved) is StateOnly:
             raise AttributeError(f"{name!r} holds only {saved!r}: make one, and attach it")
         _private(self).baseline.later[name] = False
-        ongoing.restore({name: None}, vars(self), set())
+        ongoing.attach(name, None, vars(self), set())
         return vars(self)[name]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -164,14 +178,23 @@ class Checkpoint:
 
         exclude: paths or types to leave out. A restore keeps the live objects in their places.
         """
-        number = self.save_counter + 1
-        path = f"{os.fsdecode(prefix)}-{number}"
-        contents = contents_of(self, number, policy, exclude)
-        if "://" not in path:
-            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        files.write(contents, path, key=key, compress=compress, progress=progress)
+        prefix, number, group = os.fsdecode(prefix), self.save_counter + 1, current_group()
+        write = partial(files.write, key=key, compress=compress, progress=progress)
+        if group is None:
+            contents = contents_of(self, number, policy, exclude)
+            if "://" not in prefix:
+                os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
+            write(contents, f"{prefix}-{number}")
+        else:
+            turn = Round(group, Folder.of(prefix), number)
+            try:
+                contents = contents_of(self, number := turn.number, policy, exclude)
+                turn.gather(contents)
+                turn.write(contents, write)
+            finally:
+                turn.end()
         self.save_counter = number
-        return path
+        return f"{prefix}-{number}"
 
     def restore(
         self,
@@ -201,8 +224,8 @@ class Checkpoint:
         if path is None:
             _private(self).baseline.has_restored = True
             return LoadStatus(Report(None))
-        options = {"mmap": mmap, "map_location": map_location, "progress": progress}
-        return restore_from(self, load(path, policy, key=key, **options), path, merging)
+        options: dict[str, Any] = {"mmap": mmap, "map_location": map_location, "progress": progress}
+        return restore_from(self, Source(path, policy, key=key, **options), merging)
 
 
 def _check_name(name: str) -> None:
@@ -232,22 +255,20 @@ def contents_of(
     return contents
 
 
-def load(path: str | os.PathLike[str], policy: Policy | None, **options: Any) -> Roots:
-    if options["map_location"] is None:
-        options["map_location"] = WHEREVER_POSSIBLE
-    saved = files.restore(path, policy, **options)
-    if type(saved) is not Roots:
-        raise DeserializeError(f"{path} is not a Checkpoint's file: open it with funcser.restore")
-    return saved
+def restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> LoadStatus:
+    roots, private = vars(checkpoint), _private(checkpoint)
+    with source.stage.in_use(
+        lambda: private.ongoing.in_program(roots) if private.ongoing else None
+    ):
+        return _restore_from(checkpoint, source, options)
 
 
-def restore_from(
-    checkpoint: Checkpoint, saved: Roots, path: object, options: Options
-) -> LoadStatus:
+def _restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> LoadStatus:
+    saved = source.load(vars(checkpoint))
     roots, private, number = vars(checkpoint), _private(checkpoint), saved.pop(COUNTER)
     held = private.baseline.held_outside(roots)
     restoration = Restoration(saved, roots, private.baseline, options)
-    report = Report(str(path), saved)
+    report = Report(str(source.path), saved)
     unwanted = Patterns("keep", [*options.keep, *restoration.excluded])
     absent = [name for name in roots if name not in saved and name != COUNTER]
     report.missing += [Path(k) for k in absent if not unwanted.covers(Path(k), roots[k])]
@@ -259,7 +280,7 @@ def restore_from(
         report.add(live, changes := restoration.plan(live, roots)[0].changes)
         discard_spares(changes)
         return LoadStatus(report)
-    ongoing = _Ongoing(restoration, report)
+    ongoing = _Ongoing(restoration, report, source.stage)
 
     def settle() -> None:
         roots[COUNTER], private.ongoing, private.baseline.has_restored = number, ongoing, True

@@ -64,7 +64,8 @@ class Folder:
         if "://" in path:
             folder, _, stem = path.rpartition("/")
             return cls(folder + "/" if folder.endswith(":/") else folder, stem)
-        return cls(*os.path.split(os.path.abspath(path)))
+        folder, stem = os.path.split(path)
+        return cls(os.path.abspath(folder), stem)
 
     def named(self, name: str) -> str:
         if self.is_url:

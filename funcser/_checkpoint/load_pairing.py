@@ -30,7 +30,10 @@ class LoadPairing:
         saver: Any = (
             matching.savers(live) if live is not None else matching.savers.of_class(links["class"])
         )
-        load = Load(live, saver, matching.states[id(saved)][1], path)
+        _, state, _, *of_all_ranks = matching.states[id(saved)]
+        if of_all_ranks and hasattr(type(live), "_funcser_takes_all_ranks"):
+            (state,) = of_all_ranks
+        load = Load(live, saver, state, path)
         load.links, load.find = links, self._find
         load.starts_alike = matching.merge.starts_alike(live)
         load.renamed = matching.renamed.get(id(saved), {})

@@ -242,10 +242,7 @@ class CheckpointManager:
                 for number, why in errors.items():
                     skipped = self._folder.file(number)
                     warnings.warn(f"skipped the damaged checkpoint {skipped}: {why}", stacklevel=2)
-                with source.stage.in_use(lambda: None):
-                    return restore_from(
-                        self.checkpoint, source.load(vars(self.checkpoint)), path, options
-                    )
+                return restore_from(self.checkpoint, source, options)
         if errors:
             raise self._all_damaged(errors)
         self.checkpoint.restore(None)  # This marks the start of the run.

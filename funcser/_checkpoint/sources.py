@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator
 from functools import cached_property
@@ -38,7 +39,7 @@ class Source:
 
     def __init__(
         self,
-        path: str,
+        path: str | os.PathLike[str],
         policy: Policy | None,
         *,
         key: bytes | str | None,
@@ -47,13 +48,17 @@ class Source:
         progress: Progress = False,
     ) -> None:
         checked(policy)
-        self.path, self.stage = path, Stage()
+        self.path: Any = os.fspath(path) if isinstance(path, os.PathLike) else path
+        self.stage = Stage()
         self._policy, self._key, self._mmap = policy, checked_key(key), mmap
         self._map_location = WHEREVER_POSSIBLE if map_location is None else map_location
         self._group = current_group()
         self._live: dict[str, Any] = {}
-        with reading(path) as file:
-            self._origin = Origin.of(Reader(file, self._key).manifest)
+        self._origin = None
+        # A pipe or an open file can be read only once, and has no files beside it.
+        if isinstance(self.path, str) and ("://" in self.path or os.path.isfile(path)):
+            with reading(path) as file:
+                self._origin = Origin.of(Reader(file, self._key).manifest)
         self._paths = self._find_parts()
         rank, ranks = self._group.rank if self._group else 0, list(self._paths)
         self._rank = rank if rank in ranks else ranks[rank % len(ranks)]
@@ -92,7 +97,7 @@ class Source:
     def _reader(self, file: Any, path: str) -> Reader:
         reader = Reader(file, self._key)
         origin = Origin.of(reader.manifest)
-        if (origin and origin.save) != (self._origin and self._origin.save):
+        if self._origin and (origin and origin.save) != self._origin.save:
             raise damaged(f"{path} is from another save")
         return reader
 
@@ -124,6 +129,7 @@ class Source:
         self._shards_met = 0
         try:
             saved = self._run(part, self._map_location, ranks=self)
+            self._add_states_of_all_ranks(saved.notes["states"])
         finally:
             for name in ("_others", "live_arrays"):
                 vars(self).pop(name, None)
@@ -142,7 +148,7 @@ class Source:
 
     @cached_property
     def live_arrays(self) -> list[Any]:
-        return [array for _, array in arrays_in(self._live)]
+        return [obj for _, obj in objects_in(self._live) if array_kind(obj)]
 
     @cached_property
     def _others(self) -> dict[int, _Loaded]:
@@ -163,13 +169,31 @@ class Source:
         found = [each.shards[route] for each in self._others.values() if route in each.shards]
         return ".".join(map(str, route)), found
 
+    def _add_states_of_all_ranks(self, notes: list[Any]) -> None:
+        """If the number of ranks has changed, end the note of each state that names a rank so."""
+        old = self._origin.world_size if self._origin else 1
+        if old == (self._group.size if self._group else 1):
+            return
+        for number, note in enumerate(notes):
+            if _names_a_rank(note[2]):
+                theirs = [each.roots.notes["states"][number:] for each in self._others.values()]
+                states = {
+                    s["rank"]: s for each in theirs if each and _names_a_rank(s := each[0][2])
+                }
+                if len(states) == note[2]["world_size"]:
+                    notes[number] = *note, [states[rank] for rank in sorted(states)]
+
+
+def _names_a_rank(state: Any) -> bool:
+    return type(state) is dict and all(type(state.get(k)) is int for k in ("rank", "world_size"))
+
 
 class _Loaded:
     def __init__(self, roots: Roots, shards: list[Any]) -> None:
         self.roots = roots
         numbers = {id(shard.local): number for number, shard in enumerate(shards)}
         # Each rank has its own order of a set.
-        found = arrays_in({**roots, "": roots.notes}, set, frozenset)
+        found = objects_in({**roots, "": roots.notes}, set, frozenset)
         self.routes = {numbers[id(each)]: route for route, each in found if id(each) in numbers}
         self.shards = {route: shards[number] for number, route in self.routes.items()}
 
@@ -197,8 +221,8 @@ class _Verdict:
             self._group.post(self._key, "sound" if kind is None else "unsound")
 
 
-def arrays_in(roots: dict[str, Any], *passing_over: type) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """Each array that they reach, with a route that is the same in another process."""
+def objects_in(roots: dict[str, Any], *passing_over: type) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Each object that they reach, with a route that is the same in another process."""
     roles, seen = graph.Roles(), set()
     pending: list[tuple[tuple[Any, ...], Any]] = [((name,), each) for name, each in roots.items()]
     for route, obj in pending:
@@ -206,8 +230,7 @@ def arrays_in(roots: dict[str, Any], *passing_over: type) -> Iterator[tuple[tupl
         if id(obj) in seen or role in (Role.MODULE, Role.CLASS) or type(obj) in passing_over:
             continue
         seen.add(id(obj))
-        if array_kind(obj):
-            yield route, obj
+        yield route, obj
         for position, (form, key, part) in enumerate(graph.edges(obj, role)):
             is_named = form != UNNAMED and id(type(key)) in ATOMS
             pending.append(((*route, key if is_named else position), part))

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -22,16 +23,18 @@ class Stage:
         self.maps: list[Mapping] = []
         # The tensors that have yet to go to a device.
         self.waiting: Any = None
+        # Objects that are costly to finish, and how to do so for one that the program keeps.
+        self.unfinished: list[tuple[weakref.ref[Any], Callable[[Any], object]]] = []
 
     def has_read(self, low: int, high: int) -> None:
         for each in self.maps:
             each.has_read(low, high)
 
     @contextmanager
-    def in_use(self, needed: Callable[[], Iterable[Any] | None]) -> Iterator[None]:
+    def in_use(self, needed: Callable[[], list[Any] | None]) -> Iterator[None]:
         """Let go of the loaded roots before the block ends, or their arrays are kept too.
 
-        needed: the arrays that must then be on their devices, or None for all that are left.
+        needed: the objects that must then be ready for use, or None for all that are left.
         """
         outer, current.stage = getattr(current, "stage", None), self
         try:
@@ -51,11 +54,19 @@ class Stage:
         while self.maps:
             self.maps.pop().let_go()
 
-    def _settle(self, needed: Callable[[], Iterable[Any] | None]) -> None:
-        if any(each.is_in_use for each in self.maps):
+    def _settle(self, needed: Callable[[], list[Any] | None]) -> None:
+        if self.waiting or self.unfinished or any(each.is_in_use for each in self.maps):
             gc.collect()  # What was loaded may refer to itself.
+        objects = needed() if self.waiting or self.unfinished else None
         if self.waiting:
-            self.waiting.place(needed())
+            self.waiting.place(objects)
         self.waiting = self.waiting or None
         while self.maps:
-            self.maps.pop().leave_file()
+            self.maps[-1].leave_file()
+            self.maps.pop()
+        kept, unfinished, self.unfinished = set(map(id, objects or ())), self.unfinished, []
+        for reference, finish in unfinished:
+            if (obj := reference()) is not None and (objects is None or id(obj) in kept):
+                finish(obj)
+            elif obj is not None:
+                self.unfinished.append((reference, finish))

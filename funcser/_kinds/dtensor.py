@@ -59,10 +59,11 @@ class _DTensorKind(TensorKind):
         left, right = _local(left), _local(right)
         return left.shape == right.shape and super().equal(left, right)
 
+    def takes(self, saved: Any) -> bool:
+        return isinstance(saved, torch.Tensor)
+
     def misfit(self, saved: Any, live: Any) -> str | None:
-        if not isinstance(saved, DTensor):
-            return family_of(torch.Tensor).misfit(saved, live)  # type: ignore[attr-defined,no-any-return]
-        if saved.device_mesh != live.device_mesh:
+        if isinstance(saved, DTensor) and saved.device_mesh != live.device_mesh:
             return f"it was saved on {saved.device_mesh}, and the live mesh is {live.device_mesh}"
         return super().misfit(saved, live)
 

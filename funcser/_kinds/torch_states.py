@@ -49,9 +49,9 @@ def _unwrapped(module: Any) -> Any:
 
 
 def placed_like(saved: Any, parameter: Any) -> Any:
-    """A gradient or a moment, sharded as its parameter is."""
+    """A weight, a gradient or a moment, sharded as its parameter is."""
     kind = array_kind(parameter)
-    is_alike = hasattr(kind, "placed_like") and array_kind(saved) is kind
+    is_alike = hasattr(kind, "placed_like") and kind.takes(saved) and saved.shape == parameter.shape
     return kind.placed_like(saved, parameter) if is_alike else saved
 
 
@@ -213,6 +213,9 @@ class _ModuleSaver(Saver):
         return not (is_stock and all(map(array_kind, load.state.values())))
 
     def apply(self, load: Load, state: Any) -> None:
+        if isinstance(state, dict) and isinstance(load.current, Mapping):
+            for key in [k for k in state if torch.is_tensor(load.current.get(k))]:
+                state[key] = placed_like(state[key], load.current[key])
         options = {"strict": False} if load.unused or load.missing or load.plan else {}
         load.live.load_state_dict(state, **options)
 
