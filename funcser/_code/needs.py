@@ -11,7 +11,7 @@ from .._python.changes import SYNTAX
 from .._python.library import ALL, Minors
 from .._python.versions import SINCE
 from .._types import Any
-from .conditions import UNKNOWN, as_on, evaluate
+from .conditions import as_on, evaluate
 from .source import Source
 from .syntax import FUTURE_ANNOTATIONS, children, parse_definition, walk
 from .templates import last_name
@@ -128,6 +128,9 @@ class _Uses:
     def _where(self, test: Any, outcome: bool, reach: Minors) -> Minors:
         """The Pythons on which `test` may have that outcome."""
 
+        if last_name(test) == "TYPE_CHECKING":
+            return library.NONE if outcome else reach
+
         def may(minor: int) -> bool:
             value = evaluate(test, lambda name: self._on(minor, name))
             return not isinstance(value, int) or bool(value) is outcome
@@ -135,8 +138,7 @@ class _Uses:
         return frozenset(filter(may, reach))
 
     def _on(self, minor: int, name: str) -> Any:
-        live = self._values.variable(name).live
-        return False if name == "TYPE_CHECKING" else UNKNOWN if live is None else as_on(minor, live)
+        return as_on(minor, self._values.variable(name).live)
 
 
 def _is_guarded(node: Any) -> bool:
@@ -155,8 +157,9 @@ def _only_method(method: str) -> str:
         fresh = [each for each in type.__subclasses__(cls) if id(each) not in seen]
         seen.update(map(id, fresh))
         classes += fresh
-    owners = [cls for cls in classes if method in vars(cls) and "._" not in str(cls.__module__)]
-    owners = owners or [cls for cls in classes if method in vars(cls)]
+    # Our own dependency says nothing of the program, and nor does a base that is private.
+    owners = [c for c in classes if method in vars(c) and "msgpack" not in str(c.__module__)]
+    owners = [cls for cls in owners if "._" not in str(cls.__module__)] or owners
     return library.attribute_name((owners[0],), method) if len(owners) == 1 else ""
 
 

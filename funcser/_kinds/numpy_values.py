@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from functools import partial
 from typing import Any
 
@@ -153,15 +154,22 @@ def _ufunc_reduce(session: Session, obj: Any) -> Reduction:
     return make if has_identity else np.frompyfunc, (held[0], obj.nin, obj.nout)
 
 
+# Before numpy 2, a bit generator keeps the seed sequence that it was made with.
+_SETS_SEEDS = not np.__version__.startswith("1.")
+
+
 def _bits_state(bits: Any) -> dict[str, Any]:
-    return {"bits": bits.state, "seeds": getattr(bits, "seed_seq", None)}
+    seeds = getattr(bits, "seed_seq", None)
+    return {"bits": bits.state, "seeds": seeds if _SETS_SEEDS else copy.copy(seeds)}
 
 
 def _set_bits_state(bits: Any, state: dict[str, Any]) -> None:
     bits.state = state["bits"]
-    if state["seeds"] is not None:
-        # `spawn` draws on the seed sequence, which only unpickling can set.
+    # `spawn` draws on the seed sequence, which only unpickling can set.
+    if state["seeds"] is not None and _SETS_SEEDS:
         bits.__setstate__((state["bits"], state["seeds"]))
+    elif type(state["seeds"]) is type(getattr(bits, "seed_seq", None)) is np.random.SeedSequence:
+        bits.seed_seq.__setstate__(state["seeds"].__reduce__()[2])
 
 
 _LEGACY = Saver(

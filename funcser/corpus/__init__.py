@@ -29,15 +29,22 @@ def cases(*paths: str | _os.PathLike[str]) -> list[Case]:
     return _read_cases(paths or [_os.path.join(_home, "cases")])
 
 
-def program(seed: int | str, python: tuple[int, int] = (3, 10), *, copyable: bool = False) -> Case:
+def program(
+    seed: int | str,
+    python: tuple[int, int] = (3, 10),
+    *,
+    copyable: bool = False,
+    changing: bool = False,
+) -> Case:
     """The program that `seed` stands for, in syntax no newer than `python`.
 
     A `copyable` one changes no object that a deep copy would reach both as a copy and, through
-    a class or the script's globals, as the original.
+    a class or the script's globals, as the original. A `changing` one uses what differs between
+    versions of Python, and may run on `python` alone.
     """
     from ._generator.programs import from_seed
 
-    return from_seed(seed, python, copyable)
+    return from_seed(seed, python, copyable, changing)
 
 
 def programs(python: tuple[int, int] = (3, 10), *, copyable: bool = False) -> SearchStrategy[Case]:

@@ -18,6 +18,7 @@ import typing
 from collections.abc import Set
 from typing import Any
 
+from .._rebuild.meanings import ABSENT, original
 from . import _bytecode
 
 Parts = list[tuple[str, object]]
@@ -216,7 +217,8 @@ def _class(cls: Any) -> Parts:
     parts = _named(cls, "__name__", "__qualname__", "__module__", "__class__", "__bases__")
     parts += _annotations(cls)
     parts.append((".abstract", tuple(sorted(getattr(cls, "__abstractmethods__", ())))))
-    members = {name: each for name, each in vars(cls).items() if _is_written(name, each)}
+    own = {name: original(cls, name) for name in vars(cls)}
+    members = {n: each for n, each in own.items() if each is not ABSENT and _is_written(n, each)}
     if isinstance(cls, enum.EnumMeta):
         listed: dict[str, object] = dict(cls.__members__)
         members = {name: members[name] for name in sorted(members.keys() - listed.keys())}

@@ -82,8 +82,6 @@ def test_a_load_hook_has_an_ordinary_array(tmp_path):
     assert (second.data.min(), second.data.max()) == (2, 2)
 
 
-
-
 def start_truncating(path):
     writer = threading.Thread(target=os.truncate, args=(path, 100))
     writer.start()

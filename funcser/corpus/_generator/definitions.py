@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import classes, functions, objects, quirks
+from . import changes, classes, functions, objects, quirks
 from .expressions import atom, number
 from .prelude import with_prelude
 from .scope import Lines, Scope, Use, indent
@@ -16,6 +16,8 @@ def definitions(scope: Scope, count: int) -> Lines:
     lines = state(scope)
     kinds = _KINDS if scope.depth < 2 else _KINDS[:_PLAIN]
     for _ in range(count):
+        if scope.author.changing and scope.author.chance(60):
+            lines += changes.change(scope)
         lines += scope.author.pick(kinds)(scope)
     return lines
 

@@ -9,6 +9,7 @@ from .scope import Lines
 _MODULES = (
     *("abc", "collections", "contextlib", "dataclasses", "enum", "functools", "linecache"),
     *("math", "os.path", "textwrap", "types", "typing"),
+    *("concurrent.futures", "copy", "datetime", "itertools", "operator", "pathlib", "sys", "zlib"),
 )
 _HELPERS = {
     "ticks": """

@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
 
 
-def from_seed(seed: int | str, python: tuple[int, int], copyable: bool) -> Case:
+def from_seed(seed: int | str, python: tuple[int, int], copyable: bool, changing: bool) -> Case:
     # Of all that `random` offers, only this method promises one sequence on every Python.
     fraction = random.Random(str(seed)).random
-    author = Author(lambda count: int(fraction() * count), python, copyable)
+    author = Author(lambda count: int(fraction() * count), python, copyable, changing)
     return _write(author, f"generated/{seed}")
 
 

@@ -51,8 +51,12 @@ _TEMPLATES = (
 
 
 def quirk(scope: Scope) -> Lines:
-    author, name = scope.author, scope.author.name("odd")
-    text = author.pick(_TEMPLATES)
+    name = scope.author.name("odd")
+    return filled(scope, name, scope.author.pick(_TEMPLATES))
+
+
+def filled(scope: Scope, name: str, text: str) -> Lines:
+    author = scope.author
     for stem in dict.fromkeys(re.findall(r"%(\w+)", text)):
         text = text.replace(f"%{stem}", author.name(stem))
     text = re.sub(r"\?", lambda _: atom(scope.class_body()), text.replace("$", name))

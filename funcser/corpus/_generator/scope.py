@@ -2,7 +2,7 @@
 
 Every expression that the generators write gives an int, and every definition says how it can
 be used in one. So any definition can serve any later one, and programs run, end, and mean
-the same on every Python.
+the same on every Python, unless they are asked to be `changing`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,14 @@ BUDGET = 40
 class Author:
     """Makes the choices for one program. `below(n)` picks from range(n); 0 is the simplest."""
 
-    def __init__(self, below: Callable[[int], int], python: tuple[int, int], copyable: bool):
+    def __init__(
+        self,
+        below: Callable[[int], int],
+        python: tuple[int, int],
+        copyable: bool,
+        changing: bool = False,
+    ):
+        self.changing = changing
         self.below = below
         self.python = python
         self.copyable = copyable
