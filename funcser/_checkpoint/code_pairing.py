@@ -8,12 +8,14 @@ from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .._code.digests import code_digest, is_stored_digest_of
+from .._hashing import fingerprint
 from .._kinds import equipment
 from .._kinds.arrays import array_kind
 from .._kinds.savers import ABSENT
 from .._kinds.storage import ATTRIBUTE, Contents, Role, assign_class, is_users, same_atom
 from .._kinds.variables import Variables, cell_values, cells_of
 from .._policy.locating import resolve
+from .._python.frames import Tolerate
 from .._rebuild.checkpoints import StateOnly
 from . import definitions, extras, graph
 from .definitions import label
@@ -66,7 +68,8 @@ class CodePairing:
             return self.pairing.adopt(saved, path)  # A method such as `history.append`.
         old, new = map(equipment.function_in, (saved, live))
         if old is None or new is None:
-            self.changes.code_changed[str(path)] = None
+            if not _is_same_routine(saved, live):
+                self.changes.code_changed[str(path)] = None
         elif id(saved) in matching.live or (id(live) in matching.claimed and new.__closure__):
             # Two closures where the live program has made one, or one where it has made two.
             if matching.live.get(id(saved)) is live or label(old) == label(new):
@@ -454,3 +457,10 @@ def _name_for(saved: FunctionType, live: FunctionType, path: Path) -> str:
     """A definition's own name if that tells which it is, or else its place."""
     is_named = saved.__qualname__ == live.__qualname__ and live.__name__ != "<lambda>"
     return label(live) if is_named else str(path)
+
+
+def _is_same_routine(saved: Any, live: Any) -> bool:
+    """For code with no function to compare, such as a kernel for a GPU."""
+    with Tolerate():
+        return type(saved) is type(live) and fingerprint(saved) == fingerprint(live)
+    return False

@@ -140,7 +140,9 @@ class Pairing:
             self.changes.kept += [path] * (name in self.kept.roots)
             self._stand_for(saved, live)
             return live
-        is_fillable = role in Role.FILLABLE or matching.savers(live)
+        # An older file has no state for a module that has since been given a saver.
+        is_bare = role is Role.MODULE and saved is live and id(saved) not in matching.states
+        is_fillable = role in Role.FILLABLE or (matching.savers(live) and not is_bare)
         if saved is None or not is_fillable or id(saved) in matching.omitted:
             return self.place(saved, live, path)
         is_rebound = merge.is_rebound(saved, live)
@@ -323,7 +325,7 @@ class Pairing:
         is_reshaped = (may_differ and not self.merge.is_sketched(live)) or self.merge.starts_alike(
             live
         )
-        if not (is_reshaped or (kind.is_placeholder(live) and not is_root)):
+        if not (is_reshaped or (kind.gives_way(live, saved) and not is_root)):
             self.changes.problems.append((path, why if self.merge.is_known else f"{why}. {_GROWN}"))
         return False
 

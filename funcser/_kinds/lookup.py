@@ -19,6 +19,7 @@ _FAMILIES = {
     "builtins": "array types",
     "containers": "collections",
     "ctypes": "_ctypes ctypes",
+    "cupy": "cupy cupyx.jit._interface",
     "dataclasses": "dataclasses",
     "dtensor": "torch.distributed.device_mesh torch.distributed.tensor",
     "enums": "enum",
@@ -43,6 +44,7 @@ _FAMILIES = {
     "pathlib pprint queue random re sys threading unittest.mock",
     "tables": "pandas polars scipy xarray",
     "torch": "torch",
+    "triton": "triton",
     "weak": "_weakrefset weakref",
     "wrapt": "wrapt",
 }

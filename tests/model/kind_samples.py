@@ -88,6 +88,15 @@ def trained(n, schedule=False):
     weight = torch.nn.Parameter(torch.ones(2))
     optimizer = torch.optim.SGD([weight], lr=n)
     return torch.optim.lr_scheduler.StepLR(optimizer, n) if schedule else optimizer
+def cufft():
+    import cupy.cuda.cufft
+    return cupy.cuda.cufft
+def tuned(n):
+    @triton.autotune([triton.Config({"N": n})], key=[])
+    @triton.heuristics({"M": adder(n)})
+    @triton.jit
+    def kernel(N, M): pass
+    return kernel
 def planned(n):
     plan = pyfftw.builders.fft(pyfftw.zeros_aligned(4, "D"), planner_effort="FFTW_ESTIMATE")
     plan.input_array[:], plan.output_array[:] = n, 0
@@ -235,6 +244,22 @@ SAMPLES = {
     "numba function": Sample("numba.njit(adder(n))", "v(1)", "numba"),
     "numba ufunc": Sample("numba.vectorize(adder(n))", "int(v(1))", "numba"),
     "fftw plan": Sample("planned(n)", "v().tolist()", "pyfftw"),
+    "cupy views": Sample(
+        "[a := cupy.asarray([n, 2, 3]), a[1:]]", "v[1].fill(9), v[0].get().tolist()", "cupy"
+    ),
+    "cupy elementwise": Sample(
+        "cupy.ElementwiseKernel('T x', 'T y', f'y = {n}')", "v.operation", "cupy"
+    ),
+    "cupy reduction": Sample(
+        "cupy.ReductionKernel('T x', 'T y', 'x', 'a + b', 'y = a', n)", "v.identity", "cupy"
+    ),
+    "cupy raw kernel": Sample("cupy.RawKernel('', f'k{n}')", "v.name", "cupy"),
+    "cupy ufunc": Sample("cupy.add", "v is cupy.add", "cupy"),
+    "cupy fusion": Sample("cupy.fuse(adder(n))", "v(1)", "cupy"),
+    "cupy Generator": Sample("cupy.random.default_rng(n)", "v.random(1).get().item()", "cupy"),
+    "cuFFT plan": Sample("cufft().Plan1d(8 * n, 0x69, 1)", "v.nx", "cupy"),
+    "triton kernel": Sample("tuned(n)", "v.configs[0].kwargs, v.fn.fn.src", "triton"),
+    "triton constant": Sample("triton.language.constexpr(n)", "v.value", "triton"),
     "jax array": Sample("jax.numpy.arange(4) * n", "v.tolist()", "jax"),
     "jax device": Sample("jax.devices()[0]", "v.id", "jax"),
     "jax primitive": Sample("[jax.lax.sin_p, jax.lax.cos_p][n - 1]", "v is jax.lax.sin_p", "jax"),

@@ -18,7 +18,7 @@ from funcser._kinds.kind import Kind
 from funcser._kinds.lookup import families, family_of, kind_of
 from funcser._pickler.walk import TrialSession, walk
 
-SLOW = ("jax", "numba", "pandas", "pint", "plum", "pyfftw", "torch")
+SLOW = ("jax", "numba", "pandas", "pint", "plum", "pyfftw", "torch", "triton")
 MINOR = sys.version_info[1]
 
 
@@ -53,8 +53,10 @@ def restored_from(path, live):
     "name",
     [pytest.param(k, marks=[pytest.mark.once] * (v.needs in SLOW)) for k, v in SAMPLES.items()],
 )
-def test_the_operations_agree(name, space, tmp_path):
+def test_the_operations_agree(name, space, tmp_path, request):
     sample = SAMPLES[name]
+    if sample.needs == "cupy":
+        request.getfixturevalue("cupy")
     if not is_here(sample):
         pytest.skip("needs another Python, or a package")
     make, look = maker(space, sample), eval(f"lambda v, n=1: ({sample.look})", space)
@@ -94,8 +96,8 @@ def all_kinds():
 
 
 @pytest.mark.once
-def test_every_kind_has_a_sample(space, tmp_path):
-    for needed in {sample.needs for sample in SAMPLES.values()} - {""}:
+def test_every_kind_has_a_sample(space, tmp_path, cupy):
+    for needed in {sample.needs for sample in SAMPLES.values()} - {"", "triton"}:  # Linux only.
         pytest.importorskip(needed)
     met = set()
     for sample in filter(is_here, SAMPLES.values()):
@@ -109,6 +111,8 @@ def test_every_kind_has_a_sample(space, tmp_path):
     # Slow to make, so tests/libraries tries them.
     met.update((families.keras.SAVEABLE, families.statsmodels.MODEL_DATA))
     met.update(families.dtensor._KINDS.values())  # They need ranks: test_checkpoint_ranks.py.
+    # These refuse to be saved.
+    met.update(families.cupy_objects.REFUSED.values())
     # Their samples need another Python.
     if MINOR < 12:
         met.add(families.hints._KINDS["TypeAliasType"])
