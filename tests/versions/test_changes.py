@@ -1,6 +1,10 @@
 """Each row of the table of changes, over every pair of Pythons on which the program is valid."""
 
+import os
+import re
+import subprocess
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -262,6 +266,29 @@ def saves(servers, name):
             saved = writer.save(text)
             assert saved.payload and saved.warnings == [], (writer, saved.result)
             yield writer, text, saved
+
+
+def test_the_docs_show_both_tables():
+    page = (Path(__file__).parents[2] / "docs/versions.md").read_text("utf-8")
+    lines = [
+        f"| 3.{c.since} | {c.text} | {c.outcome} |" for c in [*SYNTAX.values(), *MEANINGS.values()]
+    ]
+    assert [line for line in page.splitlines() if re.match(r"\| 3\.\d+ \|", line)] == lines
+
+
+def test_a_reader_whose_locale_is_not_utf_8_is_warned(servers):
+    saved = servers.on(15).save("value = lambda: open('a.txt')", "1")
+    explicit = servers.on(15).save(
+        "value = lambda: (open('a', 'rb'), open('a', encoding='u8'))", "1"
+    )
+    read = "import funcser, sys; funcser.deserialize(sys.stdin.buffer.read())"
+    command = [servers.between(11, 14)[0].executable, "-c", read]
+    ascii_only = {**os.environ, "LC_ALL": "C"}
+
+    def said(payload):
+        return subprocess.run(command, input=payload, env=ascii_only, capture_output=True).stderr
+
+    assert b"UTF-8 whatever the locale" in said(saved.payload) and said(explicit.payload) == b""
 
 
 @pytest.mark.parametrize("name", rows(MEANINGS, KEPT))
