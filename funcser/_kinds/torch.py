@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from contextlib import suppress
+from operator import methodcaller
 from typing import Any
 
 import torch
@@ -269,6 +270,12 @@ class TensorKind(ArrayKind):
         return live.detach().as_strided(view.shape, view.stride(), start)
 
 
+def _untyped_storage_reduce(session: Session, obj: Any) -> Reduction:
+    """Its own way writes what torch cannot load. As a tensor's, it stays shared with its views."""
+    raw = torch.empty(0, dtype=torch.uint8, device=obj.device).set_(obj)
+    return methodcaller("untyped_storage"), (raw,)
+
+
 def _storage_shape(describer: Describer, obj: Any) -> Shape:
     raw = torch.empty(0, dtype=torch.uint8, device=obj.device).set_(obj.untyped())
     return Shape("storage", (str(getattr(obj, "dtype", "")), raw), mutable=True)
@@ -291,7 +298,8 @@ MODULE_SAVERS = {
 }
 _KINDS: dict[Any, Kind] = {
     torch.Tensor: TensorKind(),
-    **dict.fromkeys((torch.UntypedStorage, torch.TypedStorage), InstanceKind(shape=_storage_shape)),
+    torch.UntypedStorage: InstanceKind(_untyped_storage_reduce, shape=_storage_shape),
+    torch.TypedStorage: InstanceKind(shape=_storage_shape),
     torch.nn.Module: InstanceKind(saver=lambda obj: MODULE_STATE),
     torch.optim.Optimizer: InstanceKind(saver=lambda obj: OPTIMIZER_STATE),
     torch.optim.lr_scheduler.LRScheduler: InstanceKind(saver=lambda obj: SCHEDULER_STATE),

@@ -226,6 +226,7 @@ SAMPLES = {
     "storage": Sample(
         "torch.tensor([n], dtype=torch.uint8)._typed_storage()", "bytes(v.untyped())", "torch"
     ),
+    "untyped storage": Sample("torch.UntypedStorage([n])", "list(v)", "torch"),
     "torch dtype": Sample("[torch.int8, torch.int16][n - 1]", "v.itemsize", "torch"),
     "torch module": Sample("scaling(n)", "v.weight.item()", "torch"),
     "optimizer": Sample("trained(n)", "v.param_groups[0]['lr']", "torch", rebuilt="restore"),
