@@ -60,7 +60,7 @@ _FAMILIES = {
     "logs": ("log_file", "log_handler"),
     "scripts": ("script_namespace",),
     "shards": ("sharded_tensor",),
-    "tensors": ("storage", "tensor"),
+    "tensors": ("fill_data_parallel", "storage", "tensor"),
     "dataclasses": ("field", "layout"),
     "hints": ("type_variable", "type_alias", "recursive_alias", "forward_reference"),
     "instances": (

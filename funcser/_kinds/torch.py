@@ -17,6 +17,7 @@ from .._rebuild.tensors import (
     NEGATIVE,
     PARAMETER,
     REQUIRES_GRAD,
+    fill_data_parallel,
     is_host,
     storage,
     tensor,
@@ -289,6 +290,15 @@ def _operator_reduce(session: Session, operator: Any) -> Reduction:
     return lookup, ("torch", f"ops.{name}")
 
 
+def _data_parallel_reduce(session: Session, obj: Any) -> Reduction:
+    reduction = session.own_reduction(obj)
+    is_stock = type(obj).__setstate__ is torch.nn.parallel.DistributedDataParallel.__setstate__
+    if is_stock and len(reduction) == 5 and type(reduction[2]) is dict:
+        return *reduction, fill_data_parallel
+    return reduction
+
+
+DATA_PARALLEL = InstanceKind(_data_parallel_reduce, saver=lambda obj: MODULE_STATE)
 _OPERATOR = Kind(_operator_reduce, copy=share, copies_first=True, role=Role.ROUTINE)
 _GENERATOR = Saver.of_methods("torch Generator", "get_state", "set_state")
 MODULE_SAVERS = {
@@ -301,6 +311,7 @@ _KINDS: dict[Any, Kind] = {
     torch.UntypedStorage: InstanceKind(_untyped_storage_reduce, shape=_storage_shape),
     torch.TypedStorage: InstanceKind(shape=_storage_shape),
     torch.nn.Module: InstanceKind(saver=lambda obj: MODULE_STATE),
+    torch.nn.parallel.DistributedDataParallel: DATA_PARALLEL,
     torch.optim.Optimizer: InstanceKind(saver=lambda obj: OPTIMIZER_STATE),
     torch.optim.lr_scheduler.LRScheduler: InstanceKind(saver=lambda obj: SCHEDULER_STATE),
     **dict.fromkeys((torch._ops.OperatorBase, torch._ops.OpOverloadPacket), _OPERATOR),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from .._wire import wire
 from . import current
 from .bounds import check_window, plain_memory, require
 from .devices import mapped
-from .options import WHEREVER_POSSIBLE, current_options
+from .options import WHEREVER_POSSIBLE, current_options, warn_at_load
 
 Shape = tuple[int, ...]
 
@@ -114,3 +115,27 @@ def _tensor(
     cls = torch.nn.Parameter if type(cls) is str and cls == PARAMETER else cls
     require(isinstance(cls, type) and issubclass(cls, torch.Tensor), "its class is not a tensor's")
     return torch.Tensor._make_subclass(cls, made, bool(flags & REQUIRES_GRAD))
+
+
+@wire
+def fill_data_parallel(module: Any, state: dict[str, Any]) -> None:
+    """`DistributedDataParallel.__setstate__` needs a process group, and makes room for gradients.
+
+    So a restore calls it only for a wrapper that the program keeps.
+    """
+    torch.nn.Module.__setstate__(module, state)
+    if (stage := getattr(current, "stage", None)) is None:
+        _join_group(module)
+    else:
+        stage.unfinished.append((weakref.ref(module), _join_group))
+
+
+def _join_group(module: Any) -> None:
+    if torch.distributed.is_initialized():
+        module.__setstate__(dict(vars(module)))
+    else:
+        warn_at_load(
+            "a DistributedDataParallel",
+            "this process has no process group, so only its `.module` can be used.",
+            "Call torch.distributed.init_process_group before loading it.",
+        )

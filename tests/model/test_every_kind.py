@@ -110,7 +110,8 @@ def test_every_kind_has_a_sample(space, tmp_path, cupy):
     met.add(families.ipython._SHELL)  # A process has one, so test_notebooks.py tries it.
     # Slow to make, so tests/libraries tries them.
     met.update((families.keras.SAVEABLE, families.statsmodels.MODEL_DATA))
-    met.update(families.dtensor._KINDS.values())  # They need ranks: test_checkpoint_ranks.py.
+    # They need a process group, so test_checkpoint_ranks.py tries them.
+    met.update((*families.dtensor._KINDS.values(), families.torch.DATA_PARALLEL))
     # These refuse to be saved.
     met.update(families.cupy_objects.REFUSED.values())
     # Their samples need another Python.

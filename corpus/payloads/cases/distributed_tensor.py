@@ -1,4 +1,4 @@
-"""A DTensor keeps its shard and its placements."""
+"""A DTensor keeps its shard and its placements, and a DistributedDataParallel its module."""
 
 import os
 
@@ -11,7 +11,13 @@ NEEDS = ["torch"]
 os.environ["GLOO_SOCKET_IFNAME"] = "lo"
 dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
 mesh = init_device_mesh("cpu", (1,))
-value = torch.nn.Parameter(DTensor.from_local(torch.arange(600.0), mesh, [Shard(0)]))
+layer = torch.nn.PReLU(init=0.5)
+value = (
+    torch.nn.Parameter(DTensor.from_local(torch.arange(600.0), mesh, [Shard(0)])),
+    torch.nn.parallel.DistributedDataParallel(layer),
+)
 PROBE = """
-result = (v.detach().to_local()[-2:].tolist(), repr(v.placements), v.requires_grad, tuple(v.shape))
+w, wrapped = v
+shard = w.detach().to_local()[-2:].tolist(), repr(w.placements), w.requires_grad, tuple(w.shape)
+result = shard, wrapped.module.weight.item()
 """
