@@ -19,7 +19,7 @@ from .._errors import CorruptError, DeserializeError
 from .._kinds.arrays import array_kind
 from .._kinds.storage import ATOMS, UNNAMED, Role
 from .._policy.policy import Policy, checked
-from .._rebuild.checkpoints import Roots
+from .._rebuild.checkpoints import Roots, load_roots
 from .._rebuild.options import WHEREVER_POSSIBLE
 from . import graph
 from .folder import Folder
@@ -137,7 +137,7 @@ class Source:
 
     def _run(self, part: _Part, map_location: Any, **options: Any) -> Roots:
         options |= load_options(map_location, False)
-        saved = run(part.stream, part.buffers, part.fields, self._policy, options)
+        saved = load_roots(run, part.stream, part.buffers, part.fields, self._policy, options)
         if type(saved) is not Roots:
             raise DeserializeError(
                 f"{self.path} is not a Checkpoint's file: open it with funcser.restore"

@@ -46,6 +46,8 @@ def resume(payload, before, actions, again):
     log[:] = before
     run = funcser.loads(payload)
     seen = drive(run, actions[:again])
+    if again is None:
+        return seen, list(log)
     copy = funcser.deepcopy(run, {id(log): log}) if again % 2 else funcser.loads(funcser.dumps(run))
     return seen + drive(copy, actions[again:]), list(log)
 

@@ -62,7 +62,7 @@ def test_the_rest_of_the_run_and_its_side_effects_equal_the_originals(workers):
             counts["resumed where they were saved, as the two Pythons run them differently"] += 1
             reader = writer
         pauses = [index + 1 for index, each in enumerate(whole[0]) if each[1] == "paused"]
-        cut, has_source = random.choice(pauses or [0, 1]), random.random() < 0.8
+        cut, has_source = random.choice(pauses or [0, 1]), random.random() < 0.9
         payload, before, original = workers[writer]("save", text, has_source, actions, cut)
         context = (
             f"{writer} to {reader}, {has_source=}, {actions[:cut]} then {actions[cut:]}:\n{text}"
@@ -74,8 +74,9 @@ def test_the_rest_of_the_run_and_its_side_effects_equal_the_originals(workers):
             counts["refused"] += 1
             print(payload)
             return
+        again = random.randrange(4) if random.random() < 0.3 else None
         try:
-            rest = workers[reader]("resume", payload, before, actions[cut:], random.randrange(4))
+            rest = workers[reader]("resume", payload, before, actions[cut:], again)
         except RuntimeError as error:
             raise AssertionError(context) from error
         for ours, theirs in zip(rest, (whole[0][cut:], whole[1]), strict=True):
