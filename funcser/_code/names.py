@@ -123,3 +123,12 @@ def imports_in(codes: list[CodeType]) -> tuple[Import, ...]:
 
 def sets_attributes(code: CodeType) -> bool:
     return opmap["STORE_ATTR"] in code.co_code[::2]
+
+
+def identities_compared(codes: list[CodeType]) -> tuple[tuple[str, ...], ...]:
+    """The variables, or their attributes, that the code compares with `is`."""
+    if not any(opmap["IS_OP"] in code.co_code[::2] for code in codes):
+        return ()
+    from .uses import compared
+
+    return compared(codes)

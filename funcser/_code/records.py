@@ -10,6 +10,7 @@ from types import CellType, CodeType, FunctionType, ModuleType
 from .._python import referents
 from .._python.annotations import LAZY, of_lazy_function
 from .._python.versions import PYTHON
+from .._types import Any
 from . import bytecode
 from .files import chosen_by_version, imported_from_system
 from .grammar import may_be_new
@@ -17,6 +18,7 @@ from .names import (
     globals_read,
     globals_written,
     has_marked_strings,
+    identities_compared,
     imports_in,
     nested_codes,
     strings_in,
@@ -72,6 +74,7 @@ class CodeInfo:
         "_records",
         "_source",
         "_watch",
+        "compared",
         "doc",
         "evaluates",
         "free",
@@ -82,6 +85,7 @@ class CodeInfo:
         "needs",
         "needs_surroundings",
         "of_the_system",
+        "notes",
         "qualname",
         "quotes",
         "reaches_globals",
@@ -110,8 +114,11 @@ class CodeInfo:
             _REACH_GLOBALS.isdisjoint(asked) and _GLOBALS_ATTRIBUTES.isdisjoint(self.words)
         )
         self.needs_surroundings = bool(self.imports or "__subclasses__" in self.words)
+        self.compared = identities_compared(codes)
+        # What `_kinds/scripts.py` has found out about its functions' surroundings.
+        self.notes: Any = None
         self.uses_outer_names = bool(
-            self.globals
+            names
             or self.needs_surroundings
             or self.reaches_globals
             or self.quotes

@@ -16,11 +16,13 @@ from .._code.source import plain_doc
 from .._policy.locating import MAIN_MODULES, namespace_of
 from .._python.hidden import shown_mapping
 from .._python.versions import FROZEN_DICT, LAZY_IMPORT
+from .._rebuild.names import lookup
 from .._rebuild.steps import last, set_attributes
 from .._types import Any
 from .instances import SHARED, InstanceKind, has_own_reduce
 from .kind import Copier, Copy, Describer, Kind, Reduction, Session, Task, share
 from .lookup import families, family_of, is_hashable
+from .owned import is_found_again
 from .shapes import Shape, wrapper_attributes
 from .steps import Step
 from .storage import ATOM_TYPES, ATTRIBUTE, Contents, Role, stored_attributes
@@ -44,6 +46,8 @@ def _method_reduce(session: Session, method: Any) -> Reduction:
     if name == "get_ipython" and function.__module__.startswith("IPython."):
         return families.ipython.getter_reduce(session)
     is_class = issubclass(type(owner), type)
+    if _is_library_method(method) and is_found_again(session, owner):
+        return lookup, (type(owner).__module__, name)
     # By name, it is the method of whichever class the reader has.
     for base in owner.__mro__ if is_class else type(owner).__mro__:
         if name in vars(base):

@@ -10,11 +10,12 @@ from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, Modu
 
 from .._code.records import describe_code
 from .._errors import SerializeError
-from .._policy.locating import namespace_of
+from .._policy.locating import MAIN_MODULES, namespace_of, resolve
 from .._python.annotations import CLASS_KEYS, of_class
 from .._python.classes import ABC_STATE, is_known_to_an_abc, virtual_subclasses
 from .._rebuild.classes import AT_COMMIT, commit_class, fill_class, new_class
 from .._rebuild.identity import identity_of
+from .._rebuild.steps import last
 from .._types import Any
 from .functions import bare_step, submodules
 from .kind import Describer, Kind, Reduction, Session, share
@@ -43,6 +44,7 @@ _FAMILIES = {
     "_is_protocol": "hints",
     "__pydantic_complete__": "pydantic",
     "__required_keys__": "hints",
+    "_sa_class_manager": "sqlalchemy",
 }
 _TELLING = frozenset((*_FAMILIES, *CLASS_KEYS, ABC_STATE))
 _WORD, _USUAL_SLOTS = tuple.__itemsize__, ("__dict__", "__weakref__")
@@ -52,7 +54,7 @@ _STANDARD_ABCS = ("_collections_abc", "numbers", "io", "os", "contextlib")
 def _class_reduce(session: Session, cls: type) -> Reduction:
     if prepare_if_simple(session, cls):
         return session.prepared[id(cls)]
-    if type(cls) is not type and (derived := _derived_c_type_reduce(cls)):
+    if type(cls) is not type and (derived := _derived_type_reduce(cls)):
         return derived
     attributes = session.contents(cls)
     identifier, stamp = session.stamp(cls)
@@ -82,8 +84,10 @@ def _metaclass(cls: type, layout: dict[str, Any]) -> type:
     meta, base = type(cls), cls.__base__ or object
     if hasattr(meta, "__struct_config__"):
         layout[".maker"] = families.msgspec.class_maker(cls)
-    elif cls.__basicsize__ > base.__basicsize__ + _WORD * len(
-        layout.get("__slots__", _USUAL_SLOTS)
+    elif (
+        cls.__itemsize__ != base.__itemsize__
+        or cls.__basicsize__
+        > base.__basicsize__ + _WORD * len(layout.get("__slots__", _USUAL_SLOTS))
     ):
         raise SerializeError(
             f"its metaclass {meta.__name__} gave it storage that only that metaclass knows of.",
@@ -92,9 +96,15 @@ def _metaclass(cls: type, layout: dict[str, Any]) -> type:
     return base if meta is cls else meta
 
 
-def _derived_c_type_reduce(cls: Any) -> Reduction | None:
-    """ctypes makes and caches the types `item * length` and `POINTER(item)`."""
+def _derived_type_reduce(cls: Any) -> Reduction | None:
+    """ctypes makes and caches the types `item * length` and `POINTER(item)`.
+
+    beartype makes one for each forward reference, which would look in the reader's own script.
+    """
     kind = type(cls).__name__
+    if vars(cls).get("__scope_name_beartype__") in MAIN_MODULES:
+        found = resolve(cls.__scope_name_beartype__, cls.__hint_name_beartype__)
+        return (last, (found,)) if isinstance(found, type) else None
     if kind == "PyCArrayType" and cls is cls._type_ * cls._length_:
         return operator.mul, (cls._type_, cls._length_)
     if kind == "PyCPointerType" and cls is sys.modules["ctypes"].POINTER(cls._type_):

@@ -120,11 +120,15 @@ def compiled_reduce(session: Session, obj: Any) -> Reduction:
 
 def _asks_its_holder(session: Session, obj: object, value: tuple[Any, ...]) -> bool:
     """Whether it is to be found as an attribute of a class that is loading with it."""
-    if type(value[1]) is not tuple or len(value[1]) != 2:
-        return False
-    holder, name = value[1]
-    is_held = type(name) is str and issubclass(type(holder), type) and vars(holder).get(name) is obj
-    return is_held and session.is_by_value(holder)
+    arguments = value[1] if type(value[1]) is tuple else ()
+    holders = [each for each in arguments if issubclass(type(each), type)]
+    names = [each for each in arguments if type(each) is str] if holders else []
+    return any(
+        vars(holder).get(name) is obj and name in session.contents(holder)
+        for holder in holders
+        for name in names
+        if session.is_by_value(holder)
+    )
 
 
 def _is_written_by_cython(value: tuple[Any, ...]) -> bool:

@@ -14,7 +14,16 @@ from .variables import cell_values, cells_of, defaults_of
 
 # Where a function was defined, and what the process happens to have imported.
 _PLACE = frozenset(
-    (".__name__", ".__qualname__", ".__doc__", ".__module__", ".submodules", ".possible_submodules")
+    (
+        ".__name__",
+        ".__qualname__",
+        ".__doc__",
+        ".__module__",
+        ".submodules",
+        ".possible_submodules",
+        ".possible_imports",
+        ".package",
+    )
 )
 # Tables whose entries a path names directly.
 _NAMED_TABLES: dict[str, Any] = {

@@ -11,9 +11,11 @@ from .._code.records import PYTEST_GLOBALS, CodeInfo, Record, describe_code, inf
 from .._python.versions import HAS, LAZY_IMPORT
 from .._rebuild import functions as rebuild
 from .._rebuild.steps import last
+from .._registry import by_value_modules
 from .._types import Any
 from .kind import Copier, Copy, Describer, Kind, Reduction, Session, share
 from .lookup import families
+from .scripts import add_outside
 from .steps import Step
 from .storage import ATOMS, ATTRIBUTE, Contents, Edge, Role
 
@@ -47,12 +49,16 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
         if info.of_the_system and session.is_sent:
             families.systems.as_imported(slots, info.of_the_system)
         namespace = (shared and shared.namespace(session, function)) or session.namespace(space)
-        if slots and (".imports" in slots or ".builtins" in slots):
+        if ".globals" in slots:
+            namespace = slots.pop(".globals")
+        elif slots and (".imports" in slots or ".builtins" in slots):
             from .._rebuild.modules import own_builtins
 
             namespace = Step(own_builtins, (namespace, ".builtins" not in slots))
         session.sent[info] = space, namespace, record
     _add_attributes(function, info, slots)
+    if type(namespace) is Step and namespace.value[0].__name__ == "library_globals":
+        slots = {key: value for key, value in slots.items() if key[0] == "."}
     if session.leaves_out:
         slots = _kept(session, space, slots)
     if info.free:
@@ -170,9 +176,16 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
     if info.reaches_globals or info.quotes:
         if info.reaches_globals:
             families.variables.add_mentioned_names(function, info, slots)
+            if session.leaves_the_process:
+                families.lookups.add_looked_up(session, function, info, slots)
         if info.quotes:
             families.quoted.add_quoted(session, function, info, slots)
         has_package = any(type(v) is ModuleType and "__path__" in vars(v) for v in slots.values())
+    if info.compared and session.is_sent:
+        families.markers.add_markers(session, function, info)
+    add_outside(session, function, info, slots)
+    if ".globals" in slots:
+        return slots
     for cell in function.__closure__ or ():
         try:
             has_package = has_package or type(cell.cell_contents) is ModuleType
@@ -182,6 +195,8 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
         families.surroundings.add_surroundings(session, function, info, slots)
     if has_package:
         _add_submodules(function, info, slots)
+    if session.policy.by_value or by_value_modules:
+        families.packages.add_to_function(session, function, info, slots)
     return slots
 
 

@@ -71,16 +71,11 @@ class Imported:
     @cached_property
     def literals(self) -> dict[str, Any]:
         """The globals that its top level sets once, to a literal, and leaves alone."""
-        import ast
-
-        found, tree = {}, ast.Module([], [])
+        found: dict[str, Any] = {}
         with Tolerate():
-            tree = ast.parse(self.space["__spec__"].loader.get_source(self.space["__spec__"].name))
-        for statement in tree.body:
-            targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
-            if type(statement) in (ast.Assign, ast.AnnAssign) and type(targets[0]) is ast.Name:
-                with Tolerate():
-                    found[targets[0].id] = ast.literal_eval(statement.value)  # type: ignore[attr-defined]
+            found = literals_in(
+                self.space["__spec__"].loader.get_source(self.space["__spec__"].name)
+            )
         steps = uses.steps_of(self.top)
         stored = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
         changed = {path[0] for path, _ in uses.changes(self.top)}
@@ -90,6 +85,32 @@ class Imported:
         """False if nothing in its code could have made a global of this name."""
         is_open = not {"*", "globals", "vars", "locals", "setattr", "exec"}.isdisjoint(self.words)
         return self.top is _NO_CODE or is_open or name in self.words
+
+
+def literals_in(source: str) -> dict[str, Any]:
+    """What the assignments at the top of a module give, where that depends on nothing else."""
+    import ast
+
+    makers = {each.__name__: each for each in (dict, float, frozenset, int, list, set, tuple)}
+    plain = (ast.Constant, ast.Dict, ast.List, ast.Set, ast.Tuple, ast.BinOp, ast.UnaryOp, ast.Call)
+    allowed = (*plain, ast.Name, ast.keyword, ast.operator, ast.unaryop, ast.expr_context)
+    pending: list[tuple[Any, Any]] = []
+    for line in ast.parse(source).body:
+        if isinstance(line, ast.Assign | ast.AnnAssign) and line.value is not None:
+            pending.append(
+                (line.targets[0] if isinstance(line, ast.Assign) else line.target, line.value)
+            )
+    found = {}
+    for target, value in pending:
+        if type(target) is type(value) is ast.Tuple and len(target.elts) == len(value.elts):
+            pending += zip(target.elts, value.elts, strict=True)
+        elif type(target) is ast.Name and all(
+            isinstance(each, allowed) for each in ast.walk(value)
+        ):
+            with Tolerate():  # It names something else.
+                code = compile(ast.Expression(value), "<literal>", "eval")
+                found[target.id] = eval(code, {"__builtins__": makers})
+    return found
 
 
 _known: dict[str, Imported] = {}

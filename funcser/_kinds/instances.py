@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import sys
 from collections import OrderedDict, defaultdict, deque
 from types import FunctionType
 
@@ -28,6 +29,7 @@ _HANDLE_NAMES = frozenset(
     for name in ("handle", "ptr", "pointer", "addr", "address", "as_parameter_")
     for prefix in ("", "_")
 )
+_EVALUATORS = frozenset(("eval", "exec", "globals"))
 _TELLING_NAMES = _HANDLE_NAMES | {"__dict__"}
 _FILLERS = ("append", "extend", "__setitem__", "__iter__", "items", "__init__")
 _COPY_PROTOCOL = 4
@@ -39,7 +41,7 @@ class InstanceKind(Kind):
     def reducer(self, session: Session, cls: Any, is_by_value: bool) -> Reduce:
         if "reduce" in vars(self):
             return self.reduce
-        if is_by_value and _is_simple(cls):
+        if is_by_value and _is_simple(cls) and "jax" not in sys.modules:
             return _plain_reduce
         if hasattr(cls, "__mypyc_attrs__") and not has_own_reduce(cls, object):
             return families.custom.compiled_reduce  # type: ignore[no-any-return]
@@ -49,6 +51,10 @@ class InstanceKind(Kind):
         reduce = reduce or _ordinary_reducer(session, cls, is_by_value)
         if is_by_value and any(type(getattr(cls, k, None)) is FunctionType for k in _LOAD_HOOKS):
             reduce = families.load_hooks.with_needs_met(reduce, cls)
+        if is_by_value and any(map(_may_evaluate, cls.__mro__[:-1])):
+            reduce = families.lookups.with_names_in_texts(reduce, cls)
+        if is_by_value and "jax" in sys.modules and families.registries.is_pytree(cls):
+            reduce = families.pytrees.checking_keys(reduce, cls)
         if _may_hold_handle(cls):
             reduce = families.handles.checking(reduce, cls)
         return _watching_hashes(reduce) if has_own_hash(cls) else reduce
@@ -67,8 +73,17 @@ def _is_simple(cls: type) -> bool:
     own = vars(cls)
     if type(cls) is not type or cls.__mro__[1] is not object or not _SPECIAL.isdisjoint(own):
         return False
+    if _may_evaluate(cls):
+        return False
     init = own.get("__init__")
     return type(init) is not FunctionType or _TELLING_NAMES.isdisjoint(init.__code__.co_names)
+
+
+def _may_evaluate(cls: type) -> bool:
+    for method in tuple(vars(cls).values()):
+        if type(method) is FunctionType and not _EVALUATORS.isdisjoint(method.__code__.co_names):
+            return True
+    return False
 
 
 def _may_hold_handle(cls: Any) -> bool:

@@ -26,27 +26,45 @@ from .storage import ATOMS, native_base, stored_attributes
 _MOST_OBJECTS = 100_000
 
 
+class _Binding:
+    def __init__(self, session: Session, owner: Any, values: dict[str, Any]) -> None:
+        self.session, self.owner, self.values = session, owner, values
+
+    def __reduce__(self) -> Reduction:
+        shared, setter = (
+            self.session.shared,
+            fill if type(self.owner) is FunctionType else fill_class,
+        )
+        is_joined = setter is fill and shared is not None and shared.fills(self.owner)
+        return shared.arrival if is_joined else setter, (self.owner, self.values)  # type: ignore[union-attr]
+
+
+def binding(session: Session, owner: Any, values: dict[str, Any]) -> Step:
+    """Sets variables of a function, or attributes of a class. How is known once that is written."""
+    return Step(last, (owner, _Binding(session, owner, values)))
+
+
 class _Needs:
     """The variables that some hooks read, and the ids of the instances of `cls` in them."""
 
     def __init__(self, session: Session, cls: type, hooks: Iterable[object]) -> None:
-        # Each is a step that sets a variable, short of being made: its function, owner, key, value.
-        self.variables: list[tuple[Any, object, str, object]] = []
+        # Each is a function or a class, a key, and its value.
+        self.variables: list[tuple[object, str, object]] = []
         self.is_unset = True
         pending = [each for hook in hooks for each in functions_in(hook).values()]
         seen = set(map(id, pending))
         for function in pending:
             for variable in _read_by(session, function, cls):
-                value = variable[3]
+                value = variable[2]
                 helpers = [f for f in functions_in(value).values() if id(f) not in seen]
                 seen.update(map(id, helpers))
                 pending += helpers
                 if weigh(value) == DATA and not functions_in(value):
                     self.variables.append(variable)
-        self.held = _instances_in([variable[3] for variable in self.variables], cls)
+        self.held = _instances_in([variable[2] for variable in self.variables], cls)
 
-    def steps(self) -> list[Step]:
-        return [Step(setter, (owner, {key: value})) for setter, owner, key, value in self.variables]
+    def steps(self, session: Session) -> list[Step]:
+        return [binding(session, owner, {key: value}) for owner, key, value in self.variables]
 
 
 def _read_by(session: Session, function: FunctionType, cls: type) -> list[Any]:
@@ -55,13 +73,13 @@ def _read_by(session: Session, function: FunctionType, cls: type) -> list[Any]:
     if type(session.choose(function).plan) is ValuePlan:
         words = describe_code(function.__code__, function).words
         variables = session.contents(function).items()
-        found += [(fill, function, key, value) for key, value in variables if key[0] != "."]
+        found += [(function, key, value) for key, value in variables if key[0] != "."]
     elif function is not getattr(cls, "__setstate__", None):
         return found
     for base in filter(session.is_by_value, cls.__mro__[:-1]):
         for key, value in session.contents(base).items():
             if key in vars(base) and (not functions_in(value) if words is None else key in words):
-                found.append((fill_class, base, key, value))
+                found.append((base, key, value))
     return found
 
 
@@ -110,7 +128,7 @@ def with_needs_met(usual: Reduce, cls: Any) -> Reduce:
             needs = needs_of(session, [getattr(cls, "__setstate__", None)])
             if needs.variables and (needs.is_unset or id(obj) in needs.held):
                 needs.is_unset = False
-                value = (*value[:2], Step(last, (*needs.steps(), value[2])), *value[3:])
+                value = (*value[:2], Step(last, (*needs.steps(session), value[2])), *value[3:])
         if id(obj) in needs_of(session, _makers(cls, value[0])).held:
             return with_fallback(session, obj, value)
         return value

@@ -39,6 +39,7 @@ _FAMILIES = {
     "plum": "plum",
     "pydantic": "pydantic._internal._validate_call",
     "resources": "_contextvars _struct _thread itertools",
+    "sqlalchemy": "sqlalchemy.orm.decl_api sqlalchemy.orm.mapper",
     "statsmodels": "statsmodels.base.data",
     "stdlib": "_abc _json _queue argparse ast asyncio contextlib fractions html json os "
     "pathlib pprint queue random re sys threading unittest.mock",

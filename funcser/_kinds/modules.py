@@ -12,6 +12,7 @@ from .._policy.locating import namespace_of, resolve
 from .._python.frames import running_scripts
 from .._rebuild.modules import Importer, fill_module, importer_of, new_module
 from .._rebuild.steps import last
+from .._registry import by_value_modules
 from .._types import Any
 from .kind import Copier, Describer, Kind, Reduction, Session, Task
 from .lookup import families, family_name
@@ -31,6 +32,8 @@ _BUILTINS = vars(builtins)
 
 def _module_reduce(session: Session, module: ModuleType) -> Reduction:
     slots = module_contents(module)
+    if session.policy.by_value or by_value_modules:
+        families.packages.add_to_module(session, module, slots)
     order = {".order": tuple(key for key in slots if key != ".class")}
     shell = session.module_shell(namespace_of(module))
     return session.assemble(

@@ -25,8 +25,9 @@ FLAT, LINK, DATA = range(3)
 
 # Traits of plain values that give a class its methods.
 EARLY_TRAITS = frozenset((".dataclass_methods", ".namedtuple", ".enum"))
-# Data that other data needs: `Box[int]` reads the first, and `Color(3)` the second.
-FIRST_DATA = {"__parameters__": -2, ".members": -1}
+# Data that other data needs: `Box[int]` reads the first, `Color(3)` the second, and a
+# row of SQLAlchemy the third.
+FIRST_DATA = {"__parameters__": -2, ".members": -1, ".mapper": -1}
 
 
 class Step:

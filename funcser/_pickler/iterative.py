@@ -66,7 +66,7 @@ class IterativeWriter(PurePickler):  # type: ignore[misc]
             bytes(data) if type(data) is memoryview else data
         )
         self._session, self._hook, self._persistent_id = session, hook, persistent_id
-        self._globals_as_data = globals_as_data
+        self._globals_as_data, self._markers = globals_as_data, session.markers
         self._containers: dict[int, Callable[[Any], Task]] = {
             id(tuple): self._tuple,
             id(list): self._list,
@@ -114,6 +114,8 @@ class IterativeWriter(PurePickler):  # type: ignore[misc]
             self.write(self.get(self.memo[id(obj)][0]))
             return None
         kind = type(obj)
+        if id(obj) in self._markers:
+            return self._marker(obj)
         scalar, container = _SCALARS.get(id(kind)), self._containers.get(id(kind))
         is_named = (container or kind is bytearray) and id(obj) in self._session.named_containers
         value = self._session.reduce(obj) if is_named else NotImplemented
@@ -138,6 +140,14 @@ class IterativeWriter(PurePickler):  # type: ignore[misc]
             self.write(pickle.POP + self.get(self.memo[id(obj)][0]))
         else:
             self.memoize(obj)
+
+    def _marker(self, obj: object) -> Task:
+        step = self._markers[id(obj)][1]
+        if step is None:
+            _SCALARS[id(type(obj))](self, obj)
+        else:
+            yield step
+        self._remember(obj)
 
     def _run(self, obj: object) -> Task:
         yield obj

@@ -60,6 +60,7 @@ _LASTING = frozenset(
         "intercept",
         "is_optimistic",
         "joins",
+        "markers",
         "parent",
         "shared",
         "signs",
@@ -113,6 +114,8 @@ class Session(Assembly):
     _contents: dict[int, dict[str, Any]] = on_demand(dict)
     # The classes that go by value.
     classes: list[type] = on_demand(list)
+    # By id: objects that no hook sees and whose identity counts, each with a step to stand for it.
+    markers: dict[int, tuple[object, Step | None]] = on_demand(dict)
     # The strategies that were chosen, and by its name what only this Python can load.
     used_strategies: frozenset[str] = frozenset()
     unportable: Mapping[str, object] = _NOTHING
@@ -222,6 +225,12 @@ class Session(Assembly):
             reduce = kind.reducer(self, cls, by_value)
             if not by_value and self.leaves_the_process:
                 reduce = families.owned.by_owner(reduce, kind, cls)
+            if (
+                self.is_sent
+                and is_mutable_type(cls)
+                and (not by_value or cls.__base__ is not object)
+            ):
+                reduce = families.markers.noting_markers(reduce, cls)
             if not is_mutable_type(cls) and str(cls.__module__) in sys.stdlib_module_names:
                 _ONLY_READ[id(cls)] = cls
             # Left to itself, pickle would run a hook in every pass, fail to hash the class, or use
@@ -257,6 +266,11 @@ class Session(Assembly):
         is_root = obj is self.root and family_of(type(obj)).saver(obj) is not None
         return is_root or id(obj) in self.asked_for
 
+    @property
+    def wants_all_state(self) -> bool:
+        """Whether the save is for a restore, into a program that sets its modules up itself."""
+        return bool(self.asked_for)
+
     def can_save(self, obj: object) -> bool:
         return id(type(obj)) in ATOMS or _later("trials").can_save(self, obj)
 
@@ -277,6 +291,15 @@ class Session(Assembly):
         if self.doubts is _NOTHING:
             self.doubts = {}
         self.doubts[id(obj), cause] = obj, remedy  # type: ignore[index]
+
+    def mark(self, obj: object, step: Step | None) -> None:
+        self.markers[id(obj)] = obj, step
+        self.suspects_globals = True  # So that the fast writer's memo is searched for it.
+
+    def take_back(self, obj: object, cause: str) -> None:
+        """A doubt has been settled."""
+        if (id(obj), cause) in self.doubts:
+            del self.doubts[id(obj), cause]  # type: ignore[attr-defined]
 
     def introduce(self, obj: object) -> Reduction:
         """Save an instance's class first: that may save the instance, which must happen once."""
@@ -364,7 +387,9 @@ class Session(Assembly):
         found: dict[str, Any] | None = known.get(id(definition))
         if found is None:
             if issubclass(type(definition), type):
-                found = families.classes.class_contents(definition)
+                found = known[id(definition)] = families.classes.class_contents(definition)
+                if self.leaves_the_process:
+                    families.registries.add_to_class(self, definition, found)
                 self.classes.append(definition)
             elif type(definition) is not CodeType:
                 found = families.modules.module_contents(definition)

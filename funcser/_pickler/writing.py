@@ -315,11 +315,12 @@ def write_iteratively(
         session = stream.session = stream.session.again()
         session.module_backed, session.named_containers = True, named_containers(session)
         hooks = prepare(session)
+        marked = len(session.markers)
         writer = IterativeWriter(stream, session, namespaces, **options, **hooks)
         writer.dump(session.root)
         # A dict that was written as data may have turned out to be a function's globals.
         late = writer.plain_dicts.intersection(session.namespaces) - namespaces
-        if not late:
+        if not late and len(session.markers) == marked:
             session.spaces_as_data = writer.memo.keys() & session.namespaces.keys()
             memo = _end_iteratively(stream, writer, {**options, **hooks})
             if not stream.is_stale:
@@ -421,6 +422,7 @@ def _write_root(dump: Callable[[Any], None], writer: Any, session: Session) -> b
 def _wrote_special_container(writer: Any, session: Session) -> bool:
     special = named_containers(session)
     if session.suspects_globals:
+        special.update(session.markers)
         special.update(session.namespaces)
     return bool(special) and not special.isdisjoint(writer.memo.copy())
 

@@ -10,7 +10,15 @@ from .._rebuild.names import hidden_type, hidden_type_name, lookup, module, regi
 from .._registry import registrations
 from .._types import Any
 from .by_value import is_native
-from .locating import MAIN_MODULES, any_home_of, home_of, is_findable, namespace_of, public_home
+from .locating import (
+    MAIN_MODULES,
+    any_home_of,
+    home_of,
+    is_findable,
+    namespace_of,
+    public_home,
+    resolve,
+)
 from .protocol import Context, Plan, Refusal
 
 _ELSEWHERE = Refusal("importing its name does not give this object")
@@ -65,12 +73,15 @@ def _hidden_plan(cls: type) -> Plan | Refusal:
     name = hidden_type_name(cls)
     if name is not None:
         return Plan(hidden_type, (name,))
+    home, name = str(cls.__module__), cls.__name__.rpartition(".")[2]
+    if name != cls.__name__ and resolve(home, name) is cls and is_findable(home):
+        return ImportPlan(home, name)
     if issubclass(cls, type) and is_native(cls):
         for value in list(namespace_of(sys.modules.get(cls.__module__)).values()):
             if type(value) is cls:
                 return Plan(type, (value,))
-    if is_native(cls) and (home := any_home_of(cls, cls.__name__)) and is_findable(home):
-        return ImportPlan(home, cls.__name__)
+    if is_native(cls) and (place := any_home_of(cls, name)) and is_findable(place):
+        return ImportPlan(place, name)
     return _ELSEWHERE
 
 

@@ -82,8 +82,12 @@ def is_asked_for_signature(depth: int) -> bool:
 
 def hint_evaluation() -> tuple[str, dict[str, Any]] | None:
     """The name and arguments of the library call that is about to evaluate annotations, if any."""
-    for frame in library_calls(("typing", "typing_extensions", "inspect", "annotationlib"), 2):
+    for frame in library_calls(
+        ("typing", "typing_extensions", "inspect", "annotationlib", "msgspec._utils"), 2
+    ):
         name, given = frame.f_code.co_name, frame.f_locals
+        if name == "get_class_annotations":
+            return "get_type_hints", {}
         if name == "get_type_hints" or (name == "get_annotations" and given.get("eval_str")):
             return name, given
     return None

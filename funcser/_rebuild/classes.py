@@ -25,6 +25,9 @@ _TRAITS = {
     ".scope": ("scopes", "set_scope"),
     ".submodules": ("classes", "_do_nothing"),  # Loading them imported them.
     ".shares_state": ("classes", "_do_nothing"),
+    ".mapper": ("classes", "_do_nothing"),  # Loading it mapped the class.
+    ".registered": ("registries", "add_for_class"),
+    ".pytree": ("registries", "add_pytree"),
     ".own_metaclass": ("classes", "_make_own_metaclass"),
     ".pydantic_generic": ("hints", "finish_pydantic_generic"),
     ".virtual_subclasses": ("classes", "_register_subclasses"),
@@ -41,7 +44,15 @@ _TRAITS = {
     ".python": ("meanings", "keep_meaning"),
 }
 # These inspect the whole class.
-AT_COMMIT = (".protocol", ".typed_dict", ".scope", ".pydantic_generic", ".python")
+AT_COMMIT = (
+    ".registered",
+    ".pytree",
+    ".protocol",
+    ".typed_dict",
+    ".scope",
+    ".pydantic_generic",
+    ".python",
+)
 
 
 class _Interrupt(Exception):

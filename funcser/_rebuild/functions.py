@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import sys
 from collections.abc import Callable
-from types import CellType, CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, ModuleType
 
 from .._code.received import known, receive
 from .._types import Any
@@ -68,17 +68,20 @@ def _set_imports(target: Any, modules: dict[str, Any]) -> None:
     target.__globals__["__builtins__"]["__import__"].modules.update(modules)
     for name, module in modules.items():
         parent, _, child = name.rpartition(".")
-        if parent in modules:
+        if isinstance(modules.get(parent), ModuleType):
             vars(modules[parent]).setdefault(child, module)  # As importing it would.
 
 
 def _try_imports(target: Any, names: tuple[str, ...]) -> None:
+    _import_if_there(target, tuple(name for name in names if name.partition(".")[0] in sys.modules))
+
+
+def _import_if_there(target: Any, names: tuple[str, ...]) -> None:
     for name in names:
-        if name.partition(".")[0] in sys.modules:
-            try:
-                __import__(name)
-            except ImportError:
-                continue
+        try:
+            __import__(name)
+        except ImportError:
+            continue
 
 
 def _set_unresolved_annotations(target: Any, value: Any) -> None:
@@ -91,6 +94,9 @@ _SPECIAL: dict[str, Callable[[Any, Any], object]] = {
     ".builtins": _set_builtins,
     ".imports": _set_imports,
     ".submodules": lambda target, modules: None,  # Loading them imported them.
+    ".package": lambda target, steps: None,  # Loading them ran them.
+    ".registered": lambda target, step: None,
+    ".possible_imports": _import_if_there,
     ".possible_submodules": _try_imports,
     ".unresolved_annotations": _set_unresolved_annotations,
     # Before 3.12, __type_params__ is an entry of the dict that this would replace.

@@ -69,3 +69,13 @@ def struct_class(
         # The metaclass keeps what it finds now, and the method is yet to come.
         space["__post_init__"] = lambda self: type(self).__post_init__(self)
     return meta(name, bases, space, **options)
+
+
+@wire
+def mapped_class(cls: Any, registry: Any, table: Any, options: dict[str, Any], init: Any) -> Any:
+    """The SQLAlchemy mapper of a class, which is mapped now unless this process has done so."""
+    if "__mapper__" not in vars(cls):
+        if init is not object.__init__:
+            type.__setattr__(cls, "__init__", init)
+        registry.map_imperatively(cls, table, **options)
+    return cls.__mapper__

@@ -110,6 +110,7 @@ def test_every_kind_has_a_sample(space, tmp_path, cupy):
     met.add(families.ipython._SHELL)  # A process has one, so test_notebooks.py tries it.
     # Slow to make, so tests/libraries tries them.
     met.update((families.keras.SAVEABLE, families.statsmodels.MODEL_DATA))
+    met.update((families.sqlalchemy.MAPPER, families.sqlalchemy.REGISTRY))
     # They need a process group, so test_checkpoint_ranks.py tries them.
     met.update((*families.dtensor._KINDS.values(), families.torch.DATA_PARALLEL))
     # These refuse to be saved.

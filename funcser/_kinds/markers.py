@@ -1,0 +1,88 @@
+"""Numbers and strings that code compares with `is`, as it does `argparse.SUPPRESS` or `np.nan`.
+
+Pickle makes each of them anew, and shows none to a hook. So they are noted in the session, and the
+iterative writer writes each once, or as the name that its library has for it.
+"""
+
+from __future__ import annotations
+
+import marshal
+import sys
+from types import FunctionType, ModuleType
+from typing import Any
+
+from .._code import uses
+from .._code.records import CodeInfo
+from .._policy.locating import MAIN_MODULES, namespace_of
+from .._rebuild.owned import readers_own
+from .imported import holder_of, imported
+from .kind import Reduce, Reduction, Session
+from .steps import Step
+from .storage import stored_attributes
+from .variables import closure_of
+
+
+def _can_be_marker(value: Any) -> bool:
+    """Python keeps only one of each small int and of each single character."""
+    kind = type(value)
+    if kind is str or kind is bytes:
+        return len(value) > 1
+    return kind is float or (kind is int and not -5 <= value <= 256)
+
+
+def _mark(session: Session, value: object, place: tuple[str, str] | None) -> None:
+    step = None
+    if place is not None and session.engine.reference(value, *place):
+        step = Step(readers_own, (*place, marshal.loads(marshal.dumps(value, 2))))  # type: ignore[arg-type]
+    is_number = type(value) is not str and type(value) is not bytes
+    if step is not None or is_number:
+        session.mark(value, step)
+        # The fast writer's memo shows afterwards whether it met a string, but holds no numbers.
+        session.needs_iterative_writer = session.needs_iterative_writer or is_number
+
+
+def add_markers(session: Session, function: FunctionType, info: CodeInfo) -> None:
+    for first, *rest in info.compared:
+        scope = closure_of(function) if first in info.free else function.__globals__
+        value, place = scope.get(first), None
+        for name in rest:
+            is_module = type(value) is ModuleType
+            place = (value.__name__, name) if is_module else None  # type: ignore[union-attr]
+            value = vars(value).get(name) if is_module or isinstance(value, type) else None
+        if _can_be_marker(value) and id(value) not in session.markers:
+            if not rest and first not in info.free:
+                place = holder_of(value, first, [])
+            _mark(session, value, None if place and place[0] in MAIN_MODULES else place)
+
+
+_by_module: dict[str, tuple[int, list[str]]] = {}
+
+
+def _names_in(home: str) -> list[str]:
+    """The markers among a module's globals."""
+    space, known = namespace_of(sys.modules.get(home)), _by_module.get(home)
+    if known is None or known[0] != id(space):
+        found = [k for k, v in space.copy().items() if _can_be_marker(v) and str(k)[:2] != "__"]
+        paths = uses.compared(imported(home).codes, found) if found else ()
+        known = _by_module[home] = id(space), [name for name in found if (name,) in paths]
+    return known[1]
+
+
+def noting_markers(usual: Reduce, cls: type) -> Reduce:
+    """For a class whose instances may hold the markers of its module, or of a base's."""
+    places = {
+        id(namespace_of(sys.modules.get(home)).get(name)): (home, name)
+        for base in cls.__mro__[:-1]
+        if type(home := base.__module__) is str and home not in MAIN_MODULES
+        for name in _names_in(home)
+    }
+    if not places:
+        return usual
+
+    def reduce(session: Session, obj: Any) -> Reduction:
+        for value in stored_attributes(obj).values() if session.is_sent else ():
+            if id(value) in places and id(value) not in session.markers and _can_be_marker(value):
+                _mark(session, value, places[id(value)])
+        return usual(session, obj)
+
+    return reduce

@@ -1,0 +1,92 @@
+"""Numbers and strings that are compared with `is`, and globals that are found by computed names."""
+
+import argparse
+import math
+
+import pytest
+
+import funcser
+
+pytestmark = pytest.mark.filterwarnings("error::funcser.FidelityWarning")
+
+
+def test_a_parser_still_knows_what_is_suppressed(this_python):
+    parser = argparse.ArgumentParser(prog="train")
+    parser.add_argument("--epochs", type=int)
+    parser.add_argument("--resume", default=argparse.SUPPRESS)
+    assert this_python.run("result = vars(v.parse_args(['--epochs', '2']))", parser) == {
+        "epochs": 2
+    }
+
+
+@pytest.mark.parametrize("marker", ["float('inf')", "10 ** 30", "1j", "'no value'"])
+def test_a_scripts_marker_is_one_object(script, ship, marker):
+    made = script(f"""
+        NEVER = {marker}
+        class Job:
+            LIMIT = NEVER
+        def check(x=NEVER):
+            return x is NEVER, x is Job.LIMIT
+    """)
+    value = [made["NEVER"]], made["check"]
+    assert ship("result = v[1](), v[1](v[0][0])", value, ["Reducer"]) == ((True, True),) * 2
+
+
+def test_a_librarys_marker_is_the_readers_own(script, ship):
+    check = script("""
+        import math
+        from argparse import SUPPRESS
+        check = lambda xs: [x is math.nan or x is SUPPRESS for x in xs]
+    """)["check"]
+    value = check, [math.nan, float("nan"), argparse.SUPPRESS]
+    probe = "import argparse; result = v[0]([*v[1], argparse.SUPPRESS])"
+    assert ship(probe, value, ["Reducer"]) == [True, False, True, True]
+
+
+@pytest.mark.parametrize(
+    "lookup",
+    [
+        "globals().get('RATE_' + part, 0)",
+        "globals()[f'{part}_RATE']",
+        "eval(FORMULAS[part])",
+    ],
+)
+def test_a_computed_name_is_followed_from_its_parts(script, ship, lookup):
+    rate = script(f"""
+        RATE_EU = EU_RATE = 20
+        FORMULAS, UNRELATED = {{"EU": "RATE_EU * 1"}}, 5
+        rate = lambda part: {lookup}
+    """)["rate"]
+    assert ship("result = v('EU'), 'UNRELATED' in v.__globals__", rate) == (20, False)
+
+
+def test_a_formula_in_an_instance_brings_what_it_names(script, ship):
+    made = script("""
+        import os.path
+        GRAVITY = 10
+        class Formula:
+            def __init__(self, text): self.text = text
+            def __call__(self, x): return eval(self.text)
+        both = Formula("x * GRAVITY"), Formula("os.path.basename(x)")
+    """)
+    assert ship("result = v[0](2), v[1]('a/b')", made["both"], ["Reducer"]) == (20, "b")
+    with pytest.warns(funcser.FidelityWarning, match="a name that it computes"):
+        funcser.serialize(made["Formula"])
+
+
+@pytest.mark.parametrize(
+    "body", ["eval(name)", "globals()[name]", "getattr(sys.modules[__name__], name)"]
+)
+def test_a_lookup_that_cannot_be_followed_is_warned_of(script, body):
+    find = script(f"import sys\nLIMIT = 3\nfind = lambda name: {body}")["find"]
+    with pytest.warns(funcser.FidelityWarning, match="that it computes|the module __main__"):
+        funcser.serialize(find)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["eval(name, {'x': 1})", "globals().update({name: 1})", "eval('1 + 2')", "name in sys.modules"],
+)
+def test_code_that_looks_up_no_global_is_not_warned_of(script, body):
+    made = script(f"import sys\nLIMIT = 3\nf = lambda name: {body}")
+    assert funcser.explain(made["f"]).warnings == ()
