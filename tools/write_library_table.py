@@ -202,7 +202,9 @@ def main():
             *textwrap.wrap(" ".join(names), 100, break_long_words=False),
         ]
         lines.append('""",')
-    TABLE.write_text(HEADING + "\n".join([*lines, "}", ""]), "utf-8")
+    words = {n.partition("(")[0].rpartition(".")[2] for names in groups.values() for n in names}
+    lines += ["}", 'LAST_WORDS = """', *textwrap.wrap(" ".join(sorted(words)), 100), '"""', ""]
+    TABLE.write_text(HEADING + "\n".join(lines), "utf-8")
 
 
 trees = {

@@ -99,7 +99,7 @@ class _Uses:
         if method and not name and not self._values.of(call.func.value).classes:
             ways.append("")
             # A plain word, such as `walk`, may well be the method of a class that is not here.
-            if "_" in method.strip("_") and any(method + way in library.ENDINGS for way in ways):
+            if "_" in method.strip("_") and any(library.has_ending(method + way) for way in ways):
                 name = _only_method(method)
         yield from ((name + way, library.lacking(name + way)) for way in ways)
 

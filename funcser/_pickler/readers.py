@@ -77,6 +77,18 @@ def _class_needs(cls: Any) -> Needs:
     return {feature: older_than(feature) for feature in features}
 
 
+def runs_anywhere(session: Session) -> bool:
+    """A quick yes for the usual save, of code and names that an earlier one has cleared."""
+    for info, sent in session.sent.items():
+        if info.needs is None or info.needs or not sent[2].portable:
+            return False
+    for home, qualname in session.names:
+        if _unable_to_find(home, qualname, "typing_extensions" in sys.modules):
+            return False
+    own = vars(session)
+    return not (session.unportable or own.get("choices") or own.get("classes"))
+
+
 def able_pythons(session: Session, is_quick: bool = False) -> Minors:
     """Those that could load and run it. The writer is always one."""
     able = ALL

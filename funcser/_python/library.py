@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
+from functools import lru_cache
 
 from .._types import Any
-from .library_table import NAMES
+from .library_table import LAST_WORDS, NAMES
 from .moved import MODULES, other_places
 from .versions import MINORS
 
@@ -13,17 +14,28 @@ Minors = frozenset[int]
 NONE: Minors = frozenset()
 ALL: Minors = frozenset(MINORS)
 
-_LACKING: dict[str, Minors] = {}
-for _having, _names in NAMES.items():
-    _LACKING.update(dict.fromkeys(_names.split(), ALL.difference(_having)))
-# The last part of each name, such as `batched` and `batched(strict)`.
-ENDINGS = {name.rpartition(".")[2] for name in _LACKING}
-WORDS = {ending.partition("(")[0] for ending in ENDINGS}
+# Searching the text is quicker than making a dict of it, for the few names that a save asks about.
+_ROWS = {ALL.difference(having): names.replace("\n", " ") for having, names in NAMES.items()}
+# The last word of each name, such as `batched`.
+WORDS = frozenset(LAST_WORDS.split())
+
+
+@lru_cache(maxsize=4096)
+def _row(name: str) -> Minors | None:
+    word = f" {name} "
+    if name.partition("(")[0].rpartition(".")[2] not in WORDS:
+        return None
+    return next((minors for minors, names in _ROWS.items() if word in names), None)
 
 
 def lacking(name: str) -> Minors:
     """For one row: a module, a name in it, or a way to call that."""
-    return _LACKING.get(name, NONE)
+    return _row(name) or NONE
+
+
+def has_ending(ending: str) -> bool:
+    """Whether any row ends so, as in `add_note` or `to_bytes(1)`."""
+    return any(f".{ending} " in names for names in _ROWS.values())
 
 
 def lacking_path(name: str) -> Minors:
@@ -36,7 +48,7 @@ def attribute_name(classes: tuple[type, ...], attribute: str) -> str:
     """The row that speaks for an attribute, which is looked up in `classes`."""
     for cls in classes:
         name = f"{class_name(cls)}.{attribute}"
-        if name in _LACKING or attribute in vars(cls):
+        if _row(name) is not None or attribute in vars(cls):
             return name
     return ""
 
