@@ -87,14 +87,10 @@ def _obstacles(
         needs = requirements(verified_stream(data, key=key), importing=True)
     lacks = (_lack(each, manifest.distributions) for each in needs if each.problem)
     problems = [*dict.fromkeys(lacks), *filter(None, map(_unloadable, records))]
-    oldest = manifest.minimum_python
-    if problems or manifest.python.split(".")[1] == str(MINOR):
-        return problems
-    if manifest.not_portable:
+    is_foreign = not manifest.python.startswith(f"3.{MINOR}.")
+    if is_foreign and manifest.not_portable and not problems:
         return [f"only Python {manifest.python} can load {', '.join(manifest.not_portable)}"]
-    if oldest and oldest > (3, MINOR):
-        return ["its code needs the standard library of Python {}.{} or later".format(*oldest)]
-    return []
+    return problems
 
 
 def _differences(manifest: Manifest, records: list[Fields]) -> list[str]:
@@ -109,6 +105,8 @@ def _differences(manifest: Manifest, records: list[Fields]) -> list[str]:
         for top, package in manifest.distributions.items()
         if records and top.isidentifier() and top not in sys.modules and not find_spec(top)
     ]
+    if records and (oldest := manifest.minimum_python) and oldest > (3, MINOR):
+        found.append("its code uses the standard library of Python {}.{}".format(*oldest))
     doubts = (doubt for record in records for doubt in record.all_doubts(MINOR))
     found += [f"{path}: {cause}" for readers, path, cause, _ in doubts if MINOR in readers]
     return list(dict.fromkeys(found))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import _ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 
 from .._python import library
@@ -15,7 +15,7 @@ from .conditions import as_on, evaluate
 from .source import Source
 from .syntax import FUTURE_ANNOTATIONS, children, parse_definition, walk
 from .templates import last_name
-from .values import Values, imported_by
+from .values import Value, Values, imported_by
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def needs_of(source: Source, info: CodeInfo, function: Any) -> Needs:
 
         for minor, what in unspellable(source).items():
             needs[what] = needs.get(what, library.NONE) | {minor}
-    if info.imports or not library.WORDS.isdisjoint(info.words) or "z." in source.text:
+    if info.imports or not library.WORDS.isdisjoint(info.words) or _has_sign(source.text):
         root = parse_definition(source)
         for what, node, minors in _Uses(root, source, Values(root, function, info.globals)):
             # What the writer lacks as well, the code must have a way to do without.
@@ -45,6 +45,21 @@ def needs_of(source: Source, info: CodeInfo, function: Any) -> Needs:
                 if not any(known.partition(" (line ")[0] == what for known in needs):
                     needs[what + line] = minors
     return needs
+
+
+def _has_sign(text: str) -> bool:
+    return "z." in text or "class " in text
+
+
+def class_features(bases: set[str], names: Container[str]) -> list[str]:
+    """What a class needs, from the names of its direct bases and of its attributes."""
+    found = {
+        "buffers written in Python": "__buffer__" in names,
+        "generic named tuples and typed dicts": "Generic" in bases
+        and not bases.isdisjoint(("NamedTuple", "TypedDict")),
+        "subclasses of Path": bases in ({"Path"}, {"PurePath"}) and "_flavour" not in names,
+    }
+    return [feature for feature, is_used in found.items() if is_used]
 
 
 def older_than(feature: str) -> Minors:
@@ -86,6 +101,11 @@ class _Uses:
                 yield name, library.lacking(name)
         elif kind is _ast.Call:
             yield from self._call(node)
+        elif kind is _ast.ClassDef:
+            known = [each for each in node.bases if _is_standard(self._values.of(_plain(each)))]
+            names = {getattr(each, "name", None) or last_name(each) for each in walk(node)}
+            for feature in class_features(set(map(last_name, known)), names):
+                yield feature, older_than(feature)
         elif kind is _ast.FormattedValue and node.format_spec:
             start = getattr(next(children(node.format_spec), node.format_spec), "value", None)
             if type(start) is str and "z." in start.lstrip("<>=^+- ")[:2]:
@@ -139,6 +159,14 @@ class _Uses:
 
     def _on(self, minor: int, name: str) -> Any:
         return as_on(minor, self._values.variable(name).live)
+
+
+def _plain(base: Any) -> Any:
+    return base.value if type(base) is _ast.Subscript else base
+
+
+def _is_standard(value: Value) -> bool:
+    return value.name.startswith(("typing.", "pathlib."))
 
 
 def _is_guarded(node: Any) -> bool:

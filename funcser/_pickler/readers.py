@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
 
-from .._code.needs import Needs, needs_of, older_than
+from .._code.needs import Needs, class_features, needs_of, older_than
 from .._code.records import CodeInfo, Record, describe_code, infos
 from .._errors import SerializeError
 from .._policy.by_value import ValuePlan
@@ -65,9 +65,9 @@ def _unable_to_find(home: str, qualname: str, has_backports: bool) -> Minors:
 
 
 def _class_needs(cls: Any) -> Needs:
-    own, features = vars(cls), []
-    if "__buffer__" in own and not any("__buffer__" in vars(base) for base in cls.__mro__[1:]):
-        features.append("buffers written in Python")
+    own = vars(cls)
+    bases = {each.__name__ for each in cls.__bases__ if str(each.__module__)[:7] == "pathlib"}
+    features = class_features(bases, own)
     if own.get("__slots__") and issubclass(cls, tuple):
         features.append("slots on tuples")
     if "_flag_mask_" in own and cls._boundary_ is not getattr(

@@ -135,6 +135,7 @@ SYNTAX = {
     "the type statement": Change(SINCE["type parameters"], REFUSED, "`type Row = list[int]`"),
     "rebinding in comprehensions": Change(12, REFUSED, "`[(b := 1) for b.x in items]`"),
     "buffers written in Python": Change(12, REFUSED, "`def __buffer__(self, flags)`"),
+    "subclasses of Path": Change(12, REFUSED, "`class Folder(Path)`"),
     "type parameter defaults": Change(
         SINCE["type parameter defaults"], REWRITTEN, "`class Box[T = int]`"
     ),

@@ -196,7 +196,8 @@ TEXTS = {
         "from typing import TypeVarTuple\nT = TypeVarTuple('T')\nvalue = lambda: T.__name__"
     ],
     "generic named tuples and typed dicts": [
-        "from typing import NamedTuple\ndef value():\n class P[T](NamedTuple): x: T\n return P(1)"
+        "from typing import NamedTuple\ndef value():\n class P[T](NamedTuple): x: T\n return P(1)",
+        "import typing as t\ndef value():\n class P(t.NamedTuple, t.Generic[t.AnyStr]): x: int",
     ],
     "flag boundaries": [
         "import enum\nclass A(enum.Flag, boundary=enum.KEEP):\n B = 1\nvalue = lambda: A(6).value"
@@ -229,6 +230,10 @@ TEXTS = {
     "buffers written in Python": [
         "class A:\n def __buffer__(self, flags): return memoryview(b'a')\n"
         "value = lambda: bytes(A())"
+    ],
+    "subclasses of Path": [
+        "import pathlib\nclass Folder(pathlib.Path): pass\nvalue = lambda: Folder('a').name",
+        "from pathlib import Path\ndef value():\n class Folder(Path): pass\n return Folder().name",
     ],
     "type parameter defaults": [
         "def value():\n def f[T = int](): pass\n return f.__type_params__[0].__default__"
