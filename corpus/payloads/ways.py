@@ -43,6 +43,7 @@ def load(data):
         file.write(data)
     return funcser.restore_namespace("stored", {})
 """
+KERAS_ON_JAX = "import os; os.environ['KERAS_BACKEND'] = 'jax'"
 
 
 class Way(NamedTuple):
@@ -100,6 +101,17 @@ WAYS = [
     ),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "jax_arrays"),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "triton_kernel"),
+    Way(
+        "sealed",
+        using(SEALED_SAVE, "funcser.Policy(by_value=['shop'])"),
+        SEALED_LOAD,
+        "shipped_package",
+    ),
+    *(
+        Way("sealed", SEALED_SAVE, SEALED_LOAD, case)
+        for case in ("library_state", "struct_and_table")
+    ),
+    Way("sealed", SEALED_SAVE, f"{KERAS_ON_JAX}\n{SEALED_LOAD}", "keras_lambda"),
     Way(
         "sealed",
         SEALED_SAVE,

@@ -147,7 +147,7 @@ def class_contents(cls: type) -> dict[str, Any]:
     for key, value in own.items():
         if type(key) is not str:
             raise SerializeError(f"class {cls.__qualname__} has an attribute named {key!r}.")
-        if key in _LEFT_BEHIND:
+        if key in _LEFT_BEHIND and not (key in CLASS_KEYS and _is_for_instances(value)):
             continue
         kind = type(value)
         if kind is not FunctionType and kind is not str:
@@ -177,6 +177,13 @@ def _may_bind_otherwise(value: Any) -> bool:
     if kind is classmethod:
         return type(value.__func__) is not FunctionType
     return issubclass(kind, partial) or kind.__name__ == "StandIn"
+
+
+def _is_for_instances(value: object) -> bool:
+    """Whether a class's `__annotations__` is a descriptor of its own, as a proxy's may be."""
+    return type(value) not in (FunctionType, GetSetDescriptorType) and hasattr(
+        type(value), "__get__"
+    )
 
 
 def _add_submodules(own: dict[str, Any], package: ModuleType, attributes: dict[str, Any]) -> None:

@@ -141,7 +141,7 @@ def with_fallback(session: Session, obj: Any, value: Reduction) -> Reduction:
     has_state = len(value) > 2 and value[2] is not None
     steps = [] if has_state else [Step(fill_if_empty, (obj, attributes))]
     is_storable = has_state or all(map(session.can_save, attributes.values()))
-    if native_base(cls) is object and is_storable:
+    if native_base(cls).__basicsize__ == object.__basicsize__ and is_storable:
         return then(obj, (made_or_empty, (cls, *value[:2]), *value[2:]), steps)
     session.warn(
         obj,

@@ -141,7 +141,7 @@ class _Shipment:
     def replacement(self, user: object, space: Any, value: Any) -> Any:
         """What a global of one of its modules is on the reader, if that is not a copy."""
         kind = type(value)
-        if kind is ModuleType and (home := vars(value).get("__name__")) in REPLACED:
+        if kind is ModuleType and (home := str(vars(value).get("__name__"))) in REPLACED:
             is_needed = home != "sys" or "modules" in imported(space["__name__"]).words
             return self.stand_in(user, home, None) if is_needed else value
         if kind is FunctionType:

@@ -309,7 +309,11 @@ def add_to_class(session: Session, cls: type, attributes: dict[str, Any]) -> Non
     if known is not None and known[1] == [held, held]:
         return
     entries = list(_entries(session, _tables_for_class(session, cls)))
-    own = [each for each in entries if any(found is cls for found in each[3]) and _counts(*each)]
+    own = [
+        each
+        for each in entries
+        if any(found is cls for found in each[3]) and _counts(session, each[0], each[2])
+    ]
     watch = known[0] if known else weakref.ref(cls, lambda _: _holders.pop(key, None))
     _holders[key] = watch, [] if own else [held, *(known[1][:1] if known else ())]
     if not own:
@@ -323,9 +327,11 @@ def add_to_class(session: Session, cls: type, attributes: dict[str, Any]) -> Non
         attributes[".registered"] = saved
 
 
-def _counts(table: _Table, key: Any, value: Any, found: list[Any]) -> bool:
+def _counts(session: Session, table: _Table, value: Any) -> bool:
     """A library may give every class of some sort a reducer, and would do so on the reader too."""
-    return table.home != "copyreg" or any(map(_is_scripts, definitions_in(value)))
+    return table.home != "copyreg" or any(
+        session.engine.refusal_of(home_name(each)) for each in definitions_in(value)
+    )
 
 
 def _tables_for_class(session: Session, cls: type) -> list[_Table]:
@@ -363,7 +369,7 @@ def entries_named(session: Session, function: Any, info: CodeInfo, tables: list[
             continue
         is_in_users = table.home.partition(".")[0] in uses and provenance(table.home) == LOCAL
         is_whole = not table.is_scope and (is_in_users or table.path[-1] in info.words)
-        if (is_named or is_whole) and _counts(table, key, value, found):
+        if (is_named or is_whole) and _counts(session, table, value):
             chosen.append((table, key, value))
     makers = [home for home in dict.fromkeys(makers) if not session.engine.refusal_of(home)]
     return _saveable(session, function, chosen), makers

@@ -12,9 +12,11 @@ from types import FunctionType
 from typing import Any
 
 from .._errors import SerializeError
+from .._policy.by_value import ValuePlan
 from .._rebuild.generated import mapped_class
 from .._rebuild.steps import last
 from .kind import Kind, Reduction, Session, by_base, share
+from .load_hooks import binding
 from .steps import Step
 from .storage import is_users
 from .variables import closure_of
@@ -98,12 +100,19 @@ def _listeners(mapper: Any) -> Iterator[FunctionType]:
             ]
 
 
+def _is_marked(session: Session, method: Any) -> bool:
+    is_marked = type(method) is FunctionType and any(key[:5] == "__sa_" for key in vars(method))
+    return is_marked and type(session.choose(method).plan) is ValuePlan
+
+
 def _mapper_reduce(session: Session, mapper: Any) -> Reduction:
     cls, table = mapper.class_, mapper.local_table
     if not session.is_by_value(cls):
         return getattr, (cls, "__mapper__")
     mapper.registry.configure()
     options = {name: getattr(mapper, name) for name in _MAPPER_OPTIONS if hasattr(mapper, name)}
+    if mapper.version_id_col is None:
+        del options["version_id_generator"]
     if mapper.inherits is None:
         options |= {
             "polymorphic_on": _bare(mapper.polymorphic_on),
@@ -126,7 +135,18 @@ def _mapper_reduce(session: Session, mapper: Any) -> Reduction:
         cause = f"its event listener {function.__qualname__} stays behind."
         session.warn(cls, cause, "Add it again after loading, or move the model to a module.")
     init = mapper.class_manager.original_init
-    arguments = cls, mapper.registry, None if mapper.single else table, options, init
+    # Mapping finds validators by the marks on their functions, so those must be there already.
+    methods = [
+        each for base in cls.__mro__ for each in vars(base).values() if _is_marked(session, each)
+    ]
+    marks = [binding(session, each, {".attributes": vars(each)}) for each in methods]
+    arguments = (
+        Step(last, (*marks, cls)),
+        mapper.registry,
+        None if mapper.single else table,
+        options,
+        init,
+    )
     # A query may give instances of any subclass.
     subclasses = [each.class_ for each in mapper.self_and_descendants if each is not mapper]
     return mapped_class, arguments, subclasses or None, None, None, last
@@ -134,7 +154,8 @@ def _mapper_reduce(session: Session, mapper: Any) -> Reduction:
 
 def _registry_reduce(session: Session, registry: Any) -> Reduction:
     options = {name: getattr(registry, name) for name in ("metadata", "type_annotation_map")}
-    return partial(type(registry), constructor=registry.constructor, **options), ()
+    make: Any = type(registry)
+    return partial(make, constructor=registry.constructor, **options), ()
 
 
 MAPPER = Kind(_mapper_reduce, copy=share, copies_first=True)

@@ -69,7 +69,7 @@ def made_or_empty(cls: type, make: Any, arguments: tuple[Any, ...]) -> Any:
     except (AttributeError, LookupError, NameError, TypeError) as error:
         raise_if_interruption(error)
         made = None
-    return object.__new__(cls) if made is None else made
+    return native_owner(cls, "__new__").__new__(cls) if made is None else made
 
 
 @wire

@@ -4,6 +4,7 @@ import datetime
 import random
 import re
 import ssl
+import sys
 import threading
 import weakref
 
@@ -108,7 +109,7 @@ def caught(earlier, **how):
 
 
 def test_a_context_that_cannot_be_saved_does_not_hold_its_error_back():
-    unsaveable = KeyError(n for n in ())
+    unsaveable = KeyError(sys._getframe())
     assert again(caught(unsaveable, cause=None)).args == ("late",)
     with pytest.warns(funcser.FidelityWarning, match="its __context__, a KeyError, holds"):
         assert again(caught(unsaveable)).__context__ is None
@@ -186,6 +187,25 @@ def test_a_wrapper_around_a_generated_init_is_kept(package, script, other_python
             """,
             "type(v) is v, repr(v)",
             (True, "value"),
+        ),
+        (
+            """
+            class value:
+                __annotations__ = property(lambda self: {"x": "int"})
+            """,
+            "v().__annotations__",
+            {"x": "int"},
+        ),
+        (
+            """
+            import datetime
+            class Utc(datetime.tzinfo):
+                def __reduce__(self): return find, ()
+            value = UTC = Utc()
+            def find(): return UTC
+            """,
+            "v.__reduce__()[0]() is v",
+            True,
         ),
         (
             """

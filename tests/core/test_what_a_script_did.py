@@ -68,12 +68,12 @@ def warning_for(value):
 def test_a_class_is_in_the_tables_that_held_it(module, script, ship):
     module("plugins", PLUGINS)
     made = script("""
-        import plugins
+        import plugins, sys
         class Csv(plugins.Exporter): pass
         class Plain: pass
         plugins.show.register(Plain, lambda x: "plain")
         plugins.HOOKS.append(Plain)
-        plugins._cache[Plain] = (n for n in ())
+        plugins._cache[Plain] = sys._getframe()
     """)
     probe = """
         import plugins
@@ -132,9 +132,9 @@ def test_a_worker_takes_a_changed_entry_and_keeps_one_of_it(module, script, othe
 def test_an_entry_that_cannot_be_saved_is_warned_of(module, script):
     module("plugins", PLUGINS)
     cls = script("""
-        import plugins
+        import plugins, sys
         class Plain: pass
-        plugins.show.register(Plain, lambda x, rows=(n for n in ()): rows)
+        plugins.show.register(Plain, lambda x, rows=sys._getframe(): rows)
     """)["Plain"]
     assert "its entry in plugins.show cannot be saved" in warning_for(cls)
 
@@ -234,7 +234,7 @@ def test_a_closure_of_an_installed_library_has_its_globals(tmp_path, monkeypatch
 def test_a_name_put_among_the_builtins_goes_along(script, ship, monkeypatch):
     monkeypatch.setattr(builtins, "translate", str.upper, raising=False)
     assert ship("result = v()", script("f = lambda: translate('hi')")["f"]) == "HI"
-    monkeypatch.setattr(builtins, "rows", (n for n in ()), raising=False)
+    monkeypatch.setattr(builtins, "rows", sys._getframe(), raising=False)
     assert "put among the builtins" in warning_for(script("f = lambda: rows")["f"])
 
 
