@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import resolve_name
 from types import CodeType, ModuleType
@@ -59,7 +60,8 @@ class Choices:
         self._functions = known.setdefault("functions", {})
         if is_new:
             for statement in statements:
-                self._visit(statement, [self.globals], None)
+                with suppress(RecursionError):  # Generated code can be deeper than a visit.
+                    self._visit(statement, [self.globals], None)
 
     def doubts_about(self, code: CodeType) -> list[Doubt]:
         node, scopes, chosen = self._functions.get(

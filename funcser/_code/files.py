@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _VERSION_WORDS = ("version_info", "hexversion", "python_version", "compat.", ".PY")
 _OWN_PATHS = os.path.__name__
 # The modules whose constants differ between systems.
-_SYSTEM = ("os", "os.path", "errno", "signal", "socket")
+OF_THE_SYSTEM = ("os", "os.path", "errno", "signal", "socket")
 _VERSION = sys.version_info[:2]
 
 
@@ -69,7 +69,9 @@ def imported_from_system(function: FunctionType, names: tuple[str, ...]) -> dict
     known = {} if text is None else _known(text)
     if text is not None and "imports" not in known:
         whole = "\n".join(text.lines)
-        is_telling = _OWN_PATHS in whole or any(f"from {home} import" in whole for home in _SYSTEM)
+        is_telling = _OWN_PATHS in whole or any(
+            f"from {home} import" in whole for home in OF_THE_SYSTEM
+        )
         known["imports"] = dict(_imports(_statements(text))) if is_telling else {}
     places = known.get("imports", {_OWN_PATHS: (_OWN_PATHS, "")})
     return {
@@ -93,7 +95,11 @@ def _imports(statements: list[Any]) -> Iterator[tuple[str, Place]]:
             yield from (
                 (n.asname or n.name, (n.name, "")) for n in node.names if n.name == _OWN_PATHS
             )
-        elif type(node) is _ast.ImportFrom and home in (*_SYSTEM, _OWN_PATHS) and not node.level:
+        elif (
+            type(node) is _ast.ImportFrom
+            and home in (*OF_THE_SYSTEM, _OWN_PATHS)
+            and not node.level
+        ):
             yield from ((n.asname or n.name, (home, n.name)) for n in node.names)
 
 

@@ -12,7 +12,7 @@ from types import CodeType
 
 import msgpack
 
-from .._python.versions import MINORS
+from .._python.versions import MINOR, MINORS
 from .._types import Any
 from .evidence import same_code
 from .lowering import Unspellable, lower
@@ -115,7 +115,8 @@ def unspellable(source: Source) -> dict[int, str]:
     for minor in range(MINORS[0], source.minor) if source.tree else ():
         node = decode(source.tree)
         try:
-            if lower(node, source, minor):
+            # A Python that is older than the source cannot compile what stays of the newer.
+            if lower(node, source, minor) and source.minor <= MINOR:
                 _check(compile_node(node, source, ""), source)
         except Unspellable as error:
             found[minor] = error.msg
@@ -126,10 +127,7 @@ def unspellable(source: Source) -> dict[int, str]:
 
 def _check(lowered: CodeType, source: Source) -> None:
     """A rewrite must need no variable that the function lacks, and be the same sort of code."""
-    try:
-        live = compile_node(decode(source.tree), source, "")
-    except TypeError:
-        return  # It was received from a Python that is newer than this one.
+    live = compile_node(decode(source.tree), source, "")
     names = [set(globals_read(nested_codes(each))) - {"__import__"} for each in (lowered, live)]
     is_alike = (lowered.co_flags, lowered.co_freevars) == (live.co_flags, live.co_freevars)
     if not (is_alike and names[0] <= names[1]):

@@ -134,7 +134,7 @@ class CodeInfo:
         self._records: dict[tuple[bool, bool], Record | str] = {}
         self.usual: Record | None = None
         # Globals that are to be imported again on the reader: each one's module, and name there.
-        self.of_the_system = imported_from_system(function, self.globals) if function else {}
+        self.of_the_system: dict[str, tuple[str, str]] = {}
         self.needs: Needs | None = None  # Worked out only for a save that asks.
         key = id(code)
         self._watch = ref(code, lambda _, forget=infos.pop: forget(key, None))  # type: ignore[misc]
@@ -172,6 +172,8 @@ class CodeInfo:
             return "its code holds a constant that cannot be marshalled"
         source, note = (None, found) if isinstance(found, str) else (found, "")
         doubts = received.fields.doubts if received else ()
+        if function and not received:
+            self.of_the_system = imported_from_system(function, self.globals)
         if function and source and not received:
             doubts = (*chosen_by_version(function), *self._enum_doubts(source, function))
         names = self.name, self.qualname, self.free

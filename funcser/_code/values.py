@@ -112,7 +112,10 @@ class Values:
     def of(self, node: Any) -> Value:
         if node not in self._known:
             self._known[node] = _NOTHING  # A variable may be made from itself.
-            self._known[node] = self._work_out(node)
+            try:
+                self._known[node] = self._work_out(node)
+            except RecursionError:  # A very long chain of calls.
+                return _NOTHING
         return self._known[node]
 
     def _work_out(self, node: Any) -> Value:

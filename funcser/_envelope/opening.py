@@ -8,6 +8,7 @@ from xxhash import xxh3_64_digest
 
 from .._errors import DeserializeError, FidelityWarning, NotAllowedError
 from .._pickler.loading import read_stream
+from .._python.versions import MINOR
 from .._types import Any
 from . import manifest
 from .layout import BLOCK_SIZE, CHECKSUM_SIZE, HEADER_SIZE, checked_key, pack_header
@@ -16,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._policy.policy import Policy
 
+_OURS = f"3.{MINOR}."
 # The magic, version and flags as one field, then the sizes.
 _unpack_start = Struct("<12sIQQ").unpack_from
 _PLAIN = _unpack_start(pack_header(0, b"", b"", 0))[0]
@@ -86,6 +88,10 @@ def run(
     options: dict[str, Any] | None,
 ) -> Any:
     distributions = fields["distributions"]
+    if not fields["oldest"] and not fields["python"].startswith(_OURS):
+        from .first_release import adapted
+
+        options = adapted(stream, buffers or [], fields, options)
     if fields["stateful"]:
         from .packages import warn_of_state
 

@@ -15,11 +15,12 @@ from .kind import Reduce, Reduction, Session
 from .steps import Step
 from .storage import stored_attributes
 
+KERAS_LAMBDA = b'"class_name": "__lambda__"'
 # What wrote the bytecode, a sign of that, and how it spells None.
 _SIGNS = (
     ("cloudpickle", b"cloudpickle", b"CodeType", b"N."),
     ("dill", b"dill._dill", b"_create_code", b"N."),
-    ("marshal", b'"class_name": "__lambda__"', b'"code"', b"N"),  # Keras, in its archive.
+    ("marshal", KERAS_LAMBDA, b'"code"', b"N"),  # Keras, in its archive.
 )
 _SMALLEST, _MOST_PARTS = 60, 64
 

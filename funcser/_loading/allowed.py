@@ -10,6 +10,7 @@ from contextlib import suppress
 from types import MethodType, ModuleType
 from typing import Any
 
+from .._code.files import OF_THE_SYSTEM
 from .._errors import MissingNameError, NotAllowedError
 from .._python.moved import other_places
 from .._rebuild import names
@@ -73,7 +74,9 @@ class Allowed:
             if place in self._usual or place in self._names:
                 return names.lookup(*place)
         found = _at_hand(home, qualname)
-        if found is not _ABSENT and self._is_listed(found):
+        # Code takes constants such as `os.sep` from the reader.
+        is_constant = self._with_code and home in OF_THE_SYSTEM and type(found) in (str, int)
+        if is_constant or (found is not _ABSENT and self._is_listed(found)):
             return found
         if self._covers(home) and not any(part[-2:] == "__" for part in qualname.split(".")):
             found = self._member(home, qualname)

@@ -7,11 +7,13 @@ import enum
 import functools
 import types
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 from .._python.versions import HAS
 from .._wire import wire
 from .classes import assign
+from .options import current_options
 from .steps import set_attributes
 
 _HAS_BOUNDARIES = HAS["enum boundaries"]
@@ -92,6 +94,9 @@ def set_members(cls: Any, trait: tuple[dict[str, Any], list[tuple[Any, Any]]]) -
         _index(cls, value, each)
     if is_flag and _HAS_BOUNDARIES:
         _set_masks(cls, [each._value_ for each in members.values()])
+    # A payload of the first release has its writer's version only in the manifest.
+    if minor := current_options().get("minor"):
+        import_module(f"{__package__}.support").as_made_on(minor, cls)
 
 
 def _expose(cls: Any, name: str, each: Any) -> None:

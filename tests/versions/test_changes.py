@@ -261,6 +261,9 @@ TEXTS = {
 }
 
 
+READ = "import funcser\nvalue = funcser.deserialize({!r})"
+
+
 def rows(table, outcome):
     return [name for name, change in table.items() if change.outcome == outcome]
 
@@ -327,7 +330,13 @@ def test_new_syntax_runs_on_every_reader(name, servers):
             for reader in servers:
                 loaded = reader.load(saved)
                 assert (loaded.result, loaded.warnings) == (saved.result, []), (writer, reader)
-            assert servers[-1].load(servers[0].load(saved)).result == saved.result
+            passed_on = servers[0].load(saved)
+            assert servers[-1].load(passed_on).result == saved.result
+            assert (
+                servers[1 % len(servers)]
+                .save(READ.format(passed_on.payload), target="3.11")
+                .payload
+            )
 
 
 @pytest.mark.parametrize("name", rows(SYNTAX, REFUSED))
@@ -340,3 +349,10 @@ def test_a_target_refuses_what_has_no_older_spelling(name, servers):
             assert refused.payload is None and f"Python 3.{since} and later" in refused.result
             saved = writer.save(text, target=f"3.{since}")
             assert servers.between(since)[0].load(saved).result == saved.result
+
+
+def test_an_enum_that_the_first_release_saved_keeps_its_text(servers):
+    # Split(str, Enum).TRAIN, as funcser 0.1.0 serialized it on Python 3.10.
+    saved = servers[0].save("value = 0", "f'{v}'")
+    saved.payload = (Path(__file__).parent / "first_release_enum.fs").read_bytes()
+    assert {reader.load(saved).result for reader in servers} == {"'train'"}
