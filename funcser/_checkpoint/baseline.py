@@ -11,6 +11,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from .._kinds.arrays import array_kind
+from .._kinds.savers import GENERATORS
 from .._kinds.storage import ATOMS, Role
 from .._policy.locating import namespace_of
 from .._python import holders_of
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 class _Trace:
     """Knows an object again: by a weak reference, by holding it, or else by its id alone."""
 
-    __slots__ = ("held", "key", "memory", "weak")
+    __slots__ = ("held", "key", "memory", "sample", "weak")
 
     def __init__(self, obj: Any, is_shared: bool) -> None:
         self.key, self.weak = id(obj), _weak(obj)
@@ -34,12 +35,22 @@ class _Trace:
         # Writing to a view shows in its base, even once the view itself is gone.
         kind = array_kind(obj)
         self.memory = kind and (_weak(kind.memory_owner(obj)) or (lambda: True))
+        self.sample = _sample(obj)
 
     def get(self) -> Any:
         return self.held[0] if self.held else self.weak and self.weak()
 
     def is_alive(self) -> bool:
         return self.get() is not None or bool(self.memory and self.memory() is not None)
+
+
+def _sample(obj: Any) -> str:
+    return kind.sample(obj) if (kind := array_kind(obj)) else ""
+
+
+def _is_data(step: str) -> bool:
+    """False for the steps to an object's class, and to a function's globals."""
+    return not step.startswith(("class", " -> global"))
 
 
 def _weak(obj: object) -> Any:
@@ -62,6 +73,7 @@ class Baseline:
         self.nameless: set[int] = set()
         # By id, generators that a restore may have replaced. It must not set off their cleanup.
         self.retired: dict[int, Any] = {}
+        self._closed: set[int] = set()  # Classes, and objects whose savers say what is state.
         self._traces: list[_Trace] = []
         self._owner, self._maker = id(owner), user_code()
         self._degrees: Counter[int | str] = Counter()
@@ -78,6 +90,9 @@ class Baseline:
             self._traces.append(trace := _Trace(obj, holders > 1))
             if trace.get() is None:
                 self.nameless.add(len(self._traces) - 1)
+            saver = sketch.savers(obj)
+            if sketch.roles(obj) is Role.CLASS or (saver and saver.stage != GENERATORS):
+                self._closed.add(len(self._traces) - 1)
         self.nodes += sketch.nodes
         self.is_whole = self.is_whole and sketch.is_whole
         self._degrees.update(
@@ -139,22 +154,58 @@ class Baseline:
         """False for `Checkpoint(...).save()`, made where it is saved, which saw only the end."""
         if self.has_restored or self._has_rebound or user_code() is not self._maker:
             return True
-        known = {trace.key: n for n, trace in enumerate(self._traces)}
-        now = Sketch({self._owner: -1})
-        pending = [(entry, now.add(roots.get(name))) for name, entry in self.roots.items()]
-        seen = set()
+        now = Sketch({self._owner: -1}, len(self.nodes))
+        pairs = [(entry, now.add(roots.get(name))) for name, entry in self.roots.items()]
+        return self._has_changed(pairs, now, False) or self.marks.have_changed(now)
+
+    def _has_changed(self, pending: list[tuple[Any, Any]], now: Sketch, is_stray: bool) -> bool:
+        """Compare entries of the baseline with those of a sketch whose numbers follow on."""
+        seen, start = set(), len(self.nodes)
         for old, new in pending:
-            if type(old) is str or type(new) is str:
+            if type(old) is str or type(new) is str or new < start:
                 if old != new:
                     return True
             elif old not in seen:
                 seen.add(old)
-                (before, steps), (after, others) = self.nodes[int(old)], now.nodes[int(new)]
-                is_same = id(now.objects[int(new)]) in known and before == after
-                if not is_same or steps.keys() != others.keys():
+                obj, trace = now.objects[new - start], self._traces[old]
+                (before, steps), (after, others) = self.nodes[old], now.nodes[new - start]
+                if id(obj) != trace.key or before != after or trace.sample != _sample(obj):
                     return True
-                pending += [(steps[name], others[name]) for name in steps]
-        return self.marks.have_changed(now)
+                names = list(filter(_is_data, steps) if is_stray else steps)
+                if names != list(filter(_is_data, others) if is_stray else others):
+                    return True
+                if is_stray and now.is_running(obj):
+                    return True
+                pending += [(steps[name], others[name]) for name in names]
+        return False
+
+    def strays(self, survey: Survey) -> list[Any]:
+        """What the run changed and then dropped from the checkpoint, and the script still holds."""
+        owned = dict.fromkeys(n for n in self.roots.values() if type(n) is int)
+        for number in (pending := list(owned)):
+            self._release(number)
+            if (
+                number not in self._closed
+                and self._traces[number].key not in survey.omitted.objects
+            ):
+                steps = self.nodes[number][1].items()
+                new = [
+                    n for name, n in steps if type(n) is int and n not in owned and _is_data(name)
+                ]
+                owned.update(dict.fromkeys(new))
+                pending += new
+        traces = [(number, self._traces[number]) for number in owned if number not in self._closed]
+        left = [
+            (n, obj)
+            for n, t in traces
+            if not survey.has_reached(t.key) and (obj := t.get()) is not None
+        ]
+        if not left:
+            return []
+        inside = {t.key: n for n, t in enumerate(self._traces) if survey.has_reached(t.key)}
+        now = Sketch({**inside, self._owner: -1}, len(self.nodes))
+        now.follows_code = False
+        return [obj for n, obj in left if self._has_changed([(n, now.add(obj))], now, True)]
 
     def note(self, roots: dict[str, Any], survey: Survey) -> dict[str, Any]:
         """All that a restore needs of it, with what has become of each object."""
@@ -183,6 +234,7 @@ class Baseline:
             "routes": survey.routes_to(inside),
             "outside": sorted(outside.difference(inside.values())),
             "changed": changed,
+            "strays": survey.strays,
             "running": [name for name, is_set_again in self.later.items() if is_set_again],
             "names": _names_of(roots, sketch),
         }

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from .pairing import Pairing
     from .states import Load
 
-_PLAIN_DATA = (Role.LIST, Role.DICT, Role.SET, Role.ARRAY, Role.BUFFER)
-
 
 class CodePairing:
     def __init__(self, pairing: Pairing) -> None:
@@ -67,7 +65,13 @@ class CodePairing:
         if getattr(saved, "__self__", None) is not None and not _is_modules(saved):
             return self.pairing.adopt(saved, path)  # A method such as `history.append`.
         old, new = map(equipment.function_in, (saved, live))
-        if old is None or new is None:
+        inner = [equipment.wrapped_by(each) for each in (saved, live)]
+        if old is new is None and all(each is not None for each in inner):
+            # Around a bound method, a partial or a callable object, which is restored in turn.
+            self.pairing.place(inner[0], inner[1], path)
+            if matching.keeps_live_code:
+                matching.assign(saved, live)
+        elif old is None or new is None:
             if not _is_same_routine(saved, live):
                 self.changes.code_changed[str(path)] = None
         elif id(saved) in matching.live or (id(live) in matching.claimed and new.__closure__):
@@ -163,7 +167,7 @@ class CodePairing:
             place, role = path.variable("global", name), self.roles(value)
             if (module, name) in self._changed or self.pairing.is_kept(Path(name), None):
                 continue
-            is_constant = graph.kind(value).is_setting or (name.isupper() and role in _PLAIN_DATA)
+            is_constant = graph.is_constant(name, value, role)
             is_state = self._has_state(value) and role is not Role.MODULE and not is_constant
             if name in assigned or name in mutated or (is_state and not only_changed):
                 is_held = name in space or name in assigned

@@ -203,7 +203,11 @@ class Collector:
                 found = CHANGED if self._looks_like_state(place, mark, written) else SAME
                 start = mark if found == SAME or place.sort == SETTING else None
             else:
-                found = CHANGED if written and is_script else _compare(place, start, mark, written)
+                found = _compare(place, start, mark, written)
+                if is_script and (
+                    written or (found != SAME and self._is_variable(name, place.value))
+                ):
+                    found = CHANGED
             # What is small and may yet change is stored too, for a run that goes back to this save.
             is_number = all_atoms([place.value]) and type(place.value) not in (str, bytes)
             is_spare = (written and mark.is_whole and not mark.is_sampled) or (
@@ -216,6 +220,10 @@ class Collector:
                 texts = None if start is None else (start.outline, start.digest)
                 entries.append(Entry(name, found, texts, [place.value] * is_stored))
         return entries
+
+    def _is_variable(self, name: str, value: Any) -> bool:
+        role = self._sketch.roles(value)
+        return role in Role.FILLABLE and not graph.is_constant(name, value, role)
 
     def _looks_like_state(self, place: Place, now: Mark, is_written: bool) -> bool:
         """With no start to compare it with."""
@@ -234,7 +242,7 @@ def _written_in(uses: _Uses, attributes: set[tuple[str, str]]) -> Callable[[str,
 
 
 def _compare(place: Place, start: Mark | None, now: Mark, is_written: bool) -> str:
-    if place.sort == FIXED:
+    if place.sort == FIXED or (place.sort == STRUCTURE and start == extras.NO_MARK):
         return SAME
     if now.is_running or place.sort in (STATE, SETTING):
         return CHANGED

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 CHANGED, GONE, SAME = "changed", "gone", "same"
 SET_ELSEWHERE = "set elsewhere"  # Changed, though by none of the saved code.
 UNSURE = "unsure"  # An array that is too large to tell.
+NO_MARK = Mark("", "")
 NEVER_STATE = (Role.MODULE, Role.RESOURCE)
 
 
@@ -55,12 +56,12 @@ def marks_of(places: dict[str, Place], names: Iterable[str], sketch: Sketch) -> 
     for name in filter(places.__contains__, names):
         value, sort, _ = places[name]
         role = sketch.roles(value)
-        if sort == STRUCTURE or role in NEVER_STATE:
+        if sort == STATE or (role is Role.ARRAY and array_kind(value).is_lazy(value)):
+            marks[name] = NO_MARK
+        elif sort == STRUCTURE or role in NEVER_STATE:
             marks[name] = Mark(outline := sketch.label_of(value, role), outline)
         elif role in Role.CODE and not getattr(value, "__closure__", None):
             marks[name] = Mark(outline := definitions.label(value), outline, identity=id(value))
-        elif sort == STATE:
-            marks[name] = Mark("", "")
         else:
             marks[name] = mark_of(value, sketch.roles, inner)
     return marks
@@ -122,10 +123,13 @@ def path_of(holder: Any, name: str) -> Path:
     return Path(name) if holder == "__main__" else Path(holder).attribute(name)
 
 
-def pair(pairing: Pairing, entries: list[Any], live: Any, base: Any) -> dict[str, Any]:
+def pair(
+    pairing: Pairing, entries: list[Any], live: Any, base: Any, is_new: bool = False
+) -> dict[str, Any]:
     """Plan the restoring of one holder's entries. Returns what is put in whole, or taken away.
 
     base: the holder's path, or for `path_of` its class or its module's name.
+    is_new: the run made the saved holder, so nothing in it is an edit.
     """
     matching, changes = pairing.matching, pairing.changes
     places = places_of(live, matching.sketch)
@@ -136,10 +140,11 @@ def pair(pairing: Pairing, entries: list[Any], live: Any, base: Any) -> dict[str
         name = entry.name
         path = base.attribute(name) if isinstance(base, Path) else path_of(base, name)
         now = places[name].value if name in places else ABSENT
-        is_lazy = (kind := array_kind(now)) and kind.is_lazy(now)
-        if is_lazy or pairing.is_kept(path, now):
+        if pairing.is_kept(path, now):
             continue
-        if not _is_restored(pairing, entry, path, places.get(name), marks.get(name), starts):
+        if not (is_new and entry.value) and not _is_restored(
+            pairing, entry, path, places.get(name), marks.get(name), starts
+        ):
             continue
         new = matching.keep(ABSENT)
         if entry.value:
@@ -172,11 +177,15 @@ def _is_restored(
     if place is None or start is None or not entry.value:
         return True
     differs = merge.differ(entry.value[0], place.value)
-    if entry.found == SET_ELSEWHERE and mark != start and merge.text(place.value) is not None:
-        # The program has set it again since it started, as it would from its arguments.
-        pairing.changes.code_changed.update({str(path): None} if differs else {})
-        return False
     is_edited = entry.start is not None and entry.start[0] != start.outline
+    if entry.found == SET_ELSEWHERE and mark is not None:
+        # Options, which a program may set again from its arguments once it has started.
+        is_small = merge.text(place.value) is not None
+        is_set_again = mark.digest != start.digest and (is_small or not merge.is_going_back)
+        if is_set_again or (is_edited and not is_small):
+            if mark.digest != mark_of(entry.value[0], matching.roles).digest:
+                pairing.changes.code_changed[str(path)] = None
+            return False
     if is_edited and differs and place.sort != STRUCTURE and not merge.is_sketched(place.value):
         edited[str(path)] = matching.edits_win
         if not matching.edits_win:

@@ -24,6 +24,7 @@ from .._python.classes import is_python_class
 from .paths import Path
 from .savers import Savers
 
+_PLAIN_DATA = (Role.LIST, Role.DICT, Role.SET, Role.ARRAY, Role.BUFFER)
 _PLAIN = ATOMS | {id(tuple)}
 _MOST_PLAIN_LEVELS, _MOST_PLAIN_PARTS = 8, 1000
 
@@ -56,6 +57,8 @@ def by_class(ask: Callable[[type], bool]) -> Callable[[type], bool]:
 
 
 def _role_of(cls: type) -> str:
+    if equipment.is_jitted(cls):
+        return Role.ROUTINE
     return Role.RESOURCE if equipment.is_worker(cls) else family_of(cls).role_of(cls)
 
 
@@ -138,6 +141,11 @@ def follow(obj: Any, route: list[tuple[str, Any]], roles: Roles) -> Any:
             keys = contents.keys or range(len(contents.items))
             obj = dict(zip(keys, contents.items, strict=False)).get(key)
     return obj
+
+
+def is_constant(name: str, value: object, role: str) -> bool:
+    """For a global that the run is not seen to change: whether it is meant to be edited."""
+    return bool(kind(value).is_setting or (name.isupper() and role in _PLAIN_DATA))
 
 
 def can_hold(obj: object, name: str) -> bool:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from .._code.digests import code_digest
 from .._hashing import fingerprint
-from .._kinds.savers import GENERATORS
+from .._kinds.savers import GENERATORS, STRUCTURE
 from .._kinds.storage import ATTRIBUTE, ITEM, UNNAMED, Contents, Edge, Role, all_atoms, is_users
 from .._python.frames import Tolerate
 from . import graph, states
@@ -65,14 +65,22 @@ class Listing:
                 self.generators.append(_digest(state))
                 return self._add(path, f"in state {self.generators[-1]}")
             yield UNNAMED, None, state
+            yield from self._extras(obj)
         elif role in Role.CODE or role is Role.MODULE:
             yield from self._code(path, obj, role)
         elif role in (Role.ARRAY, Role.FIXED_ARRAY, Role.BUFFER) or graph.kind(obj).is_value:
             self._add(path, f"{_shown(obj)} {_digest(obj)}")
+            yield from self._extras(obj)
         elif role in Role.READABLE and not graph.kind(obj).is_filled_whole:
             yield from self._contents(path, obj, role)
         elif role is not Role.RESOURCE:
             self._opaque.append((path, obj))
+
+    def _extras(self, obj: Any) -> Iterator[Edge]:
+        extras = graph.extras_of(obj, self._savers)
+        for name, place in sorted(extras.read(obj).items()) if extras else ():
+            if place.sort != STRUCTURE:
+                yield ATTRIBUTE, name, place.value
 
     def _code(self, path: Path, obj: Any, role: str) -> Iterator[Edge]:
         is_open = role is Role.FUNCTION and is_users(obj)

@@ -22,6 +22,7 @@ class LoadPairing:
         # An optimizer must wait until its model has been paired.
         self._unchecked: list[Load] = []
         self._unmade: list[tuple[Any, Path]] = []
+        self._made: set[int] = set()
         self._places: dict[int, dict[str, Any]] = {}
 
     def _new(self, saved: Any, live: Any, path: Path) -> Load:
@@ -35,7 +36,7 @@ class LoadPairing:
             (state,) = of_all_ranks
         load = Load(live, saver, state, path)
         load.links, load.find = links, self._find
-        load.starts_alike = matching.merge.starts_alike(live)
+        load.starts_alike = id(live) in self._made or matching.merge.starts_alike(live)
         load.renamed = matching.renamed.get(id(saved), {})
         return load
 
@@ -73,7 +74,8 @@ class LoadPairing:
             return {}
         table = self._matching.renamed.get(id(saved), {})
         entries = [(renamed(name, table), *rest) for name, *rest in entries]
-        return extras.pair(self._pairing, entries, live, path)
+        is_new = self._matching.merge.is_rebound(saved, live) or id(live) in self._made
+        return extras.pair(self._pairing, entries, live, path, is_new)
 
     def adopt(self, saved: Any, path: Path) -> bool:
         """`saved` has no live counterpart. Returns whether one will be made for it."""
@@ -99,8 +101,8 @@ class LoadPairing:
                 self._pairing.search_within(saved, path)
             else:
                 self._matching.assign(saved, made)
+                self._made.add(id(made))
                 self.pair(saved, made, path)
-                self._matching.loads[id(saved)].starts_alike = True
         return True
 
     def _find(self, located: Any) -> Any:

@@ -16,9 +16,11 @@ from .baseline import Baseline
 from .graph import Roles
 from .paths import dotted
 from .savers import Savers
-from .sketch import COMPUTED, MORE, VALUES, step_name, text_of
+from .sketch import COMPUTED, MORE, VALUES, Node, step_name, text_of
 from .survey import follow_routes
 
+# The roots and the nodes of a baseline.
+Start = tuple[dict[str, int | str], list[Node]]
 # The holder of the roots, among the holders of edits.
 ROOTS = 0
 _SIZED = ("dict", "list", "OrderedDict", "defaultdict", "deque", "tuple")
@@ -54,6 +56,7 @@ class Merge:
         # A restore that goes back within one run finds objects that the run has changed.
         self.is_going_back = baseline.has_saved
         self.running: list[str] = self._note.get("running", [])
+        self.strays: list[Any] = self._note.get("strays", [])
         self._roles, self._savers = Roles(), Savers()
         self._old_roots = dict(self._note.get("roots", {}))
         self._changed = set(self._note.get("changed", ()))
@@ -63,7 +66,7 @@ class Merge:
         self._outside = set(self._note.get("outside", ()))
         self._alive = self._outside.union(self._origins.values())
         self._root_origins = {self._origins.get(id(root)) for root in saved.values()}
-        self._kept = found
+        self._kept, self._is_renamed = found, False
         # The two starts, as pairs of an old node and a new one.
         self._pairs: set[tuple[int, int]] = set()
         self._first: dict[int, int] = {}
@@ -83,15 +86,11 @@ class Merge:
         self._living = self.baseline.living(roots)
         self._numbers = {id(obj): number for number, obj in self._living.items()}
         new_roots = self.baseline.roots
-        pending: list[tuple[int, int, Any]] = []
-        for old, new in moves:
-            before = _entry_at(self._old_roots, self._note["nodes"], old)
-            if len(new) == 1 and before is not None:
-                self._old_roots[new[0]] = before
-            elif type(now := _entry_at(new_roots, self.baseline.nodes, new)) is type(before) is int:
-                pending.append((before, now, None))
+        if not self._is_renamed:
+            self._is_renamed = True
+            _rename((self._old_roots, self._note["nodes"]), (new_roots, self.baseline.nodes), moves)
         names = [name for name in roots if name in self._old_roots and name in new_roots]
-        pending += self._compare(self._old_roots, new_roots, names, ROOTS, None)
+        pending = self._compare(self._old_roots, new_roots, names, ROOTS, None)
         for old_number, number, within in pending:
             if (old_number, number) not in self._pairs:
                 pending += self._pair(old_number, number, within)
@@ -107,7 +106,7 @@ class Merge:
         if before != now:
             self._reshaped.update((id(live), within[0]) if within else (id(live),))
         names = [name for name in old if name in new]
-        if before == now in _SIZED and MORE not in old and MORE not in new:
+        if before == now in _SIZED and new and MORE not in old and MORE not in new:
             names = list({**old, **new})
         if VALUES in names and (old_number in self._changed or old_number not in self._alive):
             # Values that the run has changed may have been random at its start.
@@ -123,9 +122,11 @@ class Merge:
             inner = within and (within[0], within[1] + name)
             if type(before) is type(now) is int:
                 found.append((before, now, inner))
+            elif now == "None" and (holder == ROOTS or type(before) is int):
+                continue  # An empty place asks for the saved object.
             before = self._note["nodes"][before][0] if type(before) is int else before
             now = self.baseline.nodes[now][0] if type(now) is int else now
-            if before != now and MORE not in (before, now):
+            if before != now and MORE not in (before, now) and not str(now).startswith("(0,"):
                 edit = self.edits.setdefault(holder, {})[name] = Edit(before, now, new, name)
                 if inner:
                     self.edits_within.setdefault(inner[0], {})[dotted(inner[1])[1:]] = edit
@@ -208,12 +209,29 @@ class Merge:
         return text is None or text != self.text(live)
 
 
-def _entry_at(roots: dict[str, Any], nodes: list[Any], keys: list[str]) -> int | str | None:
-    entry = roots.get(keys[0])
+def _rename(old: Start, new: Start, moves: list[tuple[list[str], list[str]]]) -> None:
+    """Move the steps of the old start as the saved objects have been moved."""
+    taken = []
+    for before, after in sorted(moves, key=lambda move: -len(move[0])):
+        steps, name = _step_at(old, before)
+        taken += [(after, steps.pop(name))] if name in steps else []
+    for after, entry in sorted(taken, key=lambda each: len(each[0])):
+        for length in range(1, len(after) + 1):
+            (steps, name), (others, wanted) = (_step_at(x, after[:length]) for x in (old, new))
+            if length == len(after):
+                steps[wanted] = entry
+            elif name not in steps and type(number := others.get(wanted)) is int:
+                steps[wanted] = len(old[1])  # A holder that only the new start has.
+                old[1].append((new[1][number][0], {MORE: ""}))
+
+
+def _step_at(start: Start, keys: list[str]) -> tuple[dict[str, int | str], str]:
+    """The steps of the node that holds this path, and the name of the path among them."""
+    steps, name = start[0], keys[0]
     for key in keys[1:]:
-        steps = nodes[entry][1] if type(entry) is int else {}
-        entry = next((v for name, v in steps.items() if dotted(name) == f".{key}"), None)
-    return entry
+        steps = start[1][entry][1] if type(entry := steps.get(name)) is int else {}
+        name = next((each for each in steps if dotted(each) == f".{key}"), f".{key}")
+    return steps, name
 
 
 def aligned(old: list[Any], new: list[Any], roles: Roles) -> list[Any] | None:

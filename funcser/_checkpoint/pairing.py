@@ -27,6 +27,7 @@ from .merging import ROOTS, Edit
 from .paths import Path
 from .selecting import Selection
 from .sketch import VALUES
+from .survey import STRAY
 
 _NEVER_FILLED = (Role.OPAQUE, Role.MEMBER, Role.MODULE, Role.FIXED_ARRAY)
 _COLLECTIONS = (Role.LIST, Role.DICT, Role.SET)
@@ -59,6 +60,9 @@ class Pairing:
         values = {name: self._root(*both, Path(name)) for name, both in roots.items()}
         self._drain()
         self.code.pair_variables()
+        for stray in self.merge.strays:
+            if self.merge.own(stray) is not None:
+                self.adopt(stray, Path(STRAY))
         self._drain()
         while self.loads.make_one():
             self._drain()
@@ -380,9 +384,11 @@ class Pairing:
             if old and new and old is not new and origin(old) == origin(new):
                 self.code.place(saved, own, path)
         elif key not in matching.omitted:
-            for live in (own, matching.aliases.get(key)):
-                if (live is not saved or key in matching.states) and self._take(saved, live, path):
-                    return
+            if (own is not saved or key in matching.states) and self._take(saved, own, path):
+                return
+            # A saver checks the shapes of what it holds.
+            if self._take(saved, matching.aliases.get(key), path, may_differ=True):
+                return
         if key in matching.live:
             return
         if key in registrations:

@@ -86,6 +86,7 @@ class Sketch:
         # By id, the number of each object's node. A negative one leaves the object out.
         self.numbers = known or {}
         self.is_whole = True
+        self._unopened: set[int] = set()
         self.roles, self.savers, self._start = Roles(), Savers(), start
 
     def add(self, value: Any) -> int | str:
@@ -95,7 +96,8 @@ class Sketch:
             obj = objects[len(self.nodes)]
             role = self.roles(obj)
             steps: dict[str, int | str] = {}
-            for name, part in self._steps(obj, role):
+            is_opened = id(obj) not in self._unopened
+            for name, part in self._steps(obj, role) if is_opened else [(MORE, "")]:
                 steps[name] = part if name in (VALUES, MORE) else self._entry(part)
             self.is_whole = self.is_whole and MORE not in steps
             self.nodes.append((self.label_of(obj, role), steps))
@@ -112,6 +114,13 @@ class Sketch:
             number = self.numbers[id(value)] = self._start + len(self.objects)
             self.objects.append(value)
         return MORE if number < 0 else number
+
+    def is_running(self, obj: Any) -> bool:
+        """Whether it is an iterator or a random generator, whose position no sketch shows."""
+        role = self.roles(obj)
+        if role is not Role.MODULE and (saver := self.savers(obj)):
+            return saver.stage == GENERATORS
+        return role is Role.OPAQUE and hasattr(type(obj), "__next__")
 
     def label_of(self, obj: Any, role: str) -> str:
         if role in Role.CODE or role is Role.MODULE:
@@ -154,9 +163,7 @@ class Sketch:
             return
         chosen: Iterable[int] = range(len(items))
         if len(items) > _MOST_ITEMS:
-            # Whatever only this container holds can go by position: nobody would see a swap.
-            counts = holders_of(items)
-            chosen = [at for at in chosen if at < _MOST_ITEMS or counts[at] > 1][: self.budget]
+            chosen = self._chosen(items)
             yield MORE, ""
         names: dict[str, int] = {}
         for at in chosen:
@@ -168,6 +175,17 @@ class Sketch:
                 yield (name := step_name(ITEM, keys[at] if keys else at, at)), items[at]
                 if name[1] == "#" and keys:
                     yield f"key {at}", keys[at]
+
+    def _chosen(self, items: list[Any]) -> list[int]:
+        """Of many items, the first and those that others hold. The next are only known again."""
+        counts = holders_of(items)
+        held = [at for at, count in enumerate(counts) if at < _MOST_ITEMS or count > 1]
+        rest = [
+            at for at in range(_MOST_ITEMS, min(len(items), self.budget // 2)) if counts[at] < 2
+        ]
+        rest = [at for at in rest if self.roles(items[at]) in Role.FILLABLE]
+        self._unopened.update(id(items[at]) for at in rest)
+        return (held + rest)[: self.budget]
 
     def _flat(self, keys: list[Any], items: list[Any]) -> tuple[str, str]:
         if len(keys or items) > _MOST_DIGESTED_ATOMS:
@@ -191,7 +209,8 @@ class Sketch:
             return _objects(ATTRIBUTE, written_in(obj)) + bases
         function = equipment.function_in(obj)
         if function is None or function is not obj:
-            return [] if function is None else [(".__wrapped__", function)]
+            inner = function or equipment.wrapped_by(obj)
+            return [] if inner is None else [(".__wrapped__", inner)]
         is_own = equipment.is_users_code(obj)
         if not (is_own or is_users(obj) or "<locals>" in obj.__qualname__):
             return ()
@@ -231,13 +250,12 @@ class Mark(NamedTuple):
 
 class _Marking(Sketch):
     budget, array_bytes, follows_code = _MOST_MARKED, _MARKED_ARRAY, False
-    is_sampled = is_running = False
+    is_sampled = has_running = False
 
     def _steps(self, obj: Any, role: str) -> Steps:
         saver = None if role is Role.MODULE else self.savers(obj)
-        is_iterator = role is Role.OPAQUE and hasattr(type(obj), "__next__")
-        if is_iterator or (saver is not None and saver.stage == GENERATORS):
-            self.is_running = True
+        if self.is_running(obj):
+            self.has_running = True
         elif role in (Role.OPAQUE, Role.BUFFER) or graph.kind(obj).is_filled_whole:
             self.is_whole = False
         elif saver is not None and saver.extras is not None and saver.extras.shows_all:
@@ -265,7 +283,7 @@ def mark_of(value: Any, roles: Roles, without: Container[int] = ()) -> Mark:
         )
         for name, steps in marking.nodes
     ]
-    flags = marking.is_whole, marking.is_sampled, marking.is_running
+    flags = marking.is_whole, marking.is_sampled, marking.has_running
     return Mark(_hashed(repr(typed)), _hashed(repr(marking.nodes)), *flags, id(value))
 
 

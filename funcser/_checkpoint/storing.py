@@ -6,10 +6,13 @@ import copy
 import warnings
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from .._envelope.contents import Contents, is_large
+from .._envelope.manifest import with_roots
 from .._errors import FidelityWarning, SerializeError, StrictSaveError
+from .._kinds.arrays import array_kind
 from .._kinds.savers import GENERATORS
 from .._kinds.steps import NEW_OBJECT, Step
 from .._kinds.storage import ATTRIBUTE, CONTAINERS, Role, all_atoms, native_base
@@ -18,17 +21,18 @@ from .._pickler.reducer import strategy_plans
 from .._pickler.writing import Written, try_write, write
 from .._policy.by_value import ValuePlan
 from .._policy.policy import Policy
-from .._python.frames import user_stacklevel
+from .._python.frames import Tolerate, user_stacklevel
 from .._rebuild.checkpoints import checkpoint, state_only
 from .._rebuild.steps import set_attributes
 from .._registry import registered_containers
-from . import extras, graph
+from . import extras, graph, states
 from .baseline import Baseline
 from .definitions import label, methods_of
 from .paths import Named, Patterns
 from .selecting import Selection
 from .survey import Omissions, Survey
 
+_MOST_LISTED_ARRAYS = 200
 _EXCLUDE = "If the program makes it again at its start, leave it out with exclude=[{!r}]."
 
 
@@ -43,7 +47,10 @@ def take_apart(
     if unmatched := sorted(excluded.patterns.unmatched):
         message = f"exclude names {', '.join(unmatched)}, and the checkpoint has no such path"
         warnings.warn(message, stacklevel=user_stacklevel())
-    return Contents(written)
+    contents = Contents(written)
+    contents.manifest = with_roots(contents.manifest, storing.outline())
+    vars(storing).clear()  # It refers to itself, and would keep what the run is about to drop.
+    return contents
 
 
 @contextmanager
@@ -69,8 +76,9 @@ class _Storing:
         self._look()
 
     def _look(self) -> None:
-        marks = None if self._baseline is None else self._baseline.marks
-        self._survey = survey = Survey(self._roots, self._is_by_value, marks, self._omitted)
+        survey = self._survey = Survey(
+            self._roots, self._is_by_value, self._baseline, self._omitted
+        )
         self._state_only = {id(each.obj) for each in survey.stateful if not each.is_whole}
 
     def _is_by_value(self, definition: Any) -> bool:
@@ -99,6 +107,19 @@ class _Storing:
                     filter(None, (error.remedy, _EXCLUDE.format(error.path)))
                 )
             raise
+
+    def outline(self) -> dict[str, str]:
+        """For the manifest: each root, and after it its arrays."""
+        arrays = self._survey.arrays[:_MOST_LISTED_ARRAYS]
+        for each in self._survey.stateful:
+            entries = states.entries(each.state) if each.saver.stage != GENERATORS else iter(())
+            for name, holder, key, _ in islice(entries, 10 * _MOST_LISTED_ARRAYS):
+                if len(arrays) < _MOST_LISTED_ARRAYS and array_kind(holder[key]):
+                    arrays.append((states.path_in(each.path, name), holder[key]))
+        rows = {name: {name: root} for name, root in self._roots.items()}
+        for path, array in arrays:
+            rows.setdefault(str(path.head or path), {})[str(path)] = array
+        return {path: _outline(obj) for each in rows.values() for path, obj in each.items()}
 
     def _whole(self, links: Iterable[object] = ()) -> Step:
         survey, omitted = self._survey, self._omitted
@@ -160,6 +181,7 @@ class _Storing:
                     entry.value[0]
                 ):
                     self._warn_of_loss(str(path))
+        omitted.has_strays = self._can_save(survey.strays)
         self._look()
 
     def _warn_of_loss(self, path: str) -> None:
@@ -168,6 +190,13 @@ class _Storing:
             raise StrictSaveError(cause, path=path, remedy=_EXCLUDE.format(path))
         warning = FidelityWarning(cause, path=path, remedy=_EXCLUDE.format(path))
         warnings.warn(warning, stacklevel=user_stacklevel())
+
+
+def _outline(obj: Any) -> str:
+    name, kind = type(obj).__name__, array_kind(obj)
+    with Tolerate():  # A ragged or lazy array has no shape.
+        return f"{name} {tuple(obj.shape)} {obj.dtype}" if kind else name
+    return name
 
 
 def _without_values(holder: Any, places: set[tuple[str, Any]]) -> Any:

@@ -16,9 +16,9 @@ from .._policy.locating import namespace_of
 from .._python.frames import raise_if_interruption
 from .._registry import registrations
 from . import graph, states
+from .baseline import Baseline
 from .collecting import Collector
 from .definitions import Namespaces, digests_of, methods_of, origin
-from .extras import Marks
 from .graph import Roles
 from .paths import Path
 from .savers import Savers
@@ -30,6 +30,7 @@ Leg = tuple[int, str, Any, int | None]
 # In place of a leg before: the step starts from the roots, or is the object itself.
 _ROOTS, _ITSELF = -1, -2
 
+STRAY = "an object that the run dropped"
 # How much an object may hold beyond its state, and still be stored whole.
 _SPARE_BYTES, _SPARE_BYTES_PER_ARRAY, _SPARE_SHARE = 64 << 10, 1 << 10, 0.1
 _BYTES_PER_OBJECT = 8
@@ -72,6 +73,7 @@ class Omissions:
         self.extras: set[tuple[int, str]] = set()  # The id of a holder, and a name.
         self.insides: set[int] = set()  # Those of which only the state can be saved.
         self.links: set[int] = set()
+        self.has_strays = True
         self.states: dict[int, Any] = {}  # So that each saver is asked once.
 
 
@@ -80,21 +82,25 @@ class Survey:
         self,
         roots: dict[str, Any],
         is_by_value: Callable[[Any], bool],
-        marks: Marks | None,
+        baseline: Baseline | None,
         omitted: Omissions,
     ) -> None:
         self.stateful: list[Stateful] = []
         self.classes: list[type] = []  # Those that are saved by value, whatever else is.
         # What may be left out should it prove unsavable, and whether an empty place is as good.
         self.equipment: list[tuple[Any, bool]] = []
+        marks = None if baseline is None else baseline.marks
         self.omitted, self.extras = omitted, Collector(marks, omitted, is_by_value)
         self._roles, self._savers, self._is_by_value = Roles(), Savers(), is_by_value
+        self.arrays: list[tuple[Path, Any]] = []
         # By id: each object, its holder, and the edge that leads from that to it.
         self._seen: dict[int, tuple[Any, Any, Edge]] = {}
         self._definitions: dict[int, Any] = {}
         self._is_loader = graph.by_class(equipment.is_loader)
         self._has_hooks = graph.by_class(graph.has_pickle_hooks)
         self._search([(Path(name), None, (ITEM, name, value)) for name, value in roots.items()])
+        self.strays = baseline.strays(self) if baseline and omitted.has_strays else []
+        self._search([(Path(STRAY), None, (UNNAMED, None, each)) for each in self.strays])
         searched = 0
         while True:
             for each in self.stateful[searched:]:
@@ -115,7 +121,7 @@ class Survey:
                 each.links = each.saver.links(each.obj, self._locate)
 
     def _locate(self, obj: Any) -> Any:
-        return (obj,) if id(obj) in self._seen else self.extras.parts.get(id(obj))
+        return self.extras.parts.get(id(obj), (obj,) if id(obj) in self._seen else None)
 
     def _take_state(self, each: Stateful) -> None:
         asked, excluded = self.omitted.states, self.omitted.excluded
@@ -133,8 +139,10 @@ class Survey:
             if (role := self._roles(obj)) is Role.ATOM or id(obj) in self._seen:
                 continue
             self._seen[id(obj)] = obj, holder, edge
-            if equipment.is_compiled(obj):
+            if role is Role.FUNCTION and equipment.is_compiled(obj):
                 self.omitted.objects.setdefault(id(obj), (obj, False))
+            elif role in (Role.ARRAY, Role.FIXED_ARRAY) and id(obj) not in self.omitted.objects:
+                self.arrays.append((path, obj))
             if id(obj) in self.omitted.objects:
                 # The function within is still saved, for its variables and to notice an edit.
                 parts = [(ATTRIBUTE, "__wrapped__", self.function_within(obj))]
@@ -184,6 +192,9 @@ class Survey:
     def _note_definition(self, obj: Any) -> None:
         if self._roles.is_users(obj):
             self._definitions[id(obj)] = obj
+
+    def has_reached(self, key: int) -> bool:
+        return key in self._seen
 
     def reached(self, key: int) -> Any:
         """The object with this id, if the save meets it."""

@@ -40,6 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
         out.write(f"  {out.paint(f'{title:<12}', 'dim')}{out.paint(text, tone)}")
     if manifest.variables or manifest.left_out:
         _print_variables(out, manifest)
+    if manifest.roots:
+        _print_roots(out, manifest.roots)
     for each in code:
         _print_code(out, each)
     return OK
@@ -84,6 +86,13 @@ def _print_variables(out: Terminal, manifest: Manifest) -> None:
         out.say(
             f"  {line}", "warn" if number > len(manifest.variables) else "" if number else "dim"
         )
+
+
+def _print_roots(out: Terminal, roots: dict[str, str]) -> None:
+    out.say()
+    width = min(max(map(len, roots)), 60)
+    for path, text in roots.items():
+        out.write(f"  {out.paint(f'{path:<{width}}', '')}  {out.paint(text, 'dim')}")
 
 
 def _described(record: Fields) -> dict[str, Any]:

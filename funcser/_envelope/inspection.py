@@ -36,6 +36,7 @@ class Manifest:
     minimum_python: the oldest Python that has the syntax and the standard library that it needs;
         None if its writer did not say.
     has_check: whether it was saved with a `check`, which `funcser verify --run` runs again.
+    roots: for a checkpoint, each root's type, and by path the shapes and dtypes of its arrays.
     """
 
     __module__ = "funcser"
@@ -57,6 +58,7 @@ class Manifest:
     left_out: dict[str, str] = field(default_factory=dict)
     minimum_python: tuple[int, int] | None = None
     has_check: bool = False
+    roots: dict[str, str] = field(default_factory=dict)
 
     @property
     def requirements(self) -> tuple[str, ...]:

@@ -26,6 +26,7 @@ _TYPES = {
     "not_portable": tuple,
     "recovered": tuple,
     "left_out": dict,
+    "roots": dict,
     "oldest": int,
     "stateful": tuple,
     "has_check": bool,
@@ -97,6 +98,14 @@ def with_variables(
     largest = {*sorted(variables, key=lambda name: -variables[name][1])[:most]}
     fields["variables"] = {name: each for name, each in variables.items() if name in largest}
     fields["left_out"] = {name: left_out[name][:_LONGEST_TEXT] for name in [*left_out][:most]}
+    full: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
+    return full if len(full) <= MOST_MANIFEST_BYTES else data
+
+
+def with_roots(data: bytes, roots: dict[str, str]) -> bytes:
+    """The manifest of a checkpoint: what each root is, and the arrays within."""
+    listed = {k[:_LONGEST_TEXT]: v[:_LONGEST_TEXT] for k, v in [*roots.items()][:_MOST_VARIABLES]}
+    fields = {**msgpack.unpackb(data), "roots": listed}
     full: bytes = msgpack.packb(fields, unicode_errors="backslashreplace")
     return full if len(full) <= MOST_MANIFEST_BYTES else data
 

@@ -30,6 +30,17 @@ _LOADER, _LOADER_PARTS = (
     ("torch", "DataLoader"),
     ("_iterator", "dataset", "multiprocessing_context"),
 )
+_JITTED = frozenset(
+    (
+        *(
+            (package, name)
+            for package in ("jax", "jaxlib")
+            for name in ("PjitFunction", "PmapFunction")
+        ),
+        ("numba", "Dispatcher"),
+        ("numba", "DUFunc"),
+    )
+)
 _COMPILERS = ("torch._dynamo", "torch._inductor", "torch._compile")
 _MOST_WRAPPERS = 20
 
@@ -41,6 +52,11 @@ def _base_names(cls: type) -> set[tuple[str, str]]:
 def is_worker(cls: type) -> bool:
     """A pool, thread or lock."""
     return not _WORKERS.isdisjoint(_base_names(cls))
+
+
+def is_jitted(cls: type) -> bool:
+    """A compiler's wrapper, which is as much code as the function in it."""
+    return not _JITTED.isdisjoint(_base_names(cls))
 
 
 def is_loader(cls: type) -> bool:
@@ -75,10 +91,13 @@ def function_in(obj: Any) -> FunctionType | None:
     for _ in range(_MOST_WRAPPERS):
         if not is_compiled(obj) and (found := functions_in(obj).get("")):
             return found
-        obj = (own_dict(obj) or {}).get("__wrapped__") if callable(obj) else None
-        if obj is None:
+        if (obj := wrapped_by(obj)) is None:
             break
     return None
+
+
+def wrapped_by(wrapper: object) -> Any:
+    return (own_dict(wrapper) or {}).get("__wrapped__") if callable(wrapper) else None
 
 
 def function_within(wrapper: Any) -> FunctionType | None:

@@ -113,8 +113,8 @@ def _own_places(module: Any) -> Iterator[tuple[str, Place]]:
     cls = type(module)
     yield "training", Place(module.training, FLAG, cls)
     is_torchs = cls.__module__.startswith("torch.")
-    for name, value in vars(module).items():
-        if name not in _MACHINERY and not (is_torchs and name[0] == "_"):
+    for name, value in () if isinstance(module, torch.jit.ScriptModule) else vars(module).items():
+        if name not in _MACHINERY and not name.startswith("_" if is_torchs else "__"):
             yield name, Place(value, PLAIN, cls)
     if isinstance(module, torch.fx.GraphModule):
         yield "code", Place(module.code, FIXED, cls)
@@ -129,6 +129,9 @@ def _own_places(module: Any) -> Iterator[tuple[str, Place]]:
 
 def _set_on_module(module: Any, name: str, value: Any) -> None:
     """Past its own `__setattr__`, and in the table where that would put it."""
+    if isinstance(module, torch.jit.ScriptModule):
+        setattr(module, name, value)
+        return
     tables = module._parameters, module._buffers, module._modules, vars(module)
     table = next((each for each in tables if name in each), None)
     old: Any = None if table is None else table[name]
