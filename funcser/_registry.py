@@ -7,6 +7,8 @@ from _thread import RLock
 from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType, ModuleType
 
+from ._python.runtime import free_after_fork
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeVar, overload
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 _CONTAINERS = (tuple, list, dict, set, frozenset, bytearray)
 _SCALARS = (bool, int, float, str, bytes)
 _lock = RLock()
+free_after_fork(_lock)
 
 
 class Registration:

@@ -28,7 +28,7 @@ _FAMILIES = {
     "renames": ("renamed_module",),
     "checkpoints": ("checkpoint", "state_only"),
     "delegates": ("delegated",),
-    "carried": ("portable", "carried"),
+    "carried": ("portable", "carried", "answer_in_kind"),
     "jax": ("jax_array",),
     "enums": ("member",),
     "arrays": (

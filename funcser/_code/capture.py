@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from types import CodeType
 
+from .._python.runtime import imported
 from .._types import Any
 from . import evidence, texts
 from .names import nested_codes
@@ -41,7 +42,7 @@ def find_source(code: CodeType, namespace: dict[str, Any] | None = None) -> Sour
         if source := _search(code, namespace, text):
             return source
         seen.append(text)
-    if recording := sys.modules.get(f"{__package__}.recording"):
+    if recording := imported(f"{__package__}.recording"):
         source = recording.find(
             code, lambda data: _search(code, namespace, texts.from_content(data))
         )

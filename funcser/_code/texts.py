@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from types import CodeType
 
 from .._python.frames import raise_if_interruption
+from .._python.runtime import imported
 from .._types import Any
 from .locate import Text
 from .snapshots import remembered
@@ -22,7 +23,7 @@ _cache: dict[Hashable, Text] = {}
 def texts_for(code: CodeType, namespace: dict[str, Any]) -> Iterator[Text]:
     """Yield each text that may have been compiled to `code`, cheapest and likeliest first."""
     filename = code.co_filename
-    if lines := sys.modules.get(f"{__package__}.lines"):
+    if lines := imported(f"{__package__}.lines"):
         for origin in lines.published_at(filename, code.co_firstlineno):
             yield Text(origin.text, origin)
     if filename in remembered:

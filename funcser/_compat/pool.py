@@ -57,7 +57,7 @@ class Pool:
 
     def ask(self, python: Python, job: str, code: str, *arguments: object, limit: float) -> Reply:
         """Run a job of `jobs.JOBS`, allowing it `limit` seconds of processor time."""
-        role = "reader" if job == "load" else "writer"
+        role = "reader" if job.startswith("load") else "writer"
         with self._lock:
             idle = self._idle[python, role]
             worker = idle.pop() if idle else None

@@ -11,6 +11,7 @@ from .environments import Python
 from .pool import Pool
 from .results import Result
 from .subjects import Subject
+from .trial import SECOND_LOAD
 
 _ROUND_TRIP = """\
 run(WRITER, PROGRAM + "scope = {}; exec(%r, scope)\\n" % SUBJECT + SAVE)
@@ -81,13 +82,18 @@ def reproducing_script(
     trip = _COPY_TRIP if subject.copies else _ROUND_TRIP
     if "original" in result.detail.partition(":")[0] and not subject.copies:
         trip = "actual = " + trip.partition("\n")[0].replace("SAVE)", "SAVE + SHOW)")
+    steps = _COPY if subject.copies else _SAVE_AND_LOAD
+    if result.detail.startswith(SECOND_LOAD):
+        steps = steps.replace(
+            "value = load(payload)", "first, value = load(payload), load(payload)"
+        )
     return _TEMPLATE.format(
         heading="\n".join(f"# {line}" for line in [heading, *result.detail.splitlines()]),
         writer=pair[0].executable,
         reader=pair[1].executable,
         program=_quoted(case.text.rstrip("\n") + "\n"),
         subject=_quoted(subject.code),
-        steps=_COPY if subject.copies else _SAVE_AND_LOAD,
+        steps=steps,
         encoding=tokenize.detect_encoding(io.BytesIO(case.source).readline)[0],
         feed="# The text is piped in, so it has no file."
         if pool.hidden

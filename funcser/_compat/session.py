@@ -81,11 +81,14 @@ def _text_of(path: str) -> str:
 def _cases(args: argparse.Namespace) -> list[Case]:
     if not args.cases:
         # Importing their packages again for every trial would take most of a quick run.
-        return [case for case in corpus.cases() if args.full or not case.needs]
+        curated = [case for case in corpus.cases() if args.full or not case.needs]
+        return curated + corpus.histories()
     paths = [path for path in args.cases if path != "none"]
     cases = corpus.cases(*paths) if paths else []
     if paths and not cases:
         raise ValueError(f"there is no case in {', '.join(paths)}")
+    for case in cases:
+        _ = case.history  # It raises if there is no such history.
     if len({case.name for case in cases}) < len(cases):
         raise ValueError("two cases have one name; give the folder that holds both")
     return cases

@@ -147,7 +147,7 @@ class _Suite:
             pairs = list(dict.fromkeys((writer, writer) for writer, _ in pairs))
         curated = settings.cases[index] if index < len(settings.cases) else None
         if curated:
-            fits = curated.copyable or not copies
+            fits = not copies or (curated.copyable and curated.history == "once")
             pairs = [pair for pair in pairs if fits and all(self._runs(curated, p) for p in pair)]
         number = index if curated else index - len(settings.cases)
         if pairs and settings.spread == "pair":
@@ -173,6 +173,8 @@ class _Suite:
         chosen = []
         for subject, outcome in itertools.product(subjects, FAULTS):
             faults = [r for r in results if r.outcome == outcome and r.subject == str(subject)]
+            # A history's case is short already, and shows its fault under `--cases`.
+            faults = [r for r in faults if self.case_named(r.case).history in ("once", "twice")]
             faults.sort(key=lambda result: not result.case.startswith(GENERATED))
             distinct = {result.case: result for result in reversed(faults)}
             first = list(dict.fromkeys(result.case for result in faults))[: self.settings.shrink]

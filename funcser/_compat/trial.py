@@ -12,10 +12,13 @@ from funcser.corpus import Case
 
 from .environments import Python
 from .pool import Pool, Reply
-from .results import CRASH, OK, REFUSED_AT_LOAD, REFUSED_AT_SAVE, WRONG, Result
+from .results import CRASH, GENERATED, OK, REFUSED_AT_LOAD, REFUSED_AT_SAVE, WRONG, Result
 from .subjects import Subject
 
 Verdict = tuple[str, str]
+
+SECOND_LOAD = "at a second load"
+_IN_A_ROW = 3
 
 
 class BadCaseError(Exception):
@@ -62,8 +65,31 @@ class Trial:
             if verdict[0] != OK:
                 yield verdict
                 continue
-            arguments = subject.code, saved.answer["payload"], self._probe
-            yield self._judge(self.pool.ask(reader, "load", *arguments, limit=self._limit))
+            yield self._read(subject, reader, saved.answer)
+
+    def _read(self, subject: Subject, reader: Python, saved: dict[str, Any]) -> Verdict:
+        history, payload = self.case.history, saved["payload"]
+
+        def ask(job: str, given: object) -> Reply:
+            return self.pool.ask(reader, job, subject.code, given, self._probe, limit=self._limit)
+
+        if history == "home":
+            arguments = subject.code, self.case.source, self.pool.hidden, subject.code
+            limit = self.timeout * 10
+            reply = self.pool.ask(
+                self.writer, "send_home", *arguments, reader.executable, limit=limit
+            )
+            return self._judge(reply, "back home: ")
+        if history == "changed":
+            return self._judge(ask("load_each", [(payload, True), (saved["changed"], True)]))
+        if history == "in a row":
+            reply = ask("load_each", [(payload, True)] * _IN_A_ROW)
+            return self._judge(reply, "in a row: ", _IN_A_ROW)
+        verdict = self._judge(ask("load", payload))
+        if verdict[0] != OK or not (history == "twice" or self.case.name.startswith(GENERATED)):
+            return verdict
+        outcome, detail = self._judge(ask("load_each", [(payload, False), (payload, True)]))
+        return outcome, detail and f"{SECOND_LOAD}: {detail}"
 
     def _copy(self, subject: Subject) -> Verdict:
         reply = self._write("copy", subject.code)
@@ -72,8 +98,8 @@ class Trial:
             return WRONG, f"using the copy changed the original: {reply.answer['leaks'][0][:400]}"
         return verdict
 
-    def _judge(self, reply: Reply, preface: str = "") -> Verdict:
-        outcome, detail = judge(reply, self._expected)
+    def _judge(self, reply: Reply, preface: str = "", times: int = 1) -> Verdict:
+        outcome, detail = judge(reply, self._expected * times)
         if outcome != WRONG or reply.error:
             return outcome, detail
         if not self._is_steady and self._observe()["lines"] != self._expected:

@@ -11,6 +11,7 @@ from functools import _lru_cache_wrapper
 from types import FunctionType
 from typing import Any
 
+from .._code.records import describe_code
 from .._kinds.storage import ATOMS, CONTAINERS
 from .._python.classes import functions_in
 from .._rebuild import identity as identities
@@ -90,6 +91,7 @@ class _Joiner:
         # What the sender has changed starts again from its state, with all that it reaches.
         changed = [slot.value for slot in self.slots if slot.is_changed]
         renewed = graph.reach(changed, self._renew) if changed else {}
+        self._unbind(graph.functions)
         wanted = graph.reach([root], self._claim, dict(renewed))
         fresh = [each for each in self._tickets if each.is_changed or not each.is_known]
         graph.reach([v for each in fresh for v in vars(each.cls).values()], _if_taken, wanted)
@@ -114,6 +116,16 @@ class _Joiner:
                 if slot.is_taken and (slot.previous is not ABSENT or value is not slot.value):
                     slot.put(value)
         return own.get(id(root), root)
+
+    def _unbind(self, functions: list[FunctionType]) -> None:
+        """Remove those of their globals that the sender has deleted, or never had."""
+        for function in functions:
+            visit = self._arrival.visits.get(id(function.__globals__))
+            if visit is not None and visit.scope is not None:
+                info, known = describe_code(function.__code__, function), visit.scope.histories
+                for name in {*info.written, *(known.keys() & info.globals)} - visit.slots.keys():
+                    visit.holder.pop(name, None)
+                    known.pop(name, None)
 
     def _claim(self, slot: Slot) -> bool:
         slot.is_taken = slot.is_taken or slot.may_take
@@ -144,10 +156,11 @@ class _Joiner:
             for key in (id(slot.value), id(slot.previous)):
                 names[key] = names.get(key, 0) + 1
 
-        def doubt(slot: Slot) -> tuple[bool, int]:
+        def doubt(slot: Slot) -> tuple[bool, bool, int]:
             """Whether the variable may since have been bound to another object that is alike."""
-            is_changed = slot.is_changed and not issubclass(type(slot.holder), type)
-            return is_changed, names[id(slot.value)] + names[id(slot.previous)]
+            is_attribute = issubclass(type(slot.holder), type)
+            count = names[id(slot.value)] + names[id(slot.previous)]
+            return slot.is_changed and not is_attribute, is_attribute, count
 
         for slot in sorted(slots, key=doubt):
             if type(slot.value) is object and doubt(slot)[0]:

@@ -30,12 +30,12 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
     info = infos.get(id(function.__code__)) or describe_code(function.__code__, function)
     # Closures of one factory use the same globals, unless strings in their cells name some.
     # In a namespace each has its own, as it may be restored alone.
-    sent = session.sent.get(info)
     shared = session.shared
+    sent = session.sent.get(info) if shared is None else None
     if (
-        shared is None
-        and sent is not None
+        sent
         and sent[0] is space
+        and sent[1] is not None
         and not (info.evaluates or session.leaves_out)
     ):
         slots: dict[str, Any] = {}
@@ -89,7 +89,7 @@ def bare_record(session: Session, function: FunctionType) -> Record | None:
 def bare_step(session: Session, function: FunctionType, record: Record) -> Step | None:
     """What makes such a function, unless the stream may hold it already."""
     info = infos[id(function.__code__)]
-    is_sent = session.sent.setdefault(info, (None, None, record))[0] is not None
+    is_sent = session.sent.setdefault(info, (function.__globals__, None, record))[1] is not None
     if is_sent or id(function) in session.prepared:
         return None
     return Step(_make, (record.data, session.namespace(function.__globals__)))

@@ -13,6 +13,7 @@ from .._types import Any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .repeats import Repeats
     from .scopes import SharedState
 
 _BUILTINS = vars(builtins)
@@ -38,6 +39,8 @@ class Assembly:
     data: dict[int, object] = on_demand(dict)
     # The variables that classes reach, once there is a class that is more than its code.
     shared: SharedState | None = None
+    # What a host remembers from its earlier saves.
+    repeats: Repeats | None = None
     # The ids of the globals dicts that were saved as data, and of those whose module was saved.
     spaces_as_data: set[int] = on_demand(set)
     module_spaces: set[int] = on_demand(set)
@@ -92,6 +95,10 @@ class Assembly:
         final: tuple[Any, Any] | None = None,
     ) -> Reduction:
         """A shell and its links now; its data, then `final`, once its whole group is linked."""
+        if self.repeats is not None:
+            given, slots = slots, self.repeats.with_large_apart(obj, slots)
+            if slots is not given and final is not None and issubclass(type(obj), type):
+                final = final[0], (obj, _with_steps(final[1][1], slots))
         if self.shared is not None and self.shared.fills(obj):
             setter = self.shared.arrival
             final = final and (setter, final[1])
@@ -134,3 +141,10 @@ class Assembly:
         steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]
         steps += [Step(*each) for each in pending if len(each) == 2]
         return last, (None, *steps)
+
+
+def _with_steps(state: Any, slots: dict[str, Any]) -> Any:
+    """What a class is committed with: its attributes, perhaps after its stamp."""
+    if type(state) is tuple:
+        return state[0], _with_steps(state[1], slots)
+    return {key: slots[key] if type(slots.get(key)) is Step else state[key] for key in state}

@@ -148,6 +148,8 @@ class _GuestSession(WritingSession):
 
 
 class _AloneSession(WritingSession):
+    joins = False
+
     def holds(self, obj: object) -> bool:
         return True
 

@@ -40,7 +40,7 @@ def dumps(
     policy: Policy | None = None,
 ) -> bytes:
     """Save `obj` as a pickle that `pickle.loads` reads wherever funcser is installed."""
-    return _written(obj, protocol, fix_imports, buffer_callback, policy).joined()
+    return written_for(obj, protocol, fix_imports, buffer_callback, policy).joined()
 
 
 def dump(
@@ -54,11 +54,11 @@ def dump(
 ) -> None:
     """Like `dumps`, to a binary file. A save that fails writes nothing."""
     write = _write_method(file)
-    for chunk in _written(obj, protocol, fix_imports, buffer_callback, policy).pieces():
+    for chunk in written_for(obj, protocol, fix_imports, buffer_callback, policy).pieces():
         write(chunk)
 
 
-def _written(
+def written_for(
     obj: object,
     protocol: int | None,
     fix_imports: bool,

@@ -224,7 +224,7 @@ class SharedState:
             listed = self._find(function.__globals__)
             info = infos.get(id(function.__code__))
             if listed and info in session.sent and id(function) not in self._written:
-                if session.sent[info][0] is None or info.uses_outer_names is False:
+                if session.sent[info][1] is None or not info.uses_outer_names:
                     is_stale = is_stale or id(function) in self._reached
                     continue
                 listed.is_whole = listed.is_whole or _rebinds_either(info, listed)
@@ -271,7 +271,7 @@ def _private_spaces(session: Session) -> Iterator[tuple[bytes, bytes | None, Any
     done = set()
     for info, (space, _, _) in session.sent.items():
         scope = identities.scopes.get(id(space))
-        if space is not None and scope is not None and id(space) not in done:
+        if scope is not None and id(space) not in done:
             values = [space.get(name) for name in info.globals if name in scope.histories]
             if any(map(_is_known_by_identity, values)):
                 done.add(id(space))
@@ -290,12 +290,17 @@ def joining_before_hooks(usual: Reduce, cls: type) -> Reduce:
 
     def reduce(session: Session, obj: Any) -> Reduction:
         value = usual(session, obj)
-        shared, node = session.shared, session.stamps and session.stamps.nodes.get(id(cls))
-        if shared is None or session.is_assembling or (node and not node.has_data):
+        if session.is_assembling:
             return value
         if value is NotImplemented:
             value = session.own_reduction(obj)
         if type(value) is not tuple or len(value) < 2 or type(value[1]) is not tuple:
+            return value
+        makers = value[0], getattr(value[0], "__self__", None), *value[1][:1]
+        if any(each is cls for each in makers):
+            session.stamp(cls)
+        node = session.stamps and session.stamps.nodes.get(id(cls))
+        if not (node and node.has_data and session.ticket(cls) and (shared := session.shared)):
             return value
 
         def join(part: object) -> object:

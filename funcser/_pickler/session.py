@@ -62,6 +62,7 @@ _LASTING = frozenset(
         "joins",
         "markers",
         "parent",
+        "repeats",
         "shared",
         "signs",
         "stamps",
@@ -134,8 +135,8 @@ class Session(Assembly):
         self.engine: Engine = policy._engine or engine_of(policy)
         self.namespaces, self.prepared = {}, {}
         self.owners: dict[int, Any] = {}
-        # By code: its functions' globals (None for a bare method), their stand-in, and its record.
-        self.sent: dict[CodeInfo, tuple[dict[str, Any] | None, Any, Record]] = {}
+        # By code: its functions' globals, their stand-in (None for a bare method), and its record.
+        self.sent: dict[CodeInfo, tuple[dict[str, Any], Any, Record]] = {}
         self.functions: list[FunctionType] = []
         self.imports: set[str] = set()
         # What goes by name, by its module and its name there.

@@ -25,6 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._policy.engine import Choice
     from .answers import Answers
+    from .repeats import Repeats
     from .session import Digested, Summary
 
     # Gives a reduce value to write in place of an object, or None to save it as usual.
@@ -91,6 +92,8 @@ def write(
     warns: bool = True,
     leaves_out: LeavesOut | None = None,
     asked_for: Iterable[object] = (),
+    repeats: Repeats | None = None,
+    signs: bool = False,
 ) -> Written:
     """All that a host needs. It raises `SerializeError`, and gives any `FidelityWarning`.
 
@@ -98,6 +101,8 @@ def write(
     roots: named parts of `obj`, from which paths start.
     answers: shared by writes that are attempts at one save, so that each hook runs once.
     warns: False for an attempt whose result is thrown away.
+    repeats: shared by the calls that one pool or cluster is sent. It needs an `intercept`.
+    signs: every class says which run it is of, so equal runs no longer give equal bytes.
     leaves_out: says of a function's globals and a name whether that global is to stay behind.
     asked_for: objects that go by value even if a library owns them.
 
@@ -105,6 +110,8 @@ def write(
     holds whole copies, which are not joined with the reader's classes.
     """
     session = _new_session(obj, policy, protocol, intercept, answers)
+    if repeats is not None or signs:
+        session.repeats, session.signs = repeats, signs
     if leaves_out or asked_for:
         session.leaves_out, session.asked_for = leaves_out, set(map(id, asked_for))
         session.joins = False
@@ -190,6 +197,9 @@ class WritingSession(Session):
         return None
 
     def digest_data(self, data: object) -> Digested:
+        return self.repeats.digested(data, self._digest) if self.repeats else self._digest(data)
+
+    def _digest(self, data: object) -> Digested:
         session = self.beside(_DigestSession, data, 5)
         session.parent = self
         try:
@@ -247,7 +257,8 @@ class _HoldingSession(WritingSession):
 class _InterceptedSession(WritingSession):
     def reduce(self, obj: Any) -> Any:
         assert self.intercept is not None
-        return self.intercept(obj) or super().reduce(obj)
+        value = self.intercept(obj) or super().reduce(obj)
+        return self.repeats.with_name(self, obj, value) if self.repeats else value
 
 
 class _DigestSession(Session):
@@ -334,13 +345,16 @@ def _end_iteratively(stream: Written, writer: Any, options: dict[str, Any]) -> d
         writer = type(writer)(stream, stream.session, (), **{**options, "memo": writer.memo})
         writer.dump(step)
 
-    _end(stream, dump)
+    _end(stream, dump, writer.memo.keys)
     return writer.memo  # type: ignore[no-any-return]
 
 
-def _end(stream: Written, dump: Callable[[Any], None]) -> None:
+def _end(stream: Written, dump: Callable[[Any], None], memo: Callable[[], Any]) -> None:
     """The root is written. Find whether the stream is good, and if so add any last step."""
-    stream.is_stale = stream.session.needs_another_pass()
+    repeats = stream.session.repeats
+    stream.is_stale = (
+        bool(repeats and repeats.is_stale(memo)) or stream.session.needs_another_pass()
+    )
     step = None if stream.is_stale else stream.session.last_step()
     if step is not None:
         # One opcode for another, so that the frame keeps its length.
@@ -386,10 +400,10 @@ def write_fast(dump: Callable[[Any], None], writer: Any, stream: Written) -> boo
     """Let the C pickler try. False means that the iterative writer must do the work."""
     session = stream.session
     is_right = _write_root(dump, writer, session)
-    if session.shared is None and session.sharing is None and not scopes:
+    if session.shared is None and session.sharing is None and not (scopes or session.repeats):
         stream.is_stale = False
     elif is_right:
-        _end(stream, dump)
+        _end(stream, dump, lambda: writer.memo.copy())
     return is_right
 
 

@@ -15,12 +15,14 @@ from .protocol import Context, Plan, Refusal
 class DelegateStrategy:
     def __init__(self, name: str) -> None:
         self.name = name
+        # `integrations.cloudpickle` replaces the functions of the package, and leaves these.
+        self._module = "cloudpickle.cloudpickle" if name == "cloudpickle" else name
         # Without recurse, dill refers to the reader's __main__ for a script's globals.
         self._options: dict[str, Any] = {"recurse": True} if name == "dill" else {}
 
     def plan(self, obj: object, context: Context) -> Plan | Refusal:
         try:
-            library = import_module(self.name)
+            library = import_module(self._module)
         except ImportError:
             return Refusal(f"{self.name} is not installed")
         try:

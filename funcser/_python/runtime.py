@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import pickle
+import sys
+from _thread import _count, get_ident
 
 from .._types import Any
 
@@ -24,3 +26,32 @@ def fill_wakeups(executor: Any) -> None:
     if os.name == "nt" and pipe is not None:
         send = pipe.send_bytes
         pipe.send_bytes = lambda message: send(message or b".")
+
+
+def has_threads() -> bool:
+    return _count() > 0
+
+
+def imported(name: str) -> Any:
+    """The module, or None if it is not imported, or if another thread is still importing it."""
+    module = sys.modules.get(name)
+    return None if getattr(getattr(module, "__spec__", None), "_initializing", False) else module
+
+
+def _abandon_imports() -> None:
+    """In a forked child, give up what threads that it does not have were importing for a save.
+
+    Python would have the child's own import of such a module wait for them for ever.
+    """
+    locks = getattr(sys.modules.get("_frozen_importlib"), "_module_locks", {})
+    for name, watch in list(locks.items()):
+        top = name.partition(".")[0]
+        is_ours = top in ("funcser", "msgpack", "xxhash") or top in sys.stdlib_module_names
+        if is_ours and getattr(watch(), "owner", None) not in (None, get_ident()):
+            del locks[name]
+            if imported(name) is None:
+                sys.modules.pop(name, None)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_imports)

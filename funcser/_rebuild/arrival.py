@@ -9,6 +9,8 @@ import marshal
 from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 
+from .. import _wire
+from .._python.runtime import has_threads
 from .._types import Any
 from .._wire import wire
 from . import identity as identities
@@ -19,6 +21,8 @@ from .modules import fill_module
 from .options import current_options
 
 ABSENT: Any = object()
+# Each early join goes through the whole payload so far.
+_FEW_CLASSES = 16
 
 
 def value_in(holder: Any, name: str) -> Any:
@@ -54,7 +58,16 @@ class Slot:
 class Visit:
     """A globals dict or a cell that the payload's classes reach."""
 
-    __slots__ = ("distance", "holder", "is_known", "marks", "module", "scope", "slots")
+    __slots__ = (
+        "__weakref__",
+        "distance",
+        "holder",
+        "is_known",
+        "marks",
+        "module",
+        "scope",
+        "slots",
+    )
 
     def __init__(self, holder: Any, scope: Scope | None, distance: int, marks: Any) -> None:
         # Without a scope, the holder is a copy: the reader made these variables, and keeps them.
@@ -91,6 +104,8 @@ class Arrival:
         self._manifest, self._size = manifest, size
         self._is_isolated = bool(options.get("isolate"))
         self._is_relay = bool(options.get("relay"))
+        # By id: the copies that a host has made of the payload's classes, which stand for them.
+        self._twins: dict[bytes, type] = options.get("twins", {})
         # In a snapshot, the ids of the classes that must not be reused. Else None.
         self.renew: set[bytes] | None = options.get("renew")
         self.tickets: dict[int, Ticket] = {}
@@ -137,6 +152,7 @@ class Arrival:
                 visit = Visit(holder, made, distance, marks)
                 visit.module = module
             if visit.scope is not None:
+                visit.scope.add_user(visit)
                 _note_class_names(visit.scope, marks)
                 visit.scope.heard_from(run, distance - self._is_relay)
         self._by_index[index] = self.visits[id(visit.holder)] = visit
@@ -221,11 +237,17 @@ class Arrival:
     # Classes
 
     def admit(self, ticket: Ticket, make: Callable[[], type]) -> None:
+        if ticket.id in self._twins:
+            ticket.cls, ticket.is_home = self._twins[ticket.id], True
+            self.tickets[id(ticket.cls)] = ticket
+            return
         with identities.lock:
             identity, cls = self._find_class(ticket)
             if identity is None:
                 cls = make()
                 identity = self._enter(Identity(cls, ticket.id, ticket.distance + 1), ticket.run)
+            else:
+                identity.is_contested = not identity.is_whole
             ticket.cls, ticket.is_home = cls, identity.distance == 0
             ticket.may_take = ticket.distance < identity.distance and self.renew is None
             ticket.is_own = ticket.distance == identity.distance
@@ -254,13 +276,13 @@ class Arrival:
     def _commit(self, ticket: Ticket, attributes: dict[str, Any]) -> None:
         self.decide()
         cls, identity = ticket.cls, identities.identity_of(ticket.cls)
-        if identity is None or ticket.attributes:
+        if ticket.attributes:
             return
-        ticket.attributes, ticket.is_known = attributes, identity.is_whole
+        ticket.attributes, ticket.is_known = attributes, identity is None or identity.is_whole
         if ticket.is_known:
             self.has_met_known, ticket.previous = True, dict(vars(cls))
-            if ticket.is_home or self.renew is not None:
-                return
+        if identity is None or ticket.is_home or (ticket.is_known and self.renew is not None):
+            return
         state = ticket.version, ticket.stamp, ticket.distance
         spaces = dict(map(self._space, ticket.spaces))
         # Its methods must use the globals that the rest of the payload does.
@@ -269,6 +291,8 @@ class Arrival:
             give_attributes(cls, identity, attributes)
             identity.history.note_taken(*state)
             identity.spaces, ticket.is_changed = spaces, ticket.is_known
+            if has_threads() and not self._is_apart() and len(self.tickets) <= _FEW_CLASSES:
+                _wire.settle(self, None, ())  # Another thread may use it before this load ends.
         identity.heard_from(ticket.run, ticket.distance - self._is_relay)
         if not self._is_apart():
             identities.keep(cls, 0 if ticket.is_known else self._size)

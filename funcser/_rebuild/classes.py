@@ -170,7 +170,8 @@ def give_attributes(cls: type, identity: identities.Identity, attributes: dict[s
     for name in identity.names:
         if name not in attributes and name in vars(cls):
             type.__delattr__(cls, name)
-    _apply(cls, attributes if identity.is_whole else _unapplied(cls, attributes))
+    is_filled = not (identity.is_whole or identity.is_contested)
+    _apply(cls, _unapplied(cls, attributes) if is_filled else attributes)
     identity.names, identity.is_whole = tuple(attributes), True
 
 

@@ -10,10 +10,12 @@ from typing import Any
 
 import pyfftw
 
+from .._python.runtime import free_after_fork
 from .._wire import wire
 
 _CPU_FIELDS = ("model name", "flags", "Features", "CPU part")
 _wisdom_lock = threading.Lock()
+free_after_fork(_wisdom_lock)
 
 
 @functools.cache

@@ -82,7 +82,7 @@ class Entry:
 class Identity(Entry):
     """A class or a type variable."""
 
-    __slots__ = ("history", "home", "is_whole", "names", "spaces", "watch")
+    __slots__ = ("history", "home", "is_contested", "is_whole", "names", "spaces", "watch")
 
     def __init__(self, obj: object, identifier: bytes, distance: int) -> None:
         super().__init__(identifier, id(obj), distance)
@@ -90,6 +90,8 @@ class Identity(Entry):
         self.home = None if distance else os.getpid()
         # False until a load has given it all its parts.
         self.is_whole = not distance
+        # Whether several loads have filled it, at once or after one failed. None waits for another.
+        self.is_contested = False
         # The attributes that the sender last gave it, and the globals that its methods use.
         self.names: tuple[str, ...] = ()
         self.spaces: dict[bytes, Scope | None] = {}
@@ -103,7 +105,8 @@ class Identity(Entry):
 class Scope(Entry):
     """A globals dict or a cell, that classes reach. A cell's one variable is named "".
 
-    Neither can be referred to weakly, so it is found through a function or module that uses it.
+    Neither can be referred to weakly, so it is found through what uses it: a function, a
+    module, or a load that has it as its `holder`.
     """
 
     __slots__ = ("_users", "histories", "module")
@@ -118,7 +121,7 @@ class Scope(Entry):
     def add_user(self, user: object) -> None:
         if (key := id(user)) not in self._users:
             self._users[key] = ref(user, lambda _: self._lose(key))
-            if type(user) is not FunctionType:
+            if issubclass(type(user), ModuleType):
                 self.module = self._users[key]
 
     def _lose(self, key: int) -> None:
@@ -132,8 +135,10 @@ class Scope(Entry):
             if type(user) is FunctionType:
                 held = user.__globals__, *(user.__closure__ or ())
                 return next(each for each in held if id(each) == self.key)
-            if user is not None:
+            if issubclass(type(user), ModuleType):
                 return object.__getattribute__(user, "__dict__")
+            if user is not None:
+                return user.holder
         return None
 
 
@@ -214,11 +219,14 @@ def find_or_make(identifier: bytes, make: Callable[[], Any], whole: bool) -> Any
     """The definition with this id, for a payload that says nothing more of where it is from."""
     options = {} if whole else current_options()
     is_apart = options.get("isolate")
+    if identifier in options.get("twins", ()):
+        return options["twins"][identifier]
     with lock:
         for entry, found in () if is_apart else candidates(identifier, None):
             if entry.distance == 0 or (
                 identifier not in options.get("renew", ()) and options.get("may_reuse", id)(found)
             ):
+                entry.is_contested = not entry.is_whole
                 return found
         made = make()
         identity = Identity(made, identifier, 1)

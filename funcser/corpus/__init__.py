@@ -16,7 +16,7 @@ from ._oracle import observe
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-__all__ = ["Case", "cases", "observe", "program", "programs"]
+__all__ = ["Case", "cases", "histories", "observe", "program", "programs"]
 
 # A wheel has the cases in this folder; a checkout keeps them at its top level.
 _home = _os.path.dirname(_os.path.realpath(__file__))
@@ -27,6 +27,12 @@ if not _os.path.isdir(_os.path.join(_home, "cases")):
 def cases(*paths: str | _os.PathLike[str]) -> list[Case]:
     """The curated cases, or else those in the given files and folders."""
     return _read_cases(paths or [_os.path.join(_home, "cases")])
+
+
+def histories() -> list[Case]:
+    """The curated cases whose reader loads more than once, or sends the value home."""
+    found = _read_cases([_os.path.join(_home, "histories")])
+    return [Case(f"histories/{each.name}", each.source) for each in found]
 
 
 def program(

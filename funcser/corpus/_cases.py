@@ -11,6 +11,8 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
+HISTORIES = ("once", "twice", "in a row", "changed", "home")
+
 
 @dataclass(frozen=True, repr=False)
 class Case:
@@ -19,6 +21,7 @@ class Case:
     It binds `value`, and `PROBE`: statements that use the value as `v` and bind `result`. The
     original and a faithful copy give the same `repr(result)`. On a line of its own it may also
     bind `MIN_PYTHON = (3, 12)`, `NEEDS = ["numpy"]`, `DEEPCOPY = False` or `READS_SOURCE = True`.
+    With `HISTORY`, one of `HISTORIES`, its reader does more than load it once.
     """
 
     name: str
@@ -47,6 +50,14 @@ class Case:
     def reads_source(self) -> bool:
         """Whether its probe looks at source text, and so means nothing where that is left out."""
         return bool(self._setting("READS_SOURCE", False))
+
+    @property
+    def history(self) -> str:
+        """What a reader does: see "Histories" in docs/compatibility.md."""
+        history = self._setting("HISTORY", "once")
+        if history not in HISTORIES:
+            raise ValueError(f"{self.name}: HISTORY must be one of {HISTORIES}, not {history!r}")
+        return str(history)
 
     def __repr__(self) -> str:
         return f"<Case {self.name}\n{self.text}>"

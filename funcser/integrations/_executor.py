@@ -11,6 +11,8 @@ from typing import Any, ParamSpec, TypeVar
 from .._errors import SerializeError
 from .._policy.policy import Policy, checked
 from . import _payloads, _pool_saving, _pool_worker
+from ._pieces import Cutter
+from ._pool_files import Files
 from ._pool_worker import Call
 
 P = ParamSpec("P")
@@ -39,6 +41,7 @@ class ProcessPoolExecutor(concurrent.futures.ProcessPoolExecutor):
         **options: Any,
     ) -> None:
         self.__policy, self.__backlog = checked(policy), _Backlog()
+        self.__cutter, self.__files = Cutter(), Files()
         if initializer is not None and not callable(initializer):
             raise TypeError("initializer must be a callable")
         # The list is filled below: the base class decides on the start method.
@@ -57,7 +60,7 @@ class ProcessPoolExecutor(concurrent.futures.ProcessPoolExecutor):
     def submit(
         self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
     ) -> concurrent.futures.Future[T]:
-        parcel: Any = _Parcel(Call(fn, args, kwargs), self.__policy)
+        parcel: Any = _Parcel(Call(fn, args, kwargs), self.__policy, self.__cutter, self.__files)
         size = parcel.save() if self.__backlog.size < _MOST_WAITING else 0
         # Nothing is sent, so nothing can come back, until the future knows how to open it.
         with parcel.lock:
@@ -65,7 +68,13 @@ class ProcessPoolExecutor(concurrent.futures.ProcessPoolExecutor):
             future.__class__, future._policy = Future, self.__policy
         self.__backlog.add(size)
         future.add_done_callback(partial(self.__backlog.add, -size))
+        future.add_done_callback(parcel.release)
         return future  # type: ignore[no-any-return]
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(wait, cancel_futures=cancel_futures)
+        self.__files.clear()
+        self.__cutter = Cutter()
 
 
 class _Backlog:
@@ -80,18 +89,27 @@ class _Backlog:
 class _Parcel:
     """Pickles as the payload of a call, or else as a failure for the worker to send back."""
 
-    def __init__(self, call: Call, policy: Policy) -> None:
+    def __init__(self, call: Call, policy: Policy, cutter: Cutter, files: Files) -> None:
         self.lock = threading.Lock()
         self._content: Any = call
-        self._policy = policy
+        self._means: Any = policy, cutter, files
+        self._files: list[object] = []
 
     def save(self) -> int:
-        if type(self._content) is Call:
+        """Returns the bytes that it holds."""
+        if type(self._content) is Call and self._means:
+            policy, cutter, files = self._means
             try:
-                self._content = _pool_saving.save_call(self._content, self._policy)
+                pieces = _pool_saving.save_call(self._content, policy, cutter)
             except SerializeError as error:
                 self._content = _pool_worker.refusal(error)
-        return len(self._content)
+            else:
+                self._content, self._files, size = files.message(pieces)
+                return int(size)
+        return 0
+
+    def release(self, future: object) -> None:
+        self._content, self._means, self._files = [], None, []
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:

@@ -6,6 +6,7 @@ the client would not know its own classes.
 
 from __future__ import annotations
 
+import pickle
 from functools import cache
 from io import BytesIO
 from types import FunctionType
@@ -13,8 +14,11 @@ from typing import Any
 
 from .._code.received import was_received
 from .._pickler.saving import dumps
+from .._pickler.writing import Written
 from ._carried import carried
 from ._returning import StandIn, came_by_cloudpickle, has_entry, is_received
+
+_PROTO_SIZE = 2
 
 
 def dumps_in_kind(obj: object, cloudpickle: Any, protocol: int, buffers: list[Any] | None) -> bytes:
@@ -28,6 +32,15 @@ def dumps_in_kind(obj: object, cloudpickle: Any, protocol: int, buffers: list[An
     if buffers is not None:
         buffers.clear()
     return dumps(obj, protocol, buffer_callback=collect)
+
+
+def with_greeting(written: Written, module: str, name: str) -> bytes:
+    """If the stream holds code, have it first call that function, to ready its reader to answer."""
+    data = written.joined()
+    if not written.has_definitions:
+        return data
+    start = _PROTO_SIZE if data[:1] == pickle.PROTO else 0
+    return b"%bc%b\n%b\n(tR0%b" % (data[:start], module.encode(), name.encode(), data[start:])
 
 
 @cache

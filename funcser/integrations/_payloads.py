@@ -5,20 +5,26 @@ from __future__ import annotations
 from io import BytesIO
 from typing import Any
 
+from .. import _rebuild
 from .._errors import DeserializeError
 from .._pickler.loading import Unpickler
 from .._policy.policy import Policy, checked
 from .._python.versions import PYTHON
 
 # A cluster seldom has the modules that lie beside the client's script.
-_FOR_CLUSTERS = Policy(by_value="local")
+FOR_CLUSTERS = Policy(by_value="local")
 
 
 def load(
-    payload: bytes, what: str, policy: Policy | None = None, **options: Any
+    payload: bytes,
+    what: str,
+    policy: Policy | None = None,
+    current: dict[str, Any] | None = None,
+    **options: Any,
 ) -> tuple[Any, Unpickler]:
-    """The object, and the unpickler for `contents`."""
+    """The object, and the unpickler for `contents`. `current` is for the rebuild functions."""
     unpickler = Unpickler(BytesIO(payload), policy=policy, **options)
+    outer, _rebuild.current.options = getattr(_rebuild.current, "options", None), current or {}
     try:
         return unpickler.load(), unpickler
     except (DeserializeError, MemoryError):
@@ -27,6 +33,8 @@ def load(
         raise DeserializeError(
             f"loading {what} on Python {PYTHON} raised {type(error).__name__}: {error}"
         ) from error
+    finally:
+        _rebuild.current.options = outer
 
 
 def contents(unpickler: Unpickler) -> list[Any]:
@@ -45,4 +53,4 @@ def saving_policy(policy: Policy | None) -> Policy:
 
 
 def cluster_policy(policy: Policy | None) -> Policy:
-    return _FOR_CLUSTERS if policy is None else saving_policy(policy)
+    return FOR_CLUSTERS if policy is None else saving_policy(policy)

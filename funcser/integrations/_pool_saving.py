@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Callable
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
@@ -11,6 +12,7 @@ from .._kinds.steps import Step
 from .._pickler.writing import write
 from .._policy.policy import Policy
 from . import _pool_worker
+from ._pieces import END_OF_FUNCTION, Cutter, Piece
 
 
 def _has_own_reducer(obj: Any, arguments: tuple[Any, ...]) -> bool:
@@ -28,6 +30,10 @@ def _has_own_reducer(obj: Any, arguments: tuple[Any, ...]) -> bool:
 
 
 def save_message(obj: object, policy: Policy, arguments: tuple[Any, ...] = ()) -> bytes:
+    return write(obj, policy, intercept=_carrying(arguments)).joined()
+
+
+def _carrying(arguments: tuple[Any, ...]) -> Callable[[Any], Any]:
     """Pipes and the like go as multiprocessing sends them."""
     # Each is pickled once, however many attempts the save takes: that duplicates a descriptor.
     sent: dict[int, tuple[bytes, object]] = {}
@@ -39,18 +45,22 @@ def save_message(obj: object, policy: Policy, arguments: tuple[Any, ...] = ()) -
             sent[id(part)] = bytes(ForkingPickler.dumps(part)), part
         return pickle.loads, sent[id(part)][:1]
 
-    return write(obj, policy, intercept=carry).joined()
+    return carry
 
 
-def save_call(call: _pool_worker.Call, policy: Policy) -> bytes:
+def save_call(call: _pool_worker.Call, policy: Policy, cutter: Cutter) -> list[Piece]:
+    root = call.fn, END_OF_FUNCTION, call.args, call.kwargs
+    carry = _carrying((*call.args, *call.kwargs.values()))
     try:
-        return save_message(tuple(call), policy, (*call.args, *call.kwargs.values()))
+        return cutter.cut(cutter.write(root, policy, intercept=carry))
     except SerializeError as error:
-        raise _with_named_part(error) from error.__cause__
+        raise _with_named_part(error, ("fn", "", "args", "kwargs")) from error.__cause__
 
 
-def _with_named_part(error: SerializeError) -> SerializeError:
-    for position, name in enumerate(_pool_worker.Call._fields):
+def _with_named_part(
+    error: SerializeError, names: tuple[str, ...] = _pool_worker.Call._fields
+) -> SerializeError:
+    for position, name in enumerate(names):
         if error.path.startswith(start := f"tuple[{position}]"):
             error.path = name + error.path.removeprefix(start)
     return error

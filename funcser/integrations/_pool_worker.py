@@ -12,6 +12,7 @@ from .._pickler.loading import Unpickler, loads
 from .._pickler.saving import dumps
 from .._policy.policy import DEFAULT, Policy
 from . import _payloads
+from ._pool_files import payload_of
 
 _CONSTANTS = (type(None), bool, int, float, complex, str, bytes, FunctionType, type, ModuleType)
 _ABSENT = object()
@@ -80,15 +81,16 @@ def _copied_globals(unpickler: Unpickler) -> list[dict[str, Any]]:
     return list(found.values())
 
 
-def run(payload: bytes | Outcome) -> Outcome:
-    if isinstance(payload, Outcome):
-        return payload
+def run(message: list[Any] | Outcome) -> Outcome:
+    if isinstance(message, Outcome):
+        return message
     try:
-        (function, args, kwargs), unpickler = _payloads.load(payload, "a call", _policy)
+        payload = payload_of(message)
+        (function, _, args, kwargs), unpickler = _payloads.load(payload, "a call", _policy)
     except DeserializeError as error:
         return refusal(error, _text(error))
     spaces = _copied_globals(unpickler) if _kept else []
-    del unpickler
+    del unpickler, payload
     lent = [(space, dict(_kept.get(space.get("__name__", ""), {}))) for space in spaces]
     for space, values in lent:
         space.update(values)

@@ -16,7 +16,7 @@ from xxhash import xxh3_128_hexdigest
 from .._pickler.writing import write
 from .._policy.policy import DEFAULT, Policy
 from .._python.frames import is_asked_for_signature
-from . import _carried, _outline, _payloads, _returning
+from . import _carried, _outline, _payloads, _returning, _twins
 
 T = TypeVar("T")
 
@@ -62,9 +62,11 @@ def received(payload: bytes | None, outline: dict[str, Any]) -> Portable:
 class Portable:
     # `_funcser_parcel` is the payload, its outline and a lock, until it is loaded.
     # `_funcser_classes` is None at home, and elsewhere the classes that came in the payload.
+    # `_funcser_twinned` is then the payload, and its last copy that uses a host's classes.
     __slots__ = (
         *("__dict__", "__weakref__", "__wrapped__"),
         *("_funcser_classes", "_funcser_is_member", "_funcser_parcel", "_funcser_policy"),
+        "_funcser_twinned",
     )
 
     def __getattr__(self, name: str) -> Any:
@@ -161,6 +163,7 @@ def _blank(operators: tuple[str, ...]) -> Portable:
     wrapper: Portable = object.__new__(_class_with(tuple(operators)))
     for name in ("_funcser_classes", "_funcser_is_member", "_funcser_parcel", "_funcser_policy"):
         _set(wrapper, name, None)
+    _set(wrapper, "_funcser_twinned", None)
     return wrapper
 
 
@@ -190,6 +193,7 @@ def _object(wrapper: Portable) -> Any:
                 classes = _returning.received_classes(_payloads.contents(unpickler))
                 _returning.carry_instances_of(classes)
                 _set(wrapper, "_funcser_classes", classes)
+                _set(wrapper, "_funcser_twinned", (parcel[0], {}, None) if classes else None)
                 _adopt(wrapper, obj)
                 _set(wrapper, "_funcser_parcel", None)
     return wrapper.__wrapped__
@@ -223,6 +227,9 @@ def _call(self: Portable, /, *args: Any, **kwargs: Any) -> Any:
     function = _object(self)
     if self._funcser_classes is None:
         return function(*args, **kwargs)
+    if self._funcser_twinned is not None:
+        twins = _twins.twins_among([*args, *kwargs.values()], self._funcser_classes)
+        function = _with_twins(self, twins) if twins else function
     try:
         result = function(*args, **kwargs)
     except BaseException as error:
@@ -230,6 +237,15 @@ def _call(self: Portable, /, *args: Any, **kwargs: Any) -> Any:
         raise
     _returning.expect_return(result, self._funcser_classes)
     return result
+
+
+def _with_twins(wrapper: Portable, twins: dict[bytes, type]) -> Any:
+    payload, known, function = wrapper._funcser_twinned
+    if any(known.get(key) is not twin for key, twin in twins.items()):
+        options = {"isolate": True, "twins": twins}
+        function = _payloads.load(payload, _name(wrapper), current=options)[0]
+        _set(wrapper, "_funcser_twinned", (payload, twins, function))
+    return function
 
 
 def _get(self: Portable, instance: object, owner: type | None = None) -> Any:

@@ -18,12 +18,13 @@ from weakref import WeakValueDictionary
 from .._kinds.lookup import is_hashable
 from .._kinds.steps import Step
 from .._kinds.storage import ATOMS, CONTAINERS
+from .._kinds.variables import Variables
 from .._pickler.reducer import reduce_alone, strategy_plans
 from .._pickler.saving import dumps
 from .._policy.locating import resolve
 from .._policy.policy import DEFAULT
 from .._python import referents
-from .._python.classes import is_mutable_type
+from .._python.classes import functions_in, is_mutable_type
 from .._python.frames import caller_globals
 from .._python.runtime import free_after_fork
 from .._rebuild.identity import identity_of
@@ -182,19 +183,32 @@ def _reduce_in_parts(obj: Any) -> tuple[Any, ...] | None:
     elif getattr(make, "__name__", "") == "__newobj__":
         # Pickle gives that name an opcode of its own, which insists on a real class.
         make = Step(getattr, (stand_in, "__new__"))
-    if _holds_definition([make, arguments, *rest[:1], *rest[3:]]):
+    if _needs_our_stream([make, arguments, *rest[:1], *rest[3:]], _held_by(cls)):
         return None
     return make, arguments, *rest
 
 
-def _holds_definition(parts: list[Any]) -> bool:
-    """Whether the host would meet a function or class that it cannot name."""
+def _held_by(cls: type) -> set[int]:
+    """The ids of the objects in the class's attributes, defaults and globals."""
+    values = [value for base in cls.__mro__ if is_received(base) for value in vars(base).values()]
+    for method in [each for value in values for each in functions_in(value).values()]:
+        variables = Variables(method)
+        values += [*variables.globals.values(), *variables.closure.values()]
+        values += variables.defaults.values()
+    return {id(each) for each in values if id(type(each)) not in ATOMS and type(each) is not cls}
+
+
+def _needs_our_stream(parts: list[Any], held: set[int]) -> bool:
+    """Whether the host would meet a definition that it cannot name, or copy a `held` object."""
     pending, plan_of = [(part, 0) for part in parts], strategy_plans(DEFAULT)
     for obj, depth in pending:
         if issubclass(type(obj), _DEFINITIONS):
             is_ours = getattr(obj, "__module__", None) == WIRE
             if not is_ours and not getattr(plan_of(obj), "by_pickle", False):
                 return True
+        elif type(obj) is object or (id(obj) in held and type(obj) is not tuple):
+            return True
         elif id(type(obj)) in _TRANSPARENT and depth < _DEPTH and len(pending) < _LOOKED_AT:
-            pending += [(part, depth + 1) for part in _parts(obj) if part is not Step]
+            below = 0 if type(obj) is Step else depth + 1
+            pending += [(part, below) for part in _parts(obj) if part is not Step]
     return False

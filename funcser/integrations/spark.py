@@ -14,14 +14,10 @@ from .._pickler.saving import DEFAULT_PROTOCOL
 from .._pickler.writing import write
 from .._policy.policy import Policy
 from . import _payloads
-from ._in_kind import dumps_in_kind
-from ._patching import Patch, Setup, Swap
+from ._in_kind import dumps_in_kind, with_greeting
+from ._patching import Patch, Setup, Swap, require
 
 __all__ = ["setup"]
-
-# Opcodes that call `_answer_in_kind` and drop its result.
-_GREETING = b"c%b\n_answer_in_kind\n)R0" % __name__.encode()
-_PROTO_SIZE = 2
 
 
 def setup(policy: Policy | None = None) -> Setup:
@@ -46,11 +42,8 @@ class _Facade:
 
 
 def _driver_dumps(obj: object, protocol: int = DEFAULT_PROTOCOL) -> bytes:
-    written = write(obj, _patch.policy, protocol=protocol)
-    data = written.joined()
-    if not written.has_definitions:
-        return data  # It may be rows, which the JVM reads.
-    return data[:_PROTO_SIZE] + _GREETING + data[_PROTO_SIZE:]
+    # A stream without code may be rows, which the JVM reads.
+    return with_greeting(write(obj, _patch.policy, protocol=protocol), __name__, "_answer_in_kind")
 
 
 def _driver_dump(obj: object, file: Any, protocol: int = DEFAULT_PROTOCOL) -> None:
@@ -74,6 +67,7 @@ def _answer_in_kind() -> None:
 
 
 def _swaps() -> Iterator[Swap]:
+    require("pyspark", (4,))
     yield vars(serializers), "cloudpickle", cloudpickle, _FOR_DRIVER
     yield vars(import_module("pyspark.core.broadcast")), "pickle", pickle, _FOR_BROADCASTS
 

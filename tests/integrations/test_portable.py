@@ -5,6 +5,7 @@ import functools
 import gc
 import importlib
 import inspect
+import multiprocessing
 import os
 import pickle
 import sqlite3
@@ -385,3 +386,50 @@ def test_a_standard_pool_carries_it_both_ways(program):
         """,
     )
     assert output == "done\n"
+
+
+ARGUMENTS = """
+import dataclasses, enum, multiprocessing, sys, funcser
+UNSET = object()
+class Side(enum.Enum):
+    BUY, SELL = 1, 2
+@dataclasses.dataclass
+class Order:
+    size: object = UNSET
+    def side(self):
+        return Side.SELL
+class Rush(Order):
+    pass
+def judge(given):
+    if isinstance(given, Order):
+        return given.side() is Side.SELL, given == Order(3), Order(1)
+    return given is Side.BUY or given == {"k": [Side.BUY]} or given is Order
+def make():
+    return Order()
+GIVEN = [Side.BUY, Side.SELL, {"k": [Side.BUY]}, Order, Order(3), Rush(3)]
+"""
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_it_knows_its_classes_among_the_arguments_of_a_standard_pool(program, method):
+    text = f"""
+        if __name__ == "__main__":
+            with multiprocessing.get_context({method!r}).Pool(1) as pool:
+                print(pool.map(funcser.portable(judge), GIVEN, 1) == list(map(judge, GIVEN)))
+                print(pool.apply(funcser.portable(make)).size is UNSET)
+    """
+    assert program(ARGUMENTS, text) == "True\nTrue\n"
+
+
+def test_it_knows_its_classes_among_arguments_that_cloudpickle_sent(script, this_python):
+    cloudpickle = pytest.importorskip("cloudpickle")
+    space = script(ARGUMENTS)
+    judge, given = space["judge"], space["GIVEN"]
+    namesake = script("class Order:\n    def side(self): return 0")["Order"]()
+    probe = """
+import cloudpickle
+judge, given = cloudpickle.loads(v)
+result = cloudpickle.dumps(list(map(judge, given)))
+"""
+    back = this_python.run(probe, cloudpickle.dumps((portable(judge), [*given, namesake])))
+    assert pickle.loads(back) == [*map(judge, given), False]

@@ -1,0 +1,138 @@
+"""What calls share goes to each worker of a pool once, and again only when it changes."""
+
+import multiprocessing
+import os
+import sys
+import tempfile
+
+import pytest
+
+import funcser
+from funcser._pickler.watches import Watch
+from funcser._python.addresses import can_read_lists
+from funcser.integrations import _pool_files
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+SCRIPT = """
+import functools, os
+TEXT = bytes(300_000)
+TABLE = {"rows": [[n] for n in range(30_000)]}
+RATE = 1
+
+class Lookup:
+    table = TABLE
+    def last(self):
+        return self.table["rows"][-1][0]
+
+def look(n):
+    TABLE["rows"].append([n])
+    return len(TEXT), len(TABLE["rows"]), TABLE["rows"][7], Lookup().last()
+
+def holds(row):
+    return row is TABLE["rows"][0]
+
+@functools.lru_cache
+def load_model():
+    return os.urandom(8), RATE
+
+def predict(n):
+    return load_model()
+"""
+
+
+@pytest.fixture
+def pool(tmp_path, monkeypatch):
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
+    with funcser.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield pool
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """The bytes that each call puts in the queue and in files."""
+    sizes, usual = [], _pool_files.Files.message
+
+    def message(self, pieces):
+        made = usual(self, pieces)
+        sizes.append(made[2])
+        return made
+
+    monkeypatch.setattr(_pool_files.Files, "message", message)
+    return sizes
+
+
+def test_large_globals_go_once_and_each_call_has_its_own_copy(pool, script, sent):
+    space = script(SCRIPT)
+    assert list(pool.map(space["look"], range(4))) == [(300_000, 30_001, [7], n) for n in range(4)]
+    space["TABLE"]["rows"][7][0] = 7.0
+    assert repr(pool.submit(space["look"], 9).result()) == "(300000, 30001, [7.0], 9)"
+    assert sent[0] > 450_000 and max(sent[2:4]) < 1500 and 150_000 < sent[4] < 300_000
+
+
+def test_an_argument_that_is_part_of_a_large_global_still_is(pool, script):
+    space = script(SCRIPT)
+    rows = [0], space["TABLE"]["rows"][0], [0]
+    assert list(pool.map(space["holds"], rows)) == [False, True, False]
+
+
+def test_an_array_that_is_changed_in_place_goes_again(pool, sent):
+    array = pytest.importorskip("numpy").zeros(100_000)
+    total = lambda: array.sum()  # noqa: E731
+    results = [pool.submit(total).result() for _ in range(2)]
+    array[5] = 1
+    assert [*results, pool.submit(total).result()] == [0, 0, 1]
+    assert [size > 800_000 for size in sent] == [True, False, True]
+
+
+def test_a_cached_loader_runs_once_until_what_it_reads_changes(pool, script):
+    space = script(SCRIPT)
+    first = set(pool.map(space["predict"], range(4)))
+    space["RATE"] = 2
+    second = set(pool.map(space["predict"], range(4)))
+    assert [rate for _, rate in (*first, *second)] == [1, 2]
+
+
+def test_an_isolated_call_keeps_no_cache(script):
+    with funcser.ProcessPoolExecutor(1, policy=funcser.Policy(isolate=True)) as pool:
+        assert len(set(pool.map(script(SCRIPT)["predict"], range(3)))) == 3
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="needs max_tasks_per_child")
+def test_a_new_worker_gets_what_the_last_one_had(script):
+    with funcser.ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        assert [each[3] for each in pool.map(script(SCRIPT)["look"], range(3))] == [0, 1, 2]
+
+
+def test_the_files_are_bounded_made_again_and_removed(pool, script, tmp_path, monkeypatch):
+    space, folder = script(SCRIPT), tmp_path / "temporary"
+    monkeypatch.setattr("funcser.integrations._pieces._MOST_PIECES", 6)
+    for n in range(12):
+        space["TEXT"] = os.urandom(300_000 + n)
+        assert pool.submit(space["look"], n).result()[0] == 300_000 + n
+    files = list(folder.glob("funcser-*/*"))
+    assert 0 < len(files) <= 9
+    for file in files:
+        file.unlink()
+    assert pool.submit(space["look"], 1).result()[3] == 1
+    pool.shutdown()
+    assert list(folder.glob("funcser-*")) == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "data[0][5] = 5.0",
+        "data[0].pop()",
+        "data[1]['b'] = data[1].pop('a')",
+        "data[2][0].append(data[2][1].pop(0))",
+        "data[3].add(2)",
+    ],
+)
+def test_a_watch_sees_each_change(change):
+    data = list(range(1000)), {"a": None}, ([1], [2]), {1}
+    watch = Watch.of(data)
+    assert can_read_lists() and watch.is_unchanged()
+    exec(change)
+    assert not watch.is_unchanged() and Watch.of([*data, bytearray()]) is None
