@@ -260,7 +260,9 @@ def restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> Lo
     with source.stage.in_use(
         lambda: private.ongoing.in_program(roots) if private.ongoing else None
     ):
-        return _restore_from(checkpoint, source, options)
+        status = _restore_from(checkpoint, source, options)
+        source.forget()
+    return status
 
 
 def _restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> LoadStatus:

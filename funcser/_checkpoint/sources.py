@@ -124,16 +124,15 @@ class Source:
 
     def load(self, live: dict[str, Any]) -> Roots:
         """Call it once, while the stage is in use."""
-        part, self._live = self._own, live
+        part, self._live, self._shards_met = self._own, live, 0
         del self._own
-        self._shards_met = 0
-        try:
-            saved = self._run(part, self._map_location, ranks=self)
-            self._add_states_of_all_ranks(saved.notes["states"])
-        finally:
-            for name in ("_others", "live_arrays"):
-                vars(self).pop(name, None)
+        saved = self._run(part, self._map_location, ranks=self)
+        self._add_states_of_all_ranks(saved.notes["states"])
         return saved
+
+    def forget(self) -> None:
+        """Let go of the other ranks' arrays."""
+        vars(self).pop("_others", None)
 
     def _run(self, part: _Part, map_location: Any, **options: Any) -> Roots:
         options |= load_options(map_location, False)
@@ -163,11 +162,10 @@ class Source:
         self._shards_met += 1
         return self._shards_met - 1
 
-    def shards_like(self, number: int) -> tuple[str, list[Any]]:
-        """The place of this rank's shard of that number, and what all ranks saved there."""
+    def shards_like(self, number: int) -> list[Any]:
+        """What all ranks saved in the place of this rank's shard of that number."""
         route = self._others[self._rank].routes.get(number, ())
-        found = [each.shards[route] for each in self._others.values() if route in each.shards]
-        return ".".join(map(str, route)), found
+        return [each.shards[route] for each in self._others.values() if route in each.shards]
 
     def _add_states_of_all_ranks(self, notes: list[Any]) -> None:
         """If the number of ranks has changed, end the note of each state that names a rank so."""

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch.distributed.tensor import DeviceMesh, DTensor
 
-from .._rebuild.shards import corner_of, rank_and_size, shard_of, sharded_tensor
+from .._errors import DeserializeError
+from .._rebuild.shards import corner_of, cutting, rank_and_size, sharded_tensor
 from .._rebuild.steps import set_attributes
 from .instances import InstanceKind
 from .kind import Describer, Reduce, Reduction, Session, by_base
@@ -63,22 +64,23 @@ class _DTensorKind(TensorKind):
         return isinstance(saved, torch.Tensor)
 
     def misfit(self, saved: Any, live: Any) -> str | None:
-        if isinstance(saved, DTensor) and saved.device_mesh != live.device_mesh:
-            return f"it was saved on {saved.device_mesh}, and the live mesh is {live.device_mesh}"
-        return super().misfit(saved, live)
+        if (why := super().misfit(saved, live)) is None:
+            try:
+                cutting(saved, live)
+            except DeserializeError as error:
+                return str(error)
+        return why
 
     def placed_like(self, saved: Any, live: Any) -> Any:
-        """`saved`, which may be a whole plain tensor, laid out as `live` is."""
-        if not isinstance(saved, DTensor):
-            return shard_of(saved, live)
-        if saved.placements == live.placements:
+        """`saved`, which may be a whole plain tensor, laid out as `live` is if it can be."""
+        try:
+            return cutting(saved, live)()
+        except DeserializeError:
             return saved
-        return saved.redistribute(placements=live.placements)
 
     def fill(self, live: Any, saved: Any) -> None:
-        with torch.no_grad():
-            source = _local(self.placed_like(saved, live))
-        family_of(type(_local(live))).fill(_local(live), source)  # type: ignore[attr-defined]
+        shard = _local(cutting(saved, live)())
+        family_of(type(_local(live))).fill(_local(live), shard)  # type: ignore[attr-defined]
 
     def view(self, live: Any, base: Any, view: Any, offset: int) -> Any:
         is_same = not offset and view.shape == base.shape and view.stride() == base.stride()

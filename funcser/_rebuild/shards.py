@@ -6,18 +6,28 @@ saved shards make up a new one.
 
 from __future__ import annotations
 
+import weakref
+from collections.abc import Callable
 from math import prod
 from typing import Any, NamedTuple
 
 import torch
 import torch.distributed as dist
-from torch.distributed.tensor import DeviceMesh, DTensor, Replicate
+from torch.distributed.tensor import DeviceMesh, DTensor
+from torch.distributed.tensor._utils import compute_local_shape_and_global_offset
+from torch.utils.weak import WeakIdKeyDictionary
 
 from .._errors import DeserializeError
 from .._wire import wire
 from .options import current_options, warn_at_load
+from .tensors import on_device
 
 Shape = tuple[int, ...]
+# Where in a new shard some saved items go, and those items.
+Read = tuple[tuple[slice, ...], Any]
+
+# For each tensor that a restore has loaded: the checkpoint, and its number among the shards there.
+_origins = WeakIdKeyDictionary()
 
 
 class Shard(NamedTuple):
@@ -81,21 +91,20 @@ def _wrap(local: Any, shape: Shape, strides: Shape, mesh: Any, placements: Any) 
 def _laid_out(
     source: Any, own: Shard, strides: Shape, mesh: Any, placements: Any, writer: Any
 ) -> Any:
-    number = source.next_shard()
+    number, local = source.next_shard(), own.local
     layout = _layout(source.live_arrays, own.shape, mesh, placements, writer)
-    if layout is not None and layout == (mesh, placements) and writer == rank_and_size():
-        return _wrap(own.local, own.shape, strides, *layout)
-    if layout is None:
+    if layout != (mesh, placements) or writer != rank_and_size():
         corner, sizes = (0,) * len(own.shape), own.shape
-    else:
-        from torch.distributed.tensor._utils import compute_local_shape_and_global_offset
-
-        sizes, corner = map(tuple, compute_local_shape_and_global_offset(own.shape, *layout))
-    local = own.local
-    if (corner, sizes) != (own.corner, local.shape):
-        local = torch.empty(sizes, dtype=local.dtype, device=local.device)
-        _assemble(Shard(local, corner, own.shape), *source.shards_like(number))
-    return local if layout is None else _wrap(local, own.shape, strides, *layout)
+        if layout is not None:
+            sizes, corner = map(tuple, compute_local_shape_and_global_offset(own.shape, *layout))
+        if (corner, sizes) != (own.corner, local.shape):
+            wanted = Shard(torch.empty(sizes, dtype=local.dtype, device="meta"), corner, own.shape)
+            local = _assembled(wanted, _reads(wanted, source.shards_like(number)), local.device)
+    if layout is None:
+        return local
+    made = _wrap(local, own.shape, strides, *layout)
+    _origins[made] = weakref.ref(source), number
+    return made
 
 
 def _layout(live: list[Any], shape: Shape, mesh: Any, placements: Any, writer: Any) -> Any:
@@ -124,7 +133,7 @@ def _layout(live: list[Any], shape: Shape, mesh: Any, placements: Any, writer: A
     return DeviceMesh(mesh.device_type, ranks, mesh_dim_names=mesh.mesh_dim_names), placements
 
 
-def _assemble(wanted: Shard, place: str, saved: list[Shard]) -> None:
+def _reads(wanted: Shard, saved: list[Shard]) -> list[Read]:
     from torch.distributed.checkpoint import metadata
     from torch.distributed.checkpoint.planner_helpers import create_read_items_for_chunk_list
 
@@ -132,39 +141,66 @@ def _assemble(wanted: Shard, place: str, saved: list[Shard]) -> None:
         return metadata.ChunkStorageMetadata(torch.Size(shard.corner), shard.local.shape)
 
     if not wanted.local.numel():
-        return
-    usable = [
-        s for s in saved if s.corner is not None and s.shape == wanted.shape and s.local.numel()
-    ]
-    parts = {each.corner: each for each in usable}
+        return []
+    saved = [each for each in saved if each.shape == wanted.shape and each.local.numel()]
+    parts = {each.corner: each for each in saved if each.corner is not None}
     whole = metadata.TensorStorageMetadata(
         metadata.TensorProperties(wanted.local.dtype), wanted.shape, [*map(chunk, parts.values())]
     )
-    reads = create_read_items_for_chunk_list(place, whole, [chunk(wanted)])
-    if sum(prod(read.lengths) for read in reads) != wanted.local.numel():
-        is_partial = any(each.corner is None and each.local.numel() for each in saved)
-        raise DeserializeError(
-            f"a DTensor of shape {wanted.shape} holds partial sums, and cannot be laid out anew."
-            if is_partial
-            else f"the checkpoint lacks the shards that this rank needs of a DTensor of shape "
-            f"{wanted.shape}. Every rank must save, and all to the same folder."
-        )
+    items = (
+        create_read_items_for_chunk_list("", whole, [chunk(wanted)])
+        if wanted.corner is not None
+        else []
+    )
+    if sum(prod(item.lengths) for item in items) == wanted.local.numel():
+        return [
+            (
+                _box(item.dest_offsets, item.lengths),
+                parts[tuple(item.storage_index.offset)].local[
+                    _box(item.storage_offsets, item.lengths)
+                ],
+            )
+            for item in items
+        ]
+    what = f"a DTensor of shape {wanted.shape}"
+    if any(each.corner is None for each in (wanted, *saved)):
+        raise DeserializeError(f"{what} holds partial sums, and cannot be laid out in another way.")
+    raise DeserializeError(
+        f"the checkpoint lacks the shards that this rank needs of {what}. "
+        "Every rank must save, and all to the same folder."
+    )
+
+
+def _assembled(wanted: Shard, reads: list[Read], device: Any) -> Any:
+    made = torch.empty(wanted.local.shape, dtype=wanted.local.dtype, device="cpu")
     with torch.no_grad():
-        for read in reads:
-            part = parts[tuple(read.storage_index.offset)].local
-            target = wanted.local[_box(read.dest_offsets, read.lengths)]
-            target.copy_(part[_box(read.storage_offsets, read.lengths)])
+        for box, part in reads:
+            made[box].copy_(part)
+    return on_device(made, device)
 
 
 def _box(corner: Shape, lengths: Shape) -> tuple[slice, ...]:
     return tuple(slice(at, at + length) for at, length in zip(corner, lengths, strict=True))
 
 
-def shard_of(whole: Any, like: Any) -> Any:
-    """This rank's part of a plain tensor, laid out as the DTensor `like` is."""
-    corner, local = corner_of(like), like._local_tensor
-    if corner is None:
-        spread = DTensor.from_local(whole, like.device_mesh, [Replicate()] * like.device_mesh.ndim)
-        return spread.redistribute(placements=like.placements)
-    part = whole[_box(corner, local.shape)].to(local.device, copy=True)
-    return _wrap(part, like.shape, like.stride(), like.device_mesh, like.placements)
+def cutting(saved: Any, like: Any) -> Callable[[], Any]:
+    """How to lay `saved` out as the DTensor `like` is; or else it raises `DeserializeError`.
+
+    Ranks may restore their tensors in different orders, so this never asks the others.
+    """
+    layout = like.device_mesh, like.placements
+    if not isinstance(saved, DTensor):
+        shards = [Shard(saved, (0,) * saved.ndim, tuple(saved.shape))]
+    elif (saved.device_mesh, saved.placements) == layout:
+        return lambda: saved
+    else:
+        reference, number = _origins.get(saved, (lambda: None, 0))
+        if (source := reference()) is None:
+            raise DeserializeError(f"it was saved as {saved.placements}, and is now {layout[1]}.")
+        shards = source.shards_like(number)
+    local, shape = like._local_tensor, tuple(like.shape)
+    wanted = Shard(
+        torch.empty(local.shape, dtype=saved.dtype, device="meta"), corner_of(like), shape
+    )
+    reads = _reads(wanted, shards)
+    return lambda: _wrap(_assembled(wanted, reads, local.device), shape, like.stride(), *layout)

@@ -38,14 +38,18 @@ def storage(memory: Any, device: str, is_shared_with_array: bool) -> Any:
         is_ours = type(memory) is not bytearray and not flat.data_ptr() % _ALIGNMENT
         if not is_ours and is_shared_with_array is not True:
             flat = flat.clone()
-    waiting = _waiting()
     try:
-        if waiting is None or not len(flat) or is_shared_with_array or not _can_wait(target):
-            return flat.to(target)
-        waiting.hold(flat, torch.empty(0, device=target).device)
+        return flat.to(target) if is_shared_with_array else on_device(flat, target)
     except (AssertionError, ImportError, RuntimeError) as error:
         raise unplaceable(device, target, error) from error
-    return flat
+
+
+def on_device(host: Any, target: Any) -> Any:
+    """During a restore in place, it only goes there once it is needed."""
+    if (waiting := _waiting()) is None or not host.numel() or not _can_wait(target):
+        return host.to(target)
+    waiting.hold(host, torch.empty(0, device=target).device)
+    return host
 
 
 def unplaceable(device: object, target: object, error: Exception) -> DeserializeError:
