@@ -31,6 +31,12 @@ def load(data):
     funcser.Checkpoint(**roots).restore("stored")
     return roots
 """
+SAVE_AS_CLOUDPICKLE = """
+def save(value):
+    import cloudpickle
+    with funcser.integrations.cloudpickle.setup():
+        return cloudpickle.dumps(value)
+"""
 SAVE_NAMESPACE = """
 def save(space):
     funcser.save_namespace("stored", space)
@@ -94,6 +100,7 @@ WAYS = [
     Way("plain", PLAIN_SAVE, PLAIN_LOAD, "saved_again_after_a_rename"),
     Way("plain", PLAIN_SAVE, PLAIN_LOAD, "handler_of_an_open_log"),
     Way("plain", "from pickle import dumps as save", PLAIN_LOAD, "wrappers_for_another_pickler"),
+    Way("plain", SAVE_AS_CLOUDPICKLE, PLAIN_LOAD, "classes_that_share_variables"),
     Way("sealed", SAVE_NAMESPACE, LOAD_NAMESPACE, "whole_namespace"),
     *(
         Way("sealed", SEALED_SAVE, SEALED_LOAD, case)

@@ -12,7 +12,7 @@ from .._kinds.kind import on_demand
 from .._kinds.lookup import family_of
 from .._policy.engine import is_definition
 from .._policy.policy import Policy
-from .._python.frames import Tolerate, raise_if_interruption
+from .._python.frames import Tolerate, is_race, raise_if_interruption
 from .._python.versions import HAS
 from .._rebuild.identity import scopes
 from .._rebuild.steps import last
@@ -417,7 +417,7 @@ def _write_root(dump: Callable[[Any], None], writer: Any, session: Session) -> b
     except Exception as error:
         raise_if_interruption(error)
         # A tuple that failed is not in the memo, so any named container might be the cause.
-        if session.needs_iterative_writer or named_containers(session):
+        if session.needs_iterative_writer or named_containers(session) or is_race(error):
             return False
         raise
     if session.needs_iterative_writer:

@@ -122,6 +122,18 @@ def raise_if_interruption(error: BaseException) -> None:
         link = link.tb_next
 
 
+def is_race(error: BaseException) -> bool:
+    """Whether another thread added to a dict as our own code went through it.
+
+    Python itself does that to a class, once, at the first copy or pickle of an instance.
+    """
+    link = error.__traceback__
+    while link is not None and link.tb_next is not None:
+        link = link.tb_next
+    is_ours = link is not None and link.tb_frame.f_globals.get("__name__", "")[:9] == "funcser._"
+    return is_ours and type(error) is RuntimeError and "changed size during" in str(error)
+
+
 class Tolerate:
     """Like `suppress(Exception)`, but an interruption goes on to the caller."""
 
