@@ -5,6 +5,7 @@ It keeps alive no object that the program has dropped, but for a list or dict th
 
 from __future__ import annotations
 
+import gc
 import sys
 import weakref
 from collections import Counter
@@ -16,7 +17,7 @@ from .._kinds.storage import ATOMS, Role
 from .._policy.locating import namespace_of
 from .._python import holders_of
 from .._python.frames import user_code
-from . import extras
+from . import extras, graph
 from .sketch import VALUES, Node, Sketch
 
 if TYPE_CHECKING:
@@ -74,10 +75,12 @@ class Baseline:
         # By id, generators that a restore may have replaced. It must not set off their cleanup.
         self.retired: dict[int, Any] = {}
         self._closed: set[int] = set()  # Classes, and objects whose savers say what is state.
+        self._collected: set[int] = set()
         self._traces: list[_Trace] = []
         self._owner, self._maker = id(owner), user_code()
         self._degrees: Counter[int | str] = Counter()
 
+    @graph.collector_paused()
     def add(self, roots: dict[str, Any], is_start: bool = False) -> None:
         if not is_start and (self._has_rebound or self.has_saved):
             self.later.update(dict.fromkeys(roots, False))
@@ -122,7 +125,7 @@ class Baseline:
         found = {n: obj for n, t in enumerate(self._traces) if (obj := t.get()) is not None}
         if self.nameless:
             now = Sketch({self._owner: -1})
-            now.array_bytes = 0
+            now.array_bytes, now.has_texts = 0, False
             for value in roots.values():
                 now.add(value)
             for number in self.nameless:
@@ -182,6 +185,7 @@ class Baseline:
     def strays(self, survey: Survey) -> list[Any]:
         """What the run changed and then dropped from the checkpoint, and the script still holds."""
         owned = dict.fromkeys(n for n in self.roots.values() if type(n) is int)
+        self._collect_garbage(list(owned), survey)
         for number in (pending := list(owned)):
             self._release(number)
             if (
@@ -206,6 +210,19 @@ class Baseline:
         now = Sketch({**inside, self._owner: -1}, len(self.nodes))
         now.follows_code = False
         return [obj for n, obj in left if self._has_changed([(n, now.add(obj))], now, True)]
+
+    def _collect_garbage(self, roots: list[int], survey: Survey) -> None:
+        """Whether a rebound root is filled must not depend on when the collector last ran."""
+        for number in roots:
+            self._release(number)
+        left = {
+            n
+            for n in roots
+            if not survey.has_reached(self._traces[n].key) and self._traces[n].is_alive()
+        }
+        if not left <= self._collected:
+            self._collected |= left
+            gc.collect()
 
     def note(self, roots: dict[str, Any], survey: Survey) -> dict[str, Any]:
         """All that a restore needs of it, with what has become of each object."""

@@ -122,6 +122,13 @@ class Filling:
                 self._note_dropped(new[index], path.item(index))
         if holder is None and graph.is_plain(old):
             return old
+        if (
+            (is_known or not new)
+            and holder is None
+            and len(old) > max(len(new), _LISTED_ITEMS)
+            and self._is_new_data(old[len(new) :])
+        ):
+            return self._items(old[: len(new)], new, holder, path) + old[len(new) :]
         partners = None if is_known else aligned(old, new, self._roles)
         is_shifted = not is_known and partners is None and len(old) != len(new)
         items = []
@@ -140,6 +147,12 @@ class Filling:
                     live = partners and partners[index]
                 items.append(pairing.place(value, live, path.item(index)))
         return items
+
+    def _is_new_data(self, items: list[Any]) -> bool:
+        """Whether they are built-in containers of atoms, none of which has a live counterpart."""
+        held = graph.containers_in(items)
+        tables = self._merge.origins, self._matching.aliases
+        return held is not None and all(table.keys().isdisjoint(held) for table in tables)
 
     def _holds_named_function(self, value: Any) -> bool:
         """As an event in a queue does. Its position there says nothing of which it is."""

@@ -34,6 +34,7 @@ from . import definitions, graph
 from .matching import Matching
 
 _REMADE = Role.IMMUTABLE | {Role.FUNCTION, Role.OPAQUE, Role.ROUTINE, Role.PLAN}
+_FEW = 16
 
 
 class Graft:
@@ -71,11 +72,20 @@ class Graft:
         return self.done[id(obj)][1] if id(obj) in self.done else obj
 
     def contents(self, contents: Contents) -> Contents:
-        keys, items = (
-            group if graph.is_plain(group) else list(map(self, group))
-            for group in (contents.keys, contents.items)
-        )
-        return Contents(keys, items, {k: self(v) for k, v in contents.attributes.items()})
+        attributes = {k: self(v) for k, v in contents.attributes.items()}
+        return Contents(self._each(contents.keys), self._each(contents.items), attributes)
+
+    def _each(self, group: list[Any]) -> list[Any]:
+        if graph.is_plain(group):
+            return group
+        held = graph.containers_in(group) if len(group) > _FEW else None
+        tables = self._matching.live, self._matching.twins, self._matching.made, self.done
+        if held is None or not all(table.keys().isdisjoint(held) for table in tables):
+            return list(map(self, group))
+        # Plain data that nothing live has a part in stays as it was loaded.
+        self._started.update(held)
+        self.done.update(zip(held, zip(held.values(), held.values(), strict=True), strict=True))
+        return group
 
     def finish(self) -> None:
         while self._unpatched or self._unfilled:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import compress
 from types import FunctionType
 from typing import Any
 
@@ -11,6 +14,7 @@ from .._kinds.lookup import RECIPE, REGISTERED, family_of, kind_of
 from .._kinds.storage import (
     ATOMS,
     ATTRIBUTE,
+    CONTAINERS,
     ITEM,
     UNNAMED,
     Contents,
@@ -25,8 +29,7 @@ from .paths import Path
 from .savers import Savers
 
 _PLAIN_DATA = (Role.LIST, Role.DICT, Role.SET, Role.ARRAY, Role.BUFFER)
-_PLAIN = ATOMS | {id(tuple)}
-_MOST_PLAIN_LEVELS, _MOST_PLAIN_PARTS = 8, 1000
+_TUPLES, _MOST_PLAIN_LEVELS = frozenset([id(tuple)]), 8
 
 
 class Roles:
@@ -64,17 +67,35 @@ def _role_of(cls: type) -> str:
 
 def is_plain(values: Collection[Any]) -> bool:
     """Whether they are atoms, or tuples of such. It runs no Python code for each."""
+    return not values or containers_in(values, _TUPLES) is not None
+
+
+def containers_in(values: Collection[Any], allowed: frozenset[int] = CONTAINERS) -> Any:
+    """By id, the built-in containers that these are and hold; None if they hold anything more."""
+    found: dict[int, Any] = {}
     for _ in range(_MOST_PLAIN_LEVELS):
-        classes = set(map(id, map(type, values)))
-        if classes <= ATOMS or not classes <= _PLAIN:
-            return classes <= ATOMS
-        # Tuples that share their parts would be taken apart again and again.
-        count, values = len(values), referents(*values)
-        if len(values) > _MOST_PLAIN_PARTS * count:
+        classes = list(map(id, map(type, values)))
+        if not (others := set(classes) - ATOMS):
+            return found
+        if not others <= allowed:
             break
-        if len(values) > 8 * _MOST_PLAIN_PARTS * _MOST_PLAIN_PARTS:
-            values = dict(zip(map(id, values), values, strict=True)).values()
-    return False
+        chosen = list(compress(values, map(allowed.__contains__, classes)))
+        level = dict(zip(map(id, chosen), chosen, strict=True))
+        found.update(level)
+        values = referents(*level.values())
+    return None
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A walk makes many small records and frees none, and the collector would scan them all."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def extras_of(obj: object, savers: Savers) -> Any:

@@ -144,6 +144,7 @@ class LoadPairing:
             changes.matched += load.matched
             changes.unused += load.unused
             changes.missing += load.missing
+            del load.find
 
     def _merge_state(self, load: Load) -> None:
         """Put into the state the live values that are to stay."""

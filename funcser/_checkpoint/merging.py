@@ -62,10 +62,10 @@ class Merge:
         self._changed = set(self._note.get("changed", ()))
         # By the id of a saved object, its node in the old start.
         found = follow_routes(self._note.get("routes", ()), saved, notes)
-        self._origins = {id(obj): number for obj, number in found}
+        self.origins = {id(obj): number for obj, number in found}
         self._outside = set(self._note.get("outside", ()))
-        self._alive = self._outside.union(self._origins.values())
-        self._root_origins = {self._origins.get(id(root)) for root in saved.values()}
+        self._alive = self._outside.union(self.origins.values())
+        self._root_origins = {self.origins.get(id(root)) for root in saved.values()}
         self._kept, self._is_renamed = found, False
         # The two starts, as pairs of an old node and a new one.
         self._pairs: set[tuple[int, int]] = set()
@@ -136,7 +136,7 @@ class Merge:
 
     def is_same(self, saved: Any, live: Any) -> bool:
         """Whether both are what one place held when their runs started."""
-        return (self._origins.get(id(saved)), self._numbers.get(id(live))) in self._pairs
+        return (self.origins.get(id(saved)), self._numbers.get(id(live))) in self._pairs
 
     def is_rebound(self, saved: Any, live: Any) -> bool:
         """Whether the saved run started with `live` in this place, and put another object there."""
@@ -151,7 +151,7 @@ class Merge:
 
     def own(self, saved: Any) -> Any:
         """The live object that `saved` started as, or None."""
-        return self._living.get(self._first.get(self._origins.get(id(saved), -1), -1))
+        return self._living.get(self._first.get(self.origins.get(id(saved), -1), -1))
 
     def partner(self, saved: Any, live: Any) -> Any:
         """The live object to take the state of `saved`, whose place now holds `live`; or None."""
@@ -169,7 +169,7 @@ class Merge:
         """For a root that was rebound. A script may keep a variable in step with it."""
         if self.is_followed(live, name):
             return True
-        started_as = {*self._old_of[self._numbers[id(live)]], self._origins.get(id(saved))}
+        started_as = {*self._old_of[self._numbers[id(live)]], self.origins.get(id(saved))}
         return self._root_origins.issuperset(started_as & self._alive)
 
     def is_followed(self, live: Any, name: str) -> bool:

@@ -68,6 +68,8 @@ class Pairing:
             self._drain()
         self.loads.finish()
         self.code.finish()
+        # They refer back to this, and so would keep alive what the run goes on to drop.
+        del self.code, self.loads, self.filling
         return values
 
     def _drain(self) -> None:
@@ -384,10 +386,14 @@ class Pairing:
             if old and new and old is not new and origin(old) == origin(new):
                 self.code.place(saved, own, path)
         elif key not in matching.omitted:
-            if (own is not saved or key in matching.states) and self._take(saved, own, path):
+            if (
+                own is not None
+                and (own is not saved or key in matching.states)
+                and self._take(saved, own, path)
+            ):
                 return
             # A saver checks the shapes of what it holds.
-            if self._take(saved, matching.aliases.get(key), path, may_differ=True):
+            if key in matching.aliases and self._take(saved, matching.aliases[key], path, True):
                 return
         if key in matching.live:
             return

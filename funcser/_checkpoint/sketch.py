@@ -79,6 +79,7 @@ class Sketch:
     """`nodes` and `objects` go together, and grow breadth first with each `add`."""
 
     budget, array_bytes, follows_code = _MOST_NODES, _SMALL_ARRAY, True
+    has_texts = True  # False for a sketch that is only to find the objects.
 
     def __init__(self, known: dict[int, int] | None = None, start: int = 0) -> None:
         self.nodes: list[Node] = []
@@ -104,6 +105,8 @@ class Sketch:
         return entry
 
     def _entry(self, value: Any) -> int | str:
+        if not self.has_texts and id(type(value)) in ATOMS:
+            return ""
         number = self.numbers.get(id(value))
         if number is None:
             if (text := text_of(value, self.roles(value))) is not None:

@@ -75,6 +75,7 @@ class _Storing:
         self._links: Container[int] = ()
         self._look()
 
+    @graph.collector_paused()
     def _look(self) -> None:
         survey = self._survey = Survey(
             self._roots, self._is_by_value, self._baseline, self._omitted

@@ -30,13 +30,10 @@ _LOADER, _LOADER_PARTS = (
     ("torch", "DataLoader"),
     ("_iterator", "dataset", "multiprocessing_context"),
 )
+_JAX_WRAPPERS = ("PjitFunction", "PmapFunction")
 _JITTED = frozenset(
     (
-        *(
-            (package, name)
-            for package in ("jax", "jaxlib")
-            for name in ("PjitFunction", "PmapFunction")
-        ),
+        *((package, name) for package in ("jax", "jaxlib") for name in _JAX_WRAPPERS),
         ("numba", "Dispatcher"),
         ("numba", "DUFunc"),
     )
@@ -97,7 +94,10 @@ def function_in(obj: Any) -> FunctionType | None:
 
 
 def wrapped_by(wrapper: object) -> Any:
-    return (own_dict(wrapper) or {}).get("__wrapped__") if callable(wrapper) else None
+    found = (own_dict(wrapper) or {}).get("__wrapped__") if callable(wrapper) else None
+    if found is None and type(wrapper).__name__ in _JAX_WRAPPERS:  # A loaded one has no attributes.
+        return wrapper.__getstate__().get("fun")  # type: ignore[attr-defined]
+    return found
 
 
 def function_within(wrapper: Any) -> FunctionType | None:

@@ -157,7 +157,7 @@ class _ModuleSaver(Saver):
         return _unwrapped(obj)
 
     def outline(self, obj: Any) -> str:
-        return super().outline(obj).removeprefix("Lazy")
+        return super().outline(obj).removeprefix("Lazy").removeprefix("FSDP")
 
     def adapt(self, load: Load) -> None:
         """A module may have been saved with a wrapper and be restored without, or the reverse."""

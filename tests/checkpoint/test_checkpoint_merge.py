@@ -135,7 +135,10 @@ def test_the_initial_condition_is_left_alone(tmp_path, start):
 def test_a_script_that_keeps_a_variable_in_step_with_a_root_sees_it_restored(tmp_path):
     params = {"w": numpy.zeros(2)}
     old = Checkpoint(params=params)
+    garbage = [params]
+    garbage.append(garbage)
     old.params = params = {"w": params["w"] + 1}
+    del garbage
     path, params = old.save(tmp_path / "run"), {"w": numpy.zeros(2)}
     Checkpoint(params=params).restore(path)
     assert params["w"].tolist() == [1, 1]
