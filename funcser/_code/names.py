@@ -125,10 +125,12 @@ def sets_attributes(code: CodeType) -> bool:
     return opmap["STORE_ATTR"] in code.co_code[::2]
 
 
-def identities_compared(codes: list[CodeType]) -> tuple[tuple[str, ...], ...]:
+def identities_compared(
+    codes: list[CodeType], among: list[str] | None = None
+) -> tuple[tuple[str, ...], ...]:
     """The variables, or their attributes, that the code compares with `is`."""
     if not any(opmap["IS_OP"] in code.co_code[::2] for code in codes):
         return ()
     from .uses import compared
 
-    return compared(codes)
+    return compared(codes, among)

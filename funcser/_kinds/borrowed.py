@@ -9,7 +9,6 @@ from __future__ import annotations
 import copy
 import re
 import sys
-from collections import deque
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -25,13 +24,14 @@ from .._python.frames import script_calls
 from .._rebuild.owned import library_globals, readers_own
 from .imported import holder_of, imported
 from .kind import Session
+from .lookup import families
+from .scripts import TABLES
 from .steps import Step
 from .storage import ATOMS, CONTAINERS, is_users
 
 # A module, and the name of one of its globals.
 Place = tuple[str, str]
 
-TABLES = (dict, list, set, deque)
 _MOST_ITEMS = 1000
 _paths: dict[CodeType, list[tuple[uses.Path, int]]] = {}
 
@@ -177,14 +177,12 @@ def warn_of_changes(session: Session, function: FunctionType, places: list[Place
             )
 
 
-def tables_taken(
-    function: FunctionType, slots: dict[str, Any], local: list[str]
-) -> dict[str, Place]:
+def tables_taken(function: FunctionType, slots: dict[str, Any]) -> dict[str, Place]:
     """The globals that are tables of another module, which reads them too."""
     found = {}
     for name, value in slots.items():
         if name[0] != "." and issubclass(type(value), TABLES):
-            place = holder_of(value, name, local)
+            place = holder_of(value, name, families.registries.local_modules())
             is_other = place and namespace_of(sys.modules[place[0]]) is not function.__globals__
             if place and is_other and place[1] in imported(place[0]).read:
                 found[name] = place

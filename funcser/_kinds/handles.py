@@ -21,28 +21,30 @@ _HIGH, _LOW = 1 << 40, 1 << 20
 _REMEDY = "Make the object after loading, or say how to make it again with funcser.register_recipe."
 
 
-def _is_mapped(number: int) -> bool:
-    if number < _LOW or number % 4:
-        return False
+def _memory_at(number: int) -> str | None:
+    """The system's line about the memory at that address, if there is any."""
     try:
         with open("/proc/self/maps") as maps:
-            spans = [line.split(maxsplit=1)[0].split("-") for line in maps]
+            lines = list(maps)
     except OSError:
-        return _HIGH <= number < 1 << 47 and number % 16 == 0
-    return any(int(start, 16) <= number < int(end, 16) for start, end in spans)
+        return "likely" if _HIGH <= number < 1 << 47 and number % 16 == 0 else None
+    spans = ((line, *line.split(maxsplit=1)[0].split("-")) for line in lines)
+    return next((line for line, a, b in spans if int(a, 16) <= number < int(b, 16)), None)
 
 
 def _check(session: Session, obj: object, fields: dict[str, Any], is_owner: bool) -> None:
     for name, number in fields.items():
         if type(number) is not int or not number:
             continue
-        is_suspect = _POINTER.search(name) or (is_owner and number >= _HIGH)
-        if is_suspect and _is_mapped(number):
+        is_named = bool(_POINTER.search(name))
+        if number >= _HIGH and (is_named or is_owner) and _memory_at(number):
             raise SerializeError(
                 f"its {name!r} is an address in this process, and would be saved as a number.",
                 remedy=_REMEDY,
             )
-        if is_owner and _HANDLE.search(name):
+        # Some builds of Python have their heap low down, among the numbers that programs count to.
+        may_be_low = is_named and number >= _LOW and number % 16 == 0
+        if is_owner and (_HANDLE.search(name) or (may_be_low and _memory_at(number))):
             cause = f"its {name!r} seems to be a handle of this process, and is saved as a number."
             session.warn(obj, cause, _REMEDY)
 

@@ -6,16 +6,28 @@ The reader imports the module too, and so gets this much. Any more was done to i
 from __future__ import annotations
 
 import sys
-from functools import cached_property
+from collections.abc import Callable
 from types import CodeType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from .._code import names, uses
 from .._policy.by_value import is_compiled
 from .._policy.locating import namespace_of
 from .._python.frames import Tolerate
 
+T = TypeVar("T")
 _NO_CODE = compile("", "<nothing>", "exec")
+
+
+class worked_out(Generic[T]):
+    """`cached_property` without the lock that it has before 3.12, which a fork could leave held."""
+
+    def __init__(self, method: Callable[[Any], T]) -> None:
+        self._method = method
+
+    def __get__(self, obj: Any, owner: type) -> T:
+        value = vars(obj)[self._method.__name__] = self._method(obj)
+        return value
 
 
 class Imported:
@@ -26,38 +38,38 @@ class Imported:
             self.top = space["__spec__"].loader.get_code(space["__spec__"].name) or _NO_CODE
         self.codes = names.nested_codes(self.top)
 
-    @cached_property
+    @worked_out
     def made(self) -> frozenset[str]:
         """The globals to which every import gives an object of its own making."""
         return frozenset(self.space) if is_compiled(self.space) else names.made_at_import(self.top)
 
-    @cached_property
+    @worked_out
     def strings(self) -> tuple[str, ...]:
         return names.strings_in(self.codes)
 
-    @cached_property
+    @worked_out
     def words(self) -> frozenset[str]:
         return frozenset((*self.strings, *(name for code in self.codes for name in code.co_names)))
 
-    @cached_property
+    @worked_out
     def read(self) -> frozenset[str]:
         """The globals that its functions read."""
         return frozenset(names.globals_read(self.codes[1:]))
 
-    @cached_property
+    @worked_out
     def changed(self) -> frozenset[str]:
         """The globals that its functions set, or whose contents they change."""
         paths = [path for code in self.codes[1:] for path, _ in uses.changes(code)]
         return frozenset((*names.globals_written(self.codes[1:]), *(path[0] for path in paths)))
 
-    @cached_property
+    @worked_out
     def given(self) -> frozenset[str]:
         """Those that a function sets to what its caller says, unless the import calls it too."""
         called = {use.path[0] for use in uses.uses_in(self.top)}
         setters = [code for code in self.codes[1:] if code.co_name not in called]
         return frozenset(name for code in setters for name in uses.set_from_arguments(code))
 
-    @cached_property
+    @worked_out
     def taken(self) -> frozenset[str]:
         """The globals that it only takes from elsewhere, by an import or under another name."""
         steps = uses.steps_of(self.top)
@@ -68,7 +80,7 @@ class Imported:
             and before.opname in ("IMPORT_FROM", "LOAD_NAME", "LOAD_ATTR")
         )
 
-    @cached_property
+    @worked_out
     def literals(self) -> dict[str, Any]:
         """The globals that its top level sets once, to a literal, and leaves alone."""
         found: dict[str, Any] = {}
@@ -80,6 +92,10 @@ class Imported:
         stored = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
         changed = {path[0] for path, _ in uses.changes(self.top)}
         return {k: v for k, v in found.items() if stored.count(k) == 1 and k not in changed}
+
+    def has_together(self, *words: str) -> bool:
+        """Whether one piece of its code has all these names."""
+        return any(all(word in code.co_names for word in words) for code in self.codes)
 
     def may_bind(self, name: str) -> bool:
         """False if nothing in its code could have made a global of this name."""

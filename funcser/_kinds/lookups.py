@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -55,7 +56,7 @@ def add_looked_up(session: Session, function: Any, info: CodeInfo, slots: dict[s
         return
     if home and session.engine.refusal_of(home):
         whole = {k: v for k, v in space.copy().items() if k[:2] != "__"}
-        if session.can_save(tuple(whole.values())):
+        if session.can_save(sys.modules[home]):
             slots.update(whole)  # A module that is being shipped has no secrets from its code.
             return
     is_any_left = any(name not in slots and str(name)[:2] != "__" for name in list(space))

@@ -9,17 +9,16 @@ from __future__ import annotations
 import marshal
 import sys
 from types import FunctionType, ModuleType
-from typing import Any
 
-from .._code import uses
+from .._code.names import identities_compared
 from .._code.records import CodeInfo
 from .._policy.locating import MAIN_MODULES, namespace_of
 from .._rebuild.owned import readers_own
-from .imported import holder_of, imported
+from .._types import Any
 from .kind import Reduce, Reduction, Session
+from .lookup import families
 from .steps import Step
 from .storage import stored_attributes
-from .variables import closure_of
 
 
 def _can_be_marker(value: Any) -> bool:
@@ -43,7 +42,9 @@ def _mark(session: Session, value: object, place: tuple[str, str] | None) -> Non
 
 def add_markers(session: Session, function: FunctionType, info: CodeInfo) -> None:
     for first, *rest in info.compared:
-        scope = closure_of(function) if first in info.free else function.__globals__
+        scope = (
+            families.variables.closure_of(function) if first in info.free else function.__globals__
+        )
         value, place = scope.get(first), None
         for name in rest:
             is_module = type(value) is ModuleType
@@ -51,7 +52,7 @@ def add_markers(session: Session, function: FunctionType, info: CodeInfo) -> Non
             value = vars(value).get(name) if is_module or isinstance(value, type) else None
         if _can_be_marker(value) and id(value) not in session.markers:
             if not rest and first not in info.free:
-                place = holder_of(value, first, [])
+                place = families.imported.holder_of(value, first, [])
             _mark(session, value, None if place and place[0] in MAIN_MODULES else place)
 
 
@@ -63,7 +64,7 @@ def _names_in(home: str) -> list[str]:
     space, known = namespace_of(sys.modules.get(home)), _by_module.get(home)
     if known is None or known[0] != id(space):
         found = [k for k, v in space.copy().items() if _can_be_marker(v) and str(k)[:2] != "__"]
-        paths = uses.compared(imported(home).codes, found) if found else ()
+        paths = identities_compared(families.imported.imported(home).codes, found) if found else ()
         known = _by_module[home] = id(space), [name for name in found if (name,) in paths]
     return known[1]
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
-from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path, PurePath
 from types import FunctionType, ModuleType
 from typing import Any
@@ -15,13 +14,15 @@ from .._policy.locating import namespace_of
 from .._python.frames import Tolerate
 from .._rebuild import packages as rebuild
 from .._rebuild.packages import REPLACED, Files, normalized
-from .imported import imported
+from .imported import Imported, imported, worked_out
 from .kind import Session
 from .steps import Step
 
 _MOST_BYTES, _MOST_FILES = 8 << 20, 20_000
-_READS_DATA = frozenset(("get_data", "importlib.resources", "importlib_resources", "resources"))
 _FINDS_MODULES = frozenset(("import_module", "__import__", "iter_modules", "walk_packages"))
+_READS_METADATA = frozenset(("metadata", "importlib.metadata", "importlib_metadata"))
+_DISTRIBUTION = re.compile(r"[A-Za-z][\w.-]{1,50}")
+_headers: dict[tuple[Any, ...], list[str]] = {}
 _CODE = (".py", ".pyc", ".pyi", ".pyx", ".pxd", ".so", ".pyd", ".c", ".h", "py.typed")
 
 
@@ -43,11 +44,11 @@ class _Shipment:
         self.left_out: list[str] = []
         self._stand_ins: dict[Any, Step] = {}
 
-    @cached_property
+    @worked_out
     def words(self) -> frozenset[str]:
         return frozenset().union(*(imported(home).words for home in self.modules))
 
-    @cached_property
+    @worked_out
     def files(self) -> list[str]:
         """All in its folder, or for a lone module those beside it that it names."""
         if not self.is_folder:
@@ -64,12 +65,12 @@ class _Shipment:
                 break
         return list(filter(_is_inside, found))
 
-    @cached_property
+    @worked_out
     def data(self) -> Files:
         """All its data files if it reads them by name, or those that `__file__` may lead to."""
         finders = [imported(home) for home in self.modules]
         finders = [each for each in finders if {"__file__", "__path__"} & each.words]
-        reads_all = not _READS_DATA.isdisjoint(self.words)
+        reads_all = any(map(_reads_data, map(imported, self.modules)))
         if not self.folder or not (finders or reads_all):
             return {}
         texts = {part for each in finders for text in each.strings for part in text.split("/")}
@@ -78,14 +79,24 @@ class _Shipment:
         )
         files = [name for name in self.files if not name.endswith(_CODE)]
         named = [f for f in files if not texts.isdisjoint(f.split("/")) or f.endswith(endings)]
-        return self._read([*named, *files] if reads_all else named)
+        wanted = files if reads_all else named
+        if sum(map(self._size, wanted)) > _MOST_BYTES:  # A part of a data set is of no use.
+            kept = [name for name in wanted if name.rpartition("/")[2] in texts]
+            self.left_out += sorted({*wanted} - {*kept})
+            wanted = kept
+        return self._read(wanted)
+
+    def _size(self, name: str) -> int:
+        with Tolerate():
+            return Path(self.folder, name).stat().st_size
+        return 0
 
     def _read(self, names: list[str]) -> Files:
         found, room = {}, _MOST_BYTES
-        for name in dict.fromkeys(names):
+        for name in names:
             path = Path(self.folder, name)
             with Tolerate():
-                if (size := path.stat().st_size) <= room:
+                if (size := self._size(name)) <= room:
                     found[name], room = path.read_bytes(), room - size
             if name not in found:
                 self.left_out.append(name)
@@ -98,28 +109,34 @@ class _Shipment:
         files = [name for name in self.files if name.endswith(".py")]
         return self._read([f for f in files if str(Path(self.folder, f)) not in known])
 
-    def _metadata(self) -> Iterator[str]:
-        """The headers of the distributions that it is part of."""
-        if {"metadata", "importlib.metadata", "importlib_metadata"}.isdisjoint(self.words):
-            return
+    def _metadata(self) -> list[str]:
+        """The headers of the distributions that it is part of, and whose names its code has."""
+        askers = [each for each in map(imported, self.modules) if each.words & _READS_METADATA]
+        if not any("importlib" in word for each in askers for word in each.words):
+            return []
+        key = self.folder, *(each.top for each in askers)
+        if key not in _headers:
+            names = {self.name, *(text for each in askers for text in each.strings)}
+            found = map(self._headers_of, sorted(filter(_DISTRIBUTION.fullmatch, names)))
+            _headers[key] = list(dict.fromkeys(filter(None, found)))
+        return _headers[key]
+
+    def _headers_of(self, name: str) -> str | None:
         from importlib import metadata
 
-        for each in metadata.distributions():
-            with Tolerate():
-                name = each.metadata["Name"]
-                is_named = normalized(name) == normalized(self.name)
-                if is_named or (name in self.words and self._is_in(each)):
-                    text = each.read_text("METADATA") or each.read_text("PKG-INFO") or ""
-                    yield text.partition("\n\n")[0] + "\n"
+        with Tolerate():
+            found = metadata.distribution(name)
+            tops = {file.parts[0].removesuffix(".py") for file in found.files or ()}
+            # An editable install lists no files of the package.
+            is_editable = "editable" in (found.read_text("direct_url.json") or "")
+            if normalized(name) == normalized(self.name) or self.name in tops or is_editable:
+                text = found.read_text("METADATA") or found.read_text("PKG-INFO") or ""
+                return text.partition("\n\n")[0] + "\n"
+        return None
 
-    def _is_in(self, distribution: Any) -> bool:
-        tops = {file.parts[0].removesuffix(".py") for file in distribution.files or ()}
-        # An editable install lists no files of the package.
-        return self.name in tops or "editable" in (distribution.read_text("direct_url.json") or "")
-
-    @cached_property
+    @worked_out
     def step(self) -> Step:
-        arguments = self.name, self.folder, self.data, self._sources(), list(self._metadata())
+        arguments = self.name, self.folder, self.data, self._sources(), self._metadata()
         return Step(rebuild.package, arguments)
 
     def step_for(self, user: object) -> Step:
@@ -142,7 +159,7 @@ class _Shipment:
         """What a global of one of its modules is on the reader, if that is not a copy."""
         kind = type(value)
         if kind is ModuleType and (home := str(vars(value).get("__name__"))) in REPLACED:
-            is_needed = home != "sys" or "modules" in imported(space["__name__"]).words
+            is_needed = home != "sys" or imported(space["__name__"]).has_together("sys", "modules")
             return self.stand_in(user, home, None) if is_needed else value
         if kind is FunctionType:
             for home, names in REPLACED.items():
@@ -160,7 +177,7 @@ class _Shipment:
     def _holds(self, path: str) -> bool:
         return bool(self.folder) and (path + os.sep).startswith(self.folder + os.sep)
 
-    @cached_property
+    @worked_out
     def all_modules(self) -> Step | None:
         """For code that finds them by name. None if they cannot all be saved."""
         key = "the modules of", self.name
@@ -170,7 +187,7 @@ class _Shipment:
             return None
         return Step(rebuild.add_modules, (self.step, self.modules))
 
-    @cached_property
+    @worked_out
     def loggers(self) -> Step | None:
         logging = sys.modules.get("logging")
         if logging is None:
@@ -195,6 +212,12 @@ class _Shipment:
             if type(each) is logging.NullHandler
             or (type(each) is logging.StreamHandler and each.stream in streams)
         ]
+
+
+def _reads_data(module: Imported) -> bool:
+    has_resources = not {"importlib.resources", "importlib_resources"}.isdisjoint(module.words)
+    pairs = ({"importlib", "resources"}, {"pkgutil", "get_data"})
+    return has_resources or any(pair <= module.words for pair in pairs)
 
 
 def _is_inside(name: str) -> bool:
@@ -247,7 +270,9 @@ def add_to_function(session: Session, function: Any, info: CodeInfo, slots: dict
     names_itself = not {"__name__", "__module__", "__package__"}.isdisjoint(info.words) or any(
         text.partition(".")[0] == shipment.name for text in info.strings
     )
-    if not _FINDS_MODULES.isdisjoint(info.words) or ("modules" in info.words and names_itself):
+    if not _FINDS_MODULES.isdisjoint(info.words) or (
+        {"sys", "modules"} <= {*info.words} and names_itself
+    ):
         steps.append(shipment.all_modules)
         if steps[-1] is None:
             session.warn(

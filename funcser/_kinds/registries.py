@@ -10,35 +10,29 @@ from __future__ import annotations
 import re
 import sys
 import weakref
+from _thread import RLock
 from collections.abc import Iterable, Iterator
-from types import FunctionType, ModuleType
+from functools import partial
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 from .._code.records import CodeInfo
 from .._policy.engine import is_definition
 from .._policy.locating import LOCAL, MAIN_MODULES, namespace_of, provenance
 from .._python import referents
+from .._python.classes import home_name, is_mutable_type
 from .._python.frames import Tolerate
+from .._python.runtime import free_after_fork
 from .._rebuild import registries as rebuild
-from .._rebuild.registries import Entry, definitions_in, home_name
+from .._rebuild.registries import Entry, definitions_in
 from .imported import imported
 from .kind import Session
 from .lookup import families, is_hashable
+from .scripts import NO_LIBRARIES, packages_of
 from .storage import ATOMS, own_dict
 
 # Other libraries register here on a script's behalf.
 _ALWAYS = ("copyreg", "optree.registry", "sqlite3", "torch.utils._pytree")
-# These keep track of a script's code without giving it any meaning.
-_NEVER = (
-    "IPython",
-    "_pytest",
-    "cloudpickle",
-    "dill",
-    "funcser",
-    "hypothesis",
-    "ipykernel",
-    "pytest",
-)
 _NO_REGISTRY = re.compile(r"cache|memo|track|seen|instances|^__", re.IGNORECASE)
 _PYTREES = "jax._src.tree_util"
 _WEAK = (weakref.WeakKeyDictionary, weakref.WeakValueDictionary, weakref.WeakSet)
@@ -63,7 +57,7 @@ class _Table:
         self.size, pairs = len(self.items), self.pairs()
         entries = self._entries(pairs)
         found = [each for entry in entries for each in entry[2]]
-        is_lasting = not any(_is_scripts(each) or "<" in each.__qualname__ for each in found)
+        is_lasting = not any(_is_scripts(each) or _is_inner_class(each) for each in found)
         self.lasting = entries if is_lasting else None
         return pairs
 
@@ -71,6 +65,11 @@ class _Table:
         return self._entries(self.pairs()) if self.lasting is None else self.lasting
 
     def _entries(self, pairs: list[tuple[Any, Any]]) -> list[Found]:
+        top = self.home.partition(".")[0]  # Nearly all is the package's own, so say no quickly.
+        if self.is_scope:
+            pairs = [pair for pair in pairs if _may_be_from_outside(pair[1], top)]
+        else:
+            pairs = [(k, v) for k, v in pairs if not (_is_own(v, top) and _is_own(k, top))]
         return [(*pair, found) for pair in pairs if (found := self.outsiders(*pair))]
 
     def pairs(self) -> list[tuple[Any, Any]]:
@@ -85,8 +84,6 @@ class _Table:
 
     def outsiders(self, key: Any, value: Any) -> list[Any]:
         """The definitions in an entry that the table's own package has not made."""
-        if self.is_scope and not (callable(value) or hasattr(type(value), "__get__")):
-            return []  # A setting, or a table of its own.
         found = definitions_in(value)
         if type(key) is str:
             found.append(type(value))  # A plug-in that is kept by name may be an instance.
@@ -103,8 +100,29 @@ class _Table:
             for each, name in zip(found, tops, strict=True)
             if name in MAIN_MODULES
             or (name != top and name not in sys.stdlib_module_names)
-            or (name == top and "<" in each.__qualname__ and isinstance(each, type))
+            or (name == top and _is_inner_class(each))
         ]
+
+
+def _is_own(part: Any, top: str) -> bool:
+    kind = type(part)
+    if kind is FunctionType or kind is type:
+        return not _may_be_from_outside(part, top) and not _is_inner_class(part)
+    return id(kind) in ATOMS or kind is BuiltinFunctionType
+
+
+def _may_be_from_outside(value: Any, top: str) -> bool:
+    """Whether an attribute is a function, a class or a wrapper that may be another package's."""
+    if type(value) is property:
+        value = value.fget
+    elif type(value) is classmethod or type(value) is staticmethod:
+        value = value.__func__
+    kind = type(value)
+    if kind is FunctionType or issubclass(kind, type):
+        home = home_name(value).partition(".")[0]
+        return home in MAIN_MODULES or (home != top and home not in sys.stdlib_module_names)
+    is_wrapper = kind is partial or (is_mutable_type(kind) and hasattr(kind, "__get__"))
+    return is_wrapper or (callable(value) and home_name(kind) in MAIN_MODULES)
 
 
 class _Library:
@@ -149,6 +167,11 @@ class _Library:
         self.modules, self.total = spaces, -1
 
 
+def _is_scope(table: Any) -> bool:
+    """A library may keep a script's globals, or all modules."""
+    return table is sys.modules or (type(table) is dict and "__builtins__" in table)
+
+
 def _tables_in(outer: _Table, pairs: list[tuple[Any, Any]]) -> Iterator[_Table]:
     """In a module: tables, dispatchers, and its classes and objects. In those: tables."""
     home, path = outer.home, outer.path
@@ -165,13 +188,17 @@ def _tables_in(outer: _Table, pairs: list[tuple[Any, Any]]) -> Iterator[_Table]:
             if "dispatch" in value.__dict__ and "registry" in value.__dict__:
                 yield _Table(home, (*path, name), value.__dict__["registry"], False)
         elif issubclass(kind, type):
-            if not path and home_name(value) in (home, home.partition(".")[0]):
+            if (
+                not path
+                and is_mutable_type(value)
+                and home_name(value) in (home, home.partition(".")[0])
+            ):
                 yield _Table(home, (name,), vars(value), True)
         elif _NO_REGISTRY.search(name) or value is _pytrees():
             continue
         elif issubclass(kind, _TABLES):
             is_quick = kind.__len__ in (dict.__len__, list.__len__, set.__len__) or kind in _WEAK
-            if is_quick and value is not sys.modules:
+            if is_quick and not _is_scope(value):
                 yield _Table(home, (*path, name), value, False)
         elif not path and type(own := own_dict(value)) is dict:
             yield from _tables_in(_Table(home, (name,), own, True), list(own.items()))
@@ -179,6 +206,8 @@ def _tables_in(outer: _Table, pairs: list[tuple[Any, Any]]) -> Iterator[_Table]:
 
 _libraries: dict[str, _Library] = {}
 _latest: list[_Imports] = []
+_lock = RLock()
+free_after_fork(_lock)
 
 
 class _Imports:
@@ -209,28 +238,14 @@ def local_modules() -> list[str]:
     return _imports().local
 
 
-def packages_of(values: Iterable[Any]) -> list[str]:
-    """Those that the values are from, other than the standard library's."""
-    homes = set()
-    for value in values:
-        kind = type(value)
-        if issubclass(kind, ModuleType):
-            homes.add(str(namespace_of(value).get("__name__")))
-        elif id(kind) not in ATOMS:
-            homes.add(
-                home_name(value if is_definition(value) and kind.__name__ != "code" else kind)
-            )
-    tops = {home.partition(".")[0] for home in homes}.difference(_NEVER, MAIN_MODULES)
-    return sorted(top for top in tops if top in sys.modules and top not in sys.stdlib_module_names)
-
-
 def tables_for(packages: Iterable[str]) -> list[_Table]:
     """Those with entries from outside, in these packages and in any that all scripts may use."""
     found, imports = [], _imports()
     for name in dict.fromkeys((*packages, *imports.local, *_ALWAYS, *rebuild.changed)):
-        if name in sys.modules and name not in _NEVER:
+        if name in sys.modules and name not in NO_LIBRARIES:
             library = _libraries.get(name) or _libraries.setdefault(name, _Library(name))
-            library.update(imports)
+            with _lock:
+                library.update(imports)
             found += library.used
     return found
 
@@ -252,6 +267,10 @@ def _entries(
         if (table.home, table.path) not in seen and not session.engine.refusal_of(table.home):
             seen.add((table.home, table.path))
             yield from ((table, *entry) for entry in table.entries())
+
+
+def _is_inner_class(definition: Any) -> bool:
+    return isinstance(definition, type) and "<" in definition.__qualname__
 
 
 def _is_scripts(definition: Any) -> bool:
@@ -283,8 +302,8 @@ def _saveable(session: Session, owner: Any, found: list[tuple[_Table, Any, Any]]
     return entries
 
 
-class _Seen(dict[int, list[_Table]]):
-    """By the id of some globals: the tables for the packages that those use."""
+class _Seen(dict[tuple[str, ...], list[_Table]]):
+    """The tables of some packages."""
 
 
 # By a class's id: a watch on it, and how it was held in the last two searches that found nothing.
@@ -300,7 +319,9 @@ def _pytrees() -> Any:
     return namespace_of(sys.modules.get(_PYTREES)).get("_registry", ())
 
 
-def add_to_class(session: Session, cls: type, attributes: dict[str, Any]) -> None:
+def add_to_class(
+    session: Session, cls: type, attributes: dict[str, Any], packages: list[str]
+) -> None:
     if is_pytree(cls):
         families.pytrees.add_pytree(session, cls, attributes)
     key = id(cls)
@@ -308,7 +329,7 @@ def add_to_class(session: Session, cls: type, attributes: dict[str, Any]) -> Non
     held, known = (sys.getrefcount(cls), weakref.getweakrefcount(cls)), _holders.get(key)
     if known is not None and known[1] == [held, held]:
         return
-    entries = list(_entries(session, _tables_for_class(session, cls)))
+    entries = list(_entries(session, _tables_for_class(session, packages)))
     own = [
         each
         for each in entries
@@ -334,16 +355,11 @@ def _counts(session: Session, table: _Table, value: Any) -> bool:
     )
 
 
-def _tables_for_class(session: Session, cls: type) -> list[_Table]:
-    method = next((each for each in vars(cls).values() if type(each) is FunctionType), None)
-    space = namespace_of(sys.modules.get(home_name(cls)))
-    if method is not None and method.__globals__.get("__name__") == home_name(cls):
-        space = method.__globals__
-    seen = session.memory[_Seen] if session.remembers else _Seen()
-    if id(space) not in seen:
-        seen[id(space)] = tables_for(packages_of(space.copy().values()))
-    inherited = packages_of((*cls.__mro__[1:], type(cls)))
-    return seen[id(space)] + (tables_for(inherited) if inherited else [])
+def _tables_for_class(session: Session, packages: list[str]) -> list[_Table]:
+    seen, key = session.memory[_Seen] if session.remembers else _Seen(), tuple(packages)
+    if key not in seen:
+        seen[key] = tables_for(packages)
+    return seen[key]  # type: ignore[no-any-return]
 
 
 def _strings_in(attributes: dict[str, Any]) -> set[str]:

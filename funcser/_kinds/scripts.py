@@ -6,10 +6,15 @@ Finding that out takes time and seldom finds anything, so the answer is kept wit
 from __future__ import annotations
 
 import builtins
+import sys
+from collections import deque
+from collections.abc import Iterable
+from copyreg import dispatch_table
 from types import FunctionType, ModuleType
 
 from .._code.records import CodeInfo
-from .._policy.locating import LOCAL, MAIN_MODULES, provenance
+from .._policy.locating import LOCAL, MAIN_MODULES, namespace_of, provenance
+from .._python.classes import home_name
 from .._types import Any
 from .kind import Session
 from .lookup import families
@@ -17,6 +22,20 @@ from .steps import Step
 from .storage import ATOMS
 
 _BUILTINS = vars(builtins)
+# Once this is imported, a load may have put entries anywhere.
+_ENTRIES = "funcser._rebuild.registries"
+TABLES = (dict, list, set, deque)
+# These keep track of a script's code without giving it any meaning.
+NO_LIBRARIES = (
+    "IPython",
+    "_pytest",
+    "cloudpickle",
+    "dill",
+    "funcser",
+    "hypothesis",
+    "ipykernel",
+    "pytest",
+)
 _STANDARD_HOMES = ("builtins", "_io", "io", "_sitebuiltins", "_frozen_importlib")
 
 
@@ -24,20 +43,70 @@ class _Notes:
     """Worked out for one function's globals, as they were then."""
 
     def __init__(self, function: FunctionType, info: CodeInfo, slots: dict[str, Any]) -> None:
-        space, registries, borrowed = function.__globals__, families.registries, families.borrowed
-        self.home = borrowed.sharing_home(space, info)
-        is_script = space.get("__name__") in MAIN_MODULES
-        values = [*slots.values(), *families.variables.closure_of(function).values()]
-        is_users = is_script or provenance(str(space.get("__name__"))) == LOCAL
-        self.settings = borrowed.settings_read(values, info.words) if is_users else []
-        self.tables = borrowed.tables_taken(function, slots, registries.local_modules())
-        self.packages = registries.packages_of(values) if is_script else []
-        everything = registries.packages_of(space.copy().values()) if is_script else []
-        self.registries = registries.named_in(everything, info.words) if is_script else []
+        space = function.__globals__
+        values = list(slots.values())
+        if function.__closure__:
+            values += families.variables.closure_of(function).values()
+        home = str(space.get("__name__"))
+        is_script, used = home in MAIN_MODULES, packages_of(values)
+        # The module whose globals it shares; the settings and tables that it takes from others.
+        self.home = None if is_script else families.borrowed.sharing_home(space, info)
+        self.settings, self.tables = [], {}
+        if used and (is_script or provenance(home) == LOCAL):
+            self.settings = families.borrowed.settings_read(values, info.words)
+        if any(issubclass(type(value), TABLES) for value in slots.values()):
+            self.tables = families.borrowed.tables_taken(function, slots)
+        # The libraries that it uses itself, and tables that it may use in any of its script's.
+        self.packages = used if is_script else []
+        everything = packages_of(space.copy().values()) if is_script else []
+        self.registries = (
+            families.registries.named_in(everything, info.words)
+            if is_script and _may_register(everything)
+            else []
+        )
         self.importers = _imported_for_effect(space, info) if self.packages else []
         self.added = [name for name in info.globals if name not in space and _is_added(name)]
-        self.asks_for_main = is_script and ("modules" in info.words or bool(info.imports))
+        self.asks_for_main = is_script and ("modules" in info.words or "__main__" in info.words)
         self.is_quiet = not any(vars(self).values())
+
+
+def packages_of(values: Iterable[Any]) -> list[str]:
+    """Those that the values are from, other than the standard library's."""
+    homes = set()
+    for value in values:
+        kind = type(value)
+        if issubclass(kind, ModuleType):
+            homes.add(str(namespace_of(value).get("__name__")))
+        elif id(kind) not in ATOMS:
+            homes.add(home_name(value if kind is FunctionType or issubclass(kind, type) else kind))
+    tops = {home.partition(".")[0] for home in homes}.difference(NO_LIBRARIES, MAIN_MODULES)
+    return sorted(top for top in tops if top in sys.modules and top not in sys.stdlib_module_names)
+
+
+def _may_register(packages: list[str]) -> bool:
+    """False for most scripts that use only the standard library, which saves a search."""
+    return bool(packages) or "sqlite3" in sys.modules or _ENTRIES in sys.modules
+
+
+class _Used(dict[int, list[str]]):
+    """By the id of some globals, the packages that they use."""
+
+
+def add_registered(session: Session, cls: Any, attributes: dict[str, Any]) -> None:
+    """The entries that hold a class, in the libraries that its bases or its script are from."""
+    home, used = home_name(cls), session.memory[_Used] if session.remembers else _Used()
+    space = namespace_of(sys.modules.get(home))
+    for method in attributes.values():
+        if type(method) is FunctionType and method.__globals__.get("__name__") == home:
+            space = method.__globals__
+            break
+    if id(space) not in used:
+        used[id(space)] = packages_of(space.copy().values())
+    packages = used[id(space)]
+    if type(cls) is not type or cls.__base__ is not object:
+        packages = sorted({*packages, *packages_of((*cls.__mro__[1:], type(cls)))})
+    if _may_register(packages) or (type(cls).__hash__ and cls in dispatch_table):
+        families.registries.add_to_class(session, cls, attributes, packages)
 
 
 def _is_added(name: str) -> bool:

@@ -46,6 +46,12 @@ def _naming(guard: Guard, function: Any, *arguments: Any) -> Any:
     return guard.admit(function(*arguments))
 
 
+def _marker(guard: Guard, function: Any, home: Any, name: Any, copy: Any) -> Any:
+    if type(copy) not in (str, bytes, int, float):
+        raise NotAllowedError(f"{home}:{name}")
+    return copy
+
+
 def _registered(guard: Guard, function: Any, name: str) -> Any:
     found = function(name)
     return guard.admit(found, may_call=isinstance(found, type) or guard.lists(found))
@@ -146,6 +152,7 @@ _RULES: dict[tuple[str, str], Rule] = {
     (WIRE, "lookup"): _naming,
     (WIRE, "module"): _naming,
     (WIRE, "new_as_base"): _constructing_as_base,
+    (WIRE, "readers_own"): _marker,
     (WIRE, "registered"): _registered,
     (WIRE, "set_attributes"): _changing,
     (WIRE, "state_only"): _harmless,

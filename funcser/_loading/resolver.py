@@ -107,6 +107,8 @@ class Resolver:
         usual = names.lookup(_WIRE, name)
         naming = {"lookup": self.find, "module": self.module, "hidden_type": self.hidden_type}
         own: Any = naming.get(name)
+        if self.renames is not None or self.allowed is not None:
+            own = {"readers_own": self._copy, "library_globals": self._copies}.get(name, own)
         if name == "function" and self.renames is not None:
             own = self._function
         return usual if own is None else Substitute(own, usual)
@@ -129,6 +131,15 @@ class Resolver:
         if self.allowed and self.forbids_code and not (is_plain or self.allowed.gives(found)):
             raise NotAllowedError(f"types:{name}")
         return found
+
+    # Under renames or a list of what is allowed, a module's own things give way to their copies.
+
+    def _copy(self, home: str, name: str, copy: Any) -> Any:
+        return self.find(home, name) if copy is None else copy
+
+    def _copies(self, home: str, used: tuple[str, ...], copies: dict[str, Any]) -> dict[str, Any]:
+        found = {name: self.find(home, name) for name in used if name not in copies}
+        return {"__name__": home, **copies, **found}
 
     def origin(self, cls: object) -> tuple[str, str] | None:
         known = self._origins.get(id(cls))

@@ -16,6 +16,7 @@ from .._errors import SerializeError
 from .._kinds.functions import function_contents, function_reduce
 from .._kinds.kind import Memory, Reduce, Reduction, on_demand
 from .._kinds.lookup import copyreg_entry, families, family_of, is_hashable, kind_of
+from .._kinds.scripts import add_registered
 from .._kinds.steps import Step
 from .._kinds.storage import ATOMS, CONTAINERS, has_python_hooks
 from .._policy.by_value import ValuePlan, is_native
@@ -390,7 +391,7 @@ class Session(Assembly):
             if issubclass(type(definition), type):
                 found = known[id(definition)] = families.classes.class_contents(definition)
                 if self.leaves_the_process:
-                    families.registries.add_to_class(self, definition, found)
+                    add_registered(self, definition, found)
                 self.classes.append(definition)
             elif type(definition) is not CodeType:
                 found = families.modules.module_contents(definition)

@@ -14,6 +14,7 @@ from . import referents
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 # Past any metaclass.
 _flags = vars(type)["__flags__"].__get__
+_own = vars(type)["__dict__"].__get__
 _WRAPPERS = (staticmethod, classmethod, functools._lru_cache_wrapper)
 ABC_STATE = "_abc_impl"
 
@@ -50,6 +51,13 @@ def functions_in(attribute: Any) -> dict[str, FunctionType]:
     else:
         return {}
     return {suffix: part for suffix, part in parts.items() if type(part) is FunctionType}
+
+
+def home_name(definition: Any) -> str:
+    """The name of the module of a function or a class, past any metaclass or descriptor."""
+    is_function = type(definition) is FunctionType
+    home = definition.__module__ if is_function else _own(definition).get("__module__")
+    return home if type(home) is str else "builtins"
 
 
 def class_dict(cls: type) -> dict[str, Any] | None:

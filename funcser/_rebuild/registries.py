@@ -6,11 +6,13 @@ import copy
 import sys
 import weakref
 from collections.abc import MutableMapping
+from functools import partial
 from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
 from .._python import referents
+from .._python.classes import home_name
 from .._wire import wire
 from .options import warn_at_load
 
@@ -40,12 +42,6 @@ def definitions_in(value: Any, depth: int = 2) -> list[Any]:
     return [each for pair in zip(parts, steps, strict=True) for each in definitions_in(*pair)]
 
 
-def home_name(definition: Any) -> str:
-    own = vars(definition).get("__module__") if isinstance(definition, type) else None
-    home = definition.__module__ if type(definition) is FunctionType else own
-    return home if type(home) is str else "builtins"
-
-
 def _is_this_scripts(value: object) -> bool:
     """Whether the script that is running here registered it. A worker runs none."""
     process = sys.modules.get("multiprocessing.process")
@@ -60,6 +56,7 @@ def _label(value: object) -> list[tuple[str, str]]:
 
 @wire
 def add_entries(entries: list[Entry]) -> None:
+    taken: set[int] = set()
     for home, path, key, value in entries:
         try:
             table: Any = import_module(home)
@@ -78,7 +75,7 @@ def add_entries(entries: list[Entry]) -> None:
             )
         else:
             changed[home] = None
-            _put(table, key, value)
+            _put(table, key, value, taken)
 
 
 def _own_attribute(owner: Any, name: str) -> Any:
@@ -89,17 +86,20 @@ def _own_attribute(owner: Any, name: str) -> Any:
     return found
 
 
-def _put(table: Any, key: Any, value: Any) -> None:
+def _put(table: Any, key: Any, value: Any, taken: set[int]) -> None:
+    """`taken` has the ids of the items that earlier entries of this load have claimed."""
     if isinstance(table, MutableMapping):
         old, put = table.get(key), table.__setitem__
     elif isinstance(table, (type, ModuleType)):
-        old, put = vars(table).get(key), lambda *item: setattr(table, *item)
+        old, put = vars(table).get(key), partial(setattr, table)
     elif type(table) is FunctionType:
         old, put = vars(table)["registry"].get(key), vars(table)["register"]
     else:
         # Without a key, an earlier copy is known by the names of what it holds.
-        old = next((each for each in table if _label(each) == _label(value)), None)
-        put = lambda key, new: _replace(table, old, new)  # noqa: E731
+        alike = (each for each in table if id(each) not in taken and _label(each) == _label(value))
+        key = old = next(alike, None)
+        put = partial(_replace, table)
+        taken.update((id(old), id(value)))
     if old is not value and not _is_this_scripts(old):
         _placed.pop(id(old), None)
         _placed[id(value)] = value
@@ -108,7 +108,7 @@ def _put(table: Any, key: Any, value: Any) -> None:
 
 def _replace(table: Any, old: Any, new: Any) -> None:
     if not isinstance(table, list):
-        table.discard(old) if old is not None else None
+        table -= {old} if old is not None else set()
         table.add(new)
     elif old is None:
         table.append(new)

@@ -19,6 +19,12 @@ def test_a_parser_still_knows_what_is_suppressed(this_python):
     }
 
 
+def test_a_load_without_code_takes_a_markers_value():
+    payload = funcser.dumps(argparse.Namespace(resume=argparse.SUPPRESS))
+    policy = funcser.Policy(allow_code=False, allow=["argparse:Namespace"])
+    assert funcser.loads(payload, policy=policy).resume == argparse.SUPPRESS
+
+
 @pytest.mark.parametrize("marker", ["float('inf')", "10 ** 30", "1j", "'no value'"])
 def test_a_scripts_marker_is_one_object(script, ship, marker):
     made = script(f"""

@@ -118,15 +118,15 @@ def test_a_load_leaves_the_entries_of_this_script_alone(module, script):
     assert plugins.HOOKS == [made["hook"]] == [plugins.HANDLERS["a"]]
 
 
-def test_a_worker_takes_a_changed_entry_and_keeps_one_of_it(module, script, other_python):
+def test_a_worker_takes_a_changed_entry_and_keeps_one_of_each(module, script, other_python):
     plugins = module("plugins", PLUGINS)
     task = script("import plugins\ntask = lambda: [hook() for hook in plugins.HOOKS]")["task"]
     payloads = []
     for number in (1, 2):
-        plugins.HOOKS[:] = [script(f"def hook(): return {number}")["hook"]]
+        plugins.HOOKS[:] = script(f"hooks = lambda: {number}, lambda: 0")["hooks"]
         payloads.append(funcser.dumps(task))
     probe = "import funcser; result = [funcser.loads(each)() for each in v]"
-    assert other_python.run(probe, payloads) == [[1], [2]]
+    assert other_python.run(probe, payloads) == [[1, 0], [2, 0]]
 
 
 def test_an_entry_that_cannot_be_saved_is_warned_of(module, script):
