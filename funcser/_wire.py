@@ -55,7 +55,7 @@ _FAMILIES = {
         "spent_step",
         "step_under_way",
     ),
-    "iterators": ("iterator_at",),
+    "iterators": ("iterable_of", "iterator_at"),
     "generated": (
         "fx_module",
         "fx_state",

@@ -391,13 +391,15 @@ class CodePairing:
         """The code of a paused generator. It uses the live globals, and cannot take an edit."""
         if not self._is_first(id(saved), "running"):
             return
+        self.matching.kept.append(saved)
         namespaces = self.matching.namespaces
         live = namespaces.counterpart(saved)
         now = definitions.digests_of([live.__code__] if live else namespaces.siblings(saved))
-        if now and code_digest(saved) not in now:
+        # `types.coroutine` adds to a digest, and a sibling has not been through it.
+        if now and not any(is_stored_digest_of(each, code_digest(saved)) for each in now):
             self.changes.code_changed[f"{path} (it finishes the saved {label(saved)})"] = None
         if not definitions.is_imported(saved):
-            self._orphan_function(saved, path)
+            self._orphan_function(saved, path, takes_edits=False)
 
     def _orphan_class(self, saved: type, path: Path) -> None:
         live = self.matching.namespaces.counterpart(saved)
@@ -410,13 +412,14 @@ class CodePairing:
             for base in saved.__bases__:
                 self.pairing.adopt(base, path)
 
-    def _orphan_function(self, saved: FunctionType, path: Path) -> None:
+    def _orphan_function(self, saved: FunctionType, path: Path, takes_edits: bool = True) -> None:
         matching = self.matching
         space = matching.namespaces.named(saved.__globals__.get("__name__"))
         if matching.keeps_live_code and self._belongs_in(saved, space):
             matching.homes[id(saved)] = matching.keep(space)
             self._globals(saved, space, path)
-            self._find_edited_code(saved, path)
+            if takes_edits:
+                self._find_edited_code(saved, path)
         for edge in graph.edges(saved, Role.FUNCTION):
             is_global = id(saved) in matching.homes and "global" in edge[0]
             if not is_global and self.roles(edge[2]) is not Role.MODULE:

@@ -169,7 +169,9 @@ def _cleaning_up(roots: dict[str, Any], matching: Matching) -> dict[int, Any]:
             seen.add(id(obj))
             if graph.kind(obj).running_code(obj) and graph.kind(obj).may_clean_up(obj):
                 found[id(obj)] = obj
-            pending += [edge[2] for edge in graph.edges(obj, matching.roles(obj))]
+            role = matching.roles(obj)
+            if role is not Role.FUNCTION or matching.roles.is_users(obj):
+                pending += [edge[2] for edge in graph.edges(obj, role)]
     return found
 
 

@@ -32,10 +32,17 @@ def apply(rule: Rule, node: Any, scope: Any) -> None:
 
 
 def template(text: str, at: Any, **holes: Any) -> list[Any]:
-    """Parse statements, place them at the node `at`, and put nodes in place of the named holes."""
+    """Parse statements, place them at the node `at`, and put nodes in place of the named holes.
+
+    A list of statements fills a hole that stands as a statement.
+    """
 
     def filled(value: Any) -> Any:
         return holes.get(value.id, value) if isinstance(value, _ast.Name) else value
+
+    def spliced(item: Any) -> list[Any]:
+        block = filled(item.value) if type(item) is _ast.Expr else None
+        return block if type(block) is list else [filled(item)]
 
     tree = parse(text)
     for node in walk(tree):
@@ -44,7 +51,8 @@ def template(text: str, at: Any, **holes: Any) -> list[Any]:
             node.col_offset = node.end_col_offset = at.col_offset
         for field in node._fields:
             value = getattr(node, field)
-            setattr(node, field, [*map(filled, value)] if type(value) is list else filled(value))
+            is_list = type(value) is list
+            setattr(node, field, sum(map(spliced, value), []) if is_list else filled(value))
     statements: list[Any] = tree.body
     return statements
 

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from types import AsyncGeneratorType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any
+from weakref import WeakValueDictionary
 
 from .._code.records import describe_code
 from .._code.resume.reading import Frame, original_code, read_frames
@@ -19,7 +20,6 @@ from .._policy.by_value import ValuePlan
 from .._policy.locating import MAIN_MODULES, namespace_of
 from .._python import generators as raw
 from .._python import referents
-from .._python.generators import CLEANUPS
 from .._python.versions import HAS
 from .._rebuild import generators as rebuild
 from .functions import submodules
@@ -48,19 +48,23 @@ class _Met:
     """What one save knows of the generators that it has met."""
 
     def __init__(self) -> None:
-        self.functions: dict[tuple[int, int], FunctionType] = {}
         self.seen: dict[int, object] = {}
         # Those about to be met as another's delegate, which runs them to their pause with itself.
         self.delegates: dict[int, object] = {}
 
 
+# By the ids of their code and globals, so that every pass of a save meets the same one.
+_stand_ins: WeakValueDictionary[tuple[int, int], FunctionType] = WeakValueDictionary()
+
+
 def stand_in(generator: Any) -> FunctionType:
     """A function that has its code and its globals. The cells go with its frames."""
-    code = original_code(generator)
-    cells = tuple(CellType() for _ in code.co_freevars)
-    function = FunctionType(code, raw.frame_of(generator).f_globals, None, None, cells)
-    if not HAS["qualified code"] and generator.__qualname__.endswith(code.co_name):
-        function.__qualname__ = generator.__qualname__
+    code, space = original_code(generator), raw.frame_of(generator).f_globals
+    if (function := _stand_ins.get((id(code), id(space)))) is None:
+        cells = tuple(CellType() for _ in code.co_freevars)
+        function = _stand_ins[id(code), id(space)] = FunctionType(code, space, None, None, cells)
+        if not HAS["qualified code"] and generator.__qualname__.endswith(code.co_name):
+            function.__qualname__ = generator.__qualname__
     return function
 
 
@@ -69,9 +73,7 @@ class _Paused:
 
     def __init__(self, session: Session, generator: Any) -> None:
         session.memory[InGenerators]
-        key = id(original_code(generator)), id(raw.frame_of(generator).f_globals)
-        known = session.memory[_Met].functions
-        self.function = function = known.get(key) or known.setdefault(key, stand_in(generator))
+        self.function = function = stand_in(generator)
         self.code: CodeType = function.__code__
         self.frames = _frames(generator, function)
         plan = session.choose(self.code).plan
@@ -82,13 +84,17 @@ class _Paused:
             )
         # Imported code goes on in the reader's module. A script's takes its globals along.
         module = _module_of(function)
-        is_imported = module is not None and session.engine.refusal_of(module.__name__) is None
+        is_imported = module is not None and type(session.choose(module).plan) is not ValuePlan
         self.home: Any = module if is_imported else function
+        used = describe_code(self.code).globals if is_imported else ()
+        self.needs = " ".join(name for name in used if name in function.__globals__)
 
 
 def _module_of(function: FunctionType) -> ModuleType | None:
+    """Unless it is a script's, or is local and so takes its globals along as a closure does."""
     name = function.__globals__.get("__name__")
-    module = sys.modules.get(name) if type(name) is str and name not in MAIN_MODULES else None
+    is_named = type(name) is str and name not in MAIN_MODULES and "<" not in function.__qualname__
+    module = sys.modules.get(str(name)) if is_named else None
     return module if namespace_of(module) is function.__globals__ else None
 
 
@@ -109,6 +115,14 @@ def _frames(generator: Any, function: FunctionType) -> list[Frame]:
     return frames
 
 
+def _check_step(generator: Any, is_awaiting: bool) -> None:
+    """Before 3.13, a `throw` into one of its steps can leave an async generator stuck."""
+    if type(generator) is AsyncGeneratorType and generator.ag_running != is_awaiting:
+        raise SerializeError(
+            f"{_title(generator)} was left stuck by a step that was abandoned.", remedy=_INSTEAD
+        )
+
+
 def _title(generator: Any) -> str:
     line = f", at line {frame.f_lineno}," if (frame := raw.frame_of(generator)) else ""
     return f"{type(generator).__name__.replace('_', ' ')} {generator.__qualname__}{line}"
@@ -119,15 +133,10 @@ def _edges(frames: list[Frame]) -> Iterator[Edge]:
     if DELEGATE in frames[-1].held:
         yield UNNAMED, _HELD[DELEGATE], frames[-1].held[DELEGATE]
     for frame in frames:
-        in_cells = [
-            (name, each) for name, cell in frame.cells.items() for each in cell_values(cell)
-        ]
-        for name, value in [*frame.variables.items(), *in_cells]:
-            yield (
-                (UNNAMED, _HELD[name], value)
-                if name in (GIVEN, ITEMS)
-                else (" -> local {!r}", name, value)
-            )
+        in_cells = {name: v for name, cell in frame.cells.items() for v in cell_values(cell)}
+        for name, value in (frame.variables | in_cells).items():
+            is_hidden = name in (GIVEN, ITEMS)
+            yield (UNNAMED, _HELD[name], value) if is_hidden else (" -> local {!r}", name, value)
         for key, value in frame.held.items():
             if key != DELEGATE:
                 yield UNNAMED, _label(key), value
@@ -144,9 +153,11 @@ class GeneratorKind(Kind):
     def reduce(self, session: Session, obj: Any) -> Reduction:
         names = obj.__name__, obj.__qualname__
         if raw.frame_of(obj) is None:
+            _check_step(obj, False)
             return rebuild.finished_generator, (raw.code_of(obj).co_flags & _SORT, *names)
         paused, met = _Paused(session, obj), session.memory[_Met]
         frames = paused.frames
+        _check_step(obj, DELEGATE in frames[-1].held)
         waits = met.delegates.pop(id(obj), None) is not None
         met.seen[id(obj)] = obj
         delegate = frames[-1].held.get(DELEGATE)
@@ -156,7 +167,7 @@ class GeneratorKind(Kind):
         held = [edge[2] for edge in _edges(frames)]
         packages = [each for each in held if type(each) is ModuleType and "__path__" in vars(each)]
         imported = submodules(packages, describe_code(paused.code).words)
-        made = Step(rebuild.resumption, (paused.code, paused.home, shells, *imported))
+        made = Step(rebuild.resumption, (paused.code, paused.home, shells, paused.needs, *imported))
         return rebuild.generator, (made, *names), (made, values, waits), None, None, rebuild.resume
 
     def children(self, session: Session, obj: Any) -> Iterator[Edge]:
@@ -198,7 +209,9 @@ class GeneratorKind(Kind):
     def may_clean_up(self, obj: Any) -> bool:
         """Whether dropping it may run a `finally` or an `__exit__`."""
         code = raw.frame_of(obj) and original_code(obj)
-        return bool(code) and any(each.opname in CLEANUPS for each in dis.get_instructions(code))
+        return bool(code) and any(
+            each.opname in raw.CLEANUPS for each in dis.get_instructions(code)
+        )
 
     def shape(self, describer: Describer, obj: Any) -> Shape:
         head = type(obj).__name__, obj.__name__
@@ -221,7 +234,7 @@ def _step_reduce(session: Session, step: Any) -> Reduction:
     """What `asend`, `athrow` and `aclose` give. It is the only way on, once it is under way."""
     generator, *given = referents(step)
     made = resumption_of(generator)
-    state = raw.UNDER_WAY if made and made.step is step else raw.step_state(step)
+    state = raw.UNDER_WAY if made and made.values and made.step is step else raw.step_state(step)
     if state == raw.UNDER_WAY and raw.frame_of(generator) is not None:
         if type(step).__name__.endswith("asend") and raw.is_closing(generator):
             raise SerializeError(f"{_title(generator)} has run on since it was closed.")
@@ -231,10 +244,8 @@ def _step_reduce(session: Session, step: Any) -> Reduction:
     if type(step).__name__.endswith("asend"):
         return AsyncGeneratorType.asend, (generator, *(given or [None]))
     arguments = given[0] if given and type(given[0]) is tuple else given
-    return AsyncGeneratorType.athrow if arguments else AsyncGeneratorType.aclose, (
-        generator,
-        *arguments,
-    )
+    method = AsyncGeneratorType.athrow if arguments else AsyncGeneratorType.aclose
+    return method, (generator, *arguments)
 
 
 def _wrapper_reduce(session: Session, wrapper: Any) -> Reduction:

@@ -1,4 +1,4 @@
-"""The iterators of built-in containers, in a save that holds a paused generator.
+"""Built-in iterators, in a save that holds a paused generator.
 
 Pickle gives a dict's iterator a list of the items that are left, and puts a list's iterator back
 to the start if the list is still loading. A loop that is under way must see its own container.
@@ -7,12 +7,16 @@ to the start if the list is still loading. A loop that is under way must see its
 from __future__ import annotations
 
 from collections import OrderedDict, deque
-from itertools import product
+from functools import partial
+from itertools import chain, islice, product
 from typing import Any
 
 from .._python import referents
-from .._rebuild.iterators import LateIterator, iterator_at, opened
+from .._python.classes import is_python_class
+from .._python.generators import EMPTY, tool_fields
+from .._rebuild.iterators import LateIterator, iterable_of, iterator_at, opened
 from .kind import Graft, Kind, Reduction, Session
+from .steps import Step
 from .storage import Role, same_objects
 
 Place = tuple[Any, tuple[str, str, bool], int, int]
@@ -87,9 +91,55 @@ def _range_reduce(session: Session, iterator: Any) -> Reduction:
     return iter, (range(left.start, left[-1] + left.step, left.step) if left else range(0),)
 
 
+def _source(iterator: Any) -> Any:
+    """A constructor calls `iter` on its source, and a class's own `__iter__` may start it again."""
+    is_own = is_python_class(type(iterator)) and hasattr(type(iterator), "__next__")
+    return Step(iterable_of, (iterator,)) if is_own else iterator
+
+
+def _wrapper_reduce(session: Session, wrapper: Any) -> Reduction:
+    if InGenerators not in session.memory:
+        return NotImplemented
+    make, arguments, *rest = wrapper.__reduce__()
+    first = make in (map, filter)  # That is a function.
+    return make, (*arguments[:first], *map(_source, arguments[first:])), *rest
+
+
+def tool_reduce(session: Session, tool: Any) -> Reduction | None:
+    """From 3.14 the iterators of itertools cannot be pickled, so these are made from parts."""
+    fields = tool_fields(tool) if InGenerators in session.memory else None
+    if fields is None:
+        return None
+    make: Any = type(tool)
+    name = make.__name__
+    at = 0 if name in ("batched", "compress", "islice", "pairwise") else 1
+    source = () if fields[at] is EMPTY else _source(fields[at])
+    parts: list[Any] = [name, *fields]
+    match parts:
+        case "islice", _, start, stop, step, done:
+            return make, (source, start - done, None if stop < 0 else max(stop - done, 0), step)
+        case "batched", _, size, is_strict:
+            return partial(make, strict=True) if is_strict else make, (source, size)
+        case "compress", _, selectors:
+            return make, (source, _source(selectors))
+        case "pairwise", _, old:
+            return make, (source if old is EMPTY else Step(chain, ([old], source)),)
+        case "accumulate", total, _, function, initial:
+            function = None if function is EMPTY else function
+            first = [total] if total is not EMPTY else [] if initial is None else [initial]
+            whole = Step(make, (Step(chain, (first, source)), function))
+            return islice, (whole, int(total is not EMPTY), None)
+        case "dropwhile", _, _, True:
+            return chain, (source,)
+        case "takewhile", function, _, True:
+            return make, (function, ())
+    return make, (fields[0], source)
+
+
 _OVER_CONTAINER = Kind(_iterator_reduce, rejoin=_rejoin, role=Role.OPAQUE)
 _KINDS: dict[type, Kind] = {
     **dict.fromkeys((*_WAYS, type(iter(OrderedDict())), LateIterator), _OVER_CONTAINER),
+    **dict.fromkeys((enumerate, filter, map, zip), Kind(_wrapper_reduce)),
     type(iter(range(0))): Kind(_range_reduce),
 }
 

@@ -58,6 +58,7 @@ _BUILT_IN = {
     **dict.fromkeys(("generator", "coroutine", "coroutine_wrapper"), "generators"),
     **dict.fromkeys(("async_generator", "anext_awaitable"), "generators"),
     **dict.fromkeys(("async_generator_asend", "async_generator_athrow"), "generators"),
+    **dict.fromkeys(("enumerate", "filter", "map", "zip"), "iterators"),
     "BaseException": "exceptions",
 }
 

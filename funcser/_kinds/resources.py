@@ -15,6 +15,7 @@ from .._python.hidden import chain_parts, cycle_parts, repeated_item, thread_val
 from .._rebuild.stdlib import context_variable, lock
 from .custom import accepts
 from .kind import Kind, Reduction, Session, share
+from .lookup import families
 from .singletons import owner_reduce
 from .steps import Step
 from .storage import has_python_hooks
@@ -96,6 +97,8 @@ def _cycle_reduce(session: Session, cycle: Any) -> Reduction:
 
 def _iterator_reduce(session: Session, iterator: Any) -> Reduction:
     """The others keep their position where only a Python before 3.14 can put it back."""
+    if portable := families.iterators.tool_reduce(session, iterator):
+        return portable
     value = session.own_reduction(iterator)
     if len(value) > 2:
         name = f"itertools.{type(iterator).__name__} object"

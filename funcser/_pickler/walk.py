@@ -53,7 +53,10 @@ class Visit:
         self.depth: int = parent.depth + 1 if parent else 0
         self._above: Visit | None = parent if parent is None or parent.label else parent._above
         self._steps: int = parent._steps + bool(label) if parent else 0
-        self._head: Visit = parent._head if parent and self._steps > _PATH_END else self
+        # None stands for itself: a cycle would keep the object alive until the collector runs.
+        self._head: Visit | None = None
+        if parent and self._steps > _PATH_END:
+            self._head = parent._head or parent
 
     @property
     def path(self) -> str:
@@ -62,7 +65,7 @@ class Visit:
         if hidden <= 0:
             root, *steps = self._labels(None, self._steps + 1)
         else:
-            root, *steps = self._head._labels(None, _PATH_END + 1)
+            root, *steps = (self._head or self)._labels(None, _PATH_END + 1)
             steps += [f"({hidden} more steps)", *self._labels(None, _PATH_END)]
         return labels.joined(steps, root)
 

@@ -7,8 +7,10 @@ ever followed, and no read goes past the object's own size.
 
 from __future__ import annotations
 
+import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from types import AsyncGeneratorType, CodeType, CoroutineType, GeneratorType
 from typing import Any
@@ -35,6 +37,18 @@ CLEANUPS = ("PUSH_EXC_INFO", "SETUP_FINALLY", "SETUP_WITH", "SETUP_ASYNC_WITH")
 PREFIXES = {GeneratorType: "gi", CoroutineType: "cr", AsyncGeneratorType: "ag"}
 FRESH, UNDER_WAY, SPENT = range(3)
 EMPTY: Any = object()
+
+# For each: whether a field is an object, a number or a flag; a known one; its fields after a step.
+TOOLS: dict[str, tuple[str, Callable[[Any, Any], Any], list[Any]]] = {
+    "accumulate": ("oooo", lambda make, source: make(source, max), [1, ..., max, None]),
+    "batched": ("onf", lambda make, source: make(source, 3), [..., 3, False]),
+    "compress": ("oo", lambda make, source: make(source, source), [..., ...]),
+    "dropwhile": ("oof", lambda make, source: make(callable, source), [callable, ..., True]),
+    "filterfalse": ("oo", lambda make, source: make(callable, source), [callable, ...]),
+    "islice": ("onnnn", lambda make, source: make(source, 2, 50, 4), [..., 6, 50, 4, 3]),
+    "pairwise": ("oo", lambda make, source: make(source), [..., 2]),
+    "takewhile": ("oof", lambda make, source: make(abs, source), [abs, ..., False]),
+}
 
 _FRAME_IS_APART = MINOR < 11
 _TAGS = 3 if MINOR >= 14 else 0  # The low bits of a slot. A number has both set.
@@ -83,6 +97,36 @@ def step_state(step: Any) -> int:
     return _step_state(step)
 
 
+def tool_fields(tool: Any) -> list[Any] | None:
+    """The fields of an iterator of itertools, in the order of `TOOLS`; None if they are unknown."""
+    return _fields(tool) if type(tool).__name__ in _readable_tools() else None
+
+
+def _fields(tool: Any) -> list[Any]:
+    held = {id(part): part for part in referents(tool)}
+    sorts, words = TOOLS[type(tool).__name__][0], _words(tool)[object.__basicsize__ // _WORD :]
+    return [
+        {
+            "n": word if word <= sys.maxsize else -1,
+            "f": bool(word & 0xFF),
+            "o": held.get(word, EMPTY),
+        }[sort]
+        for sort, word in zip(sorts, [*words, 0], strict=False)
+    ]
+
+
+@cache
+def _readable_tools() -> set[str]:
+    found = set()
+    for name, (_, make, expected) in TOOLS.items():
+        with suppress(AttributeError, ImportError):
+            source = iter(range(1, 99))
+            next(tool := make(getattr(itertools, name), source))
+            if IS_KNOWN and _fields(tool) == [source if each is ... else each for each in expected]:
+                found.add(name)
+    return found
+
+
 def _step_state(step: Any) -> int:
     return _memory(step)[-_WORD]
 
@@ -90,7 +134,8 @@ def _step_state(step: Any) -> int:
 def _memory(obj: object) -> bytes:
     import ctypes
 
-    return (ctypes.c_char * obj.__sizeof__()).from_address(id(obj)).raw
+    start: Any = ctypes.POINTER(ctypes.c_char).from_buffer(ctypes.c_size_t(id(obj)))
+    return bytes(start[: obj.__sizeof__()])
 
 
 def _holder(generator: Any) -> Any:

@@ -13,12 +13,23 @@ from .._code.resume.scopes import Unsupported
 from .._errors import DeserializeError
 from .._wire import wire
 from .checkpoints import postponed
+from .options import warn_at_load
 
 
 @wire
-def resumption(code: CodeType, home: Any, shells: list[Shell], *submodules: Any) -> Resumption:
-    """`home` is the module whose globals it uses, or a function that has them."""
+def resumption(
+    code: CodeType, home: Any, shells: list[Shell], needs: str, *submodules: Any
+) -> Resumption:
+    """`home` is a function that has its globals, or else a module, of which it `needs` names."""
     namespace = home.__globals__ if type(home) is FunctionType else vars(home)
+    if lacking := [name for name in needs.split() if name not in namespace]:
+        warn_at_load(
+            f"generator {code.co_name}",
+            f"it goes on with its saved code, and {home.__name__} no longer has "
+            f"{', '.join(lacking)}.",
+            f"Load it with the writer's version of the module, or save with "
+            f"Policy(by_value={home.__name__!r}).",
+        )
     try:
         return Resumption(code, namespace, shells)
     except (Unsupported, SyntaxError, StopIteration) as error:

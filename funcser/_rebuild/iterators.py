@@ -20,6 +20,20 @@ def iterator_at(container: Any, way: tuple[str, str, bool], position: int, size:
     return LateIterator(container, way, position, size)
 
 
+@wire
+def iterable_of(iterator: Any) -> Any:
+    """Gives `iterator` to a constructor or a loop, without a call to its own `__iter__`."""
+    return _Iterable(iterator)
+
+
+class _Iterable:
+    def __init__(self, iterator: Any) -> None:
+        self._iterator = iterator
+
+    def __iter__(self) -> Any:
+        return self._iterator
+
+
 def opened(container: Any, way: tuple[str, str, bool], position: int) -> Any:
     base, method = _BASES[way[0]], "__reversed__" if way[2] else "__iter__"
     if way[1]:

@@ -9,6 +9,7 @@ import pytest
 
 import funcser
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WALKER = """
     import funcser
@@ -41,7 +42,6 @@ def path(script, tmp_path):
     return first.checkpoint.save(tmp_path / "run")
 
 
-@pytest.mark.filterwarnings("error")
 def test_it_goes_on_with_the_live_objects_and_globals(script, path):
     live = script(WALKER)
     live.checkpoint.restore(path).assert_consumed()
@@ -59,6 +59,7 @@ def test_no_finally_runs_for_a_dry_run_or_for_the_generator_that_is_replaced(scr
     path = live.checkpoint.save(path)
     live.walker.steps.send(1)
     live.checkpoint.restore(path, dry_run=True)
+    gc.collect()
     live.checkpoint.restore(path)
     gc.collect()
     assert (live.walker.ends, capsys.readouterr().out) == (0, "")

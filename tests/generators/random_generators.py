@@ -49,7 +49,7 @@ _VALUES = [
     "V[E:E]",
     "V[:E:E]",
     "V[E, E:]",
-    "log.append(show(E))",
+    "[a, 7].count(E)",
     "(b := E)",
     "(lambda x=E, *, y=E, z=E: [x, y, z, a])()",
     "[note(x, a) for x in [E, E]]",
@@ -85,6 +85,7 @@ _ITEMS = [
     "inner(5)",
     "(note(x, y) for x in (1, 2) for y in [x] if y)",
     "enumerate(reversed([3, 4]))",
+    "zip(Steps(), 'abc')",
 ]
 _TARGETS = ["a", "b", "shared", "total", "V.name", "V[E]", "V[E:E]"]
 _SIMPLE = [

@@ -67,7 +67,3 @@ def main():
             answer = RuntimeError(f"{type(error).__name__}: {error}")
         pickle.dump(answer, sys.stdout.buffer)
         sys.stdout.flush()
-
-
-if __name__ == "__main__":
-    main()

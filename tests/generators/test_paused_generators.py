@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import importlib
 import inspect
 import itertools
 import os
@@ -302,6 +303,24 @@ v = [[t, read(t.items()), read(reversed(t.values()))] for t in tables]
         "[row[0].update(a=8, b=9) for row in v]; result = [list(g) for row in v for g in row[1:]]",
         [[("b", 9)], [8], [("b", 9)], [8]],
     ),
+    "an iterator that starts again when it is asked for": (
+        """
+class Count:
+    def __iter__(self):
+        self.n = 0
+        return self
+    def __next__(self):
+        self.n += 1
+        return self.n
+def body():
+    for a, (b, c) in zip(Count(), enumerate(map(str, Count()))):
+        yield a, b, c
+v = body()
+next(v)
+""",
+        "result = next(v)",
+        (2, 1, "2"),
+    ),
     "a submodule that it imported": (
         """
 def body():
@@ -343,6 +362,35 @@ for name, (value, probe) in v.items():
 """
     expected = {name: (funcser.fingerprint(values[name][0]), CASES[name][2]) for name in CASES}
     assert other_python.run(probe, values) == expected
+
+
+@pytest.mark.parametrize("steps", [0, 1, 3, 20])
+def test_a_loop_over_an_iterator_of_itertools_goes_on_in_another_python(steps, other_python):
+    def make():
+        def source():
+            return (n for n in [1, 3, 4, 5, 6, 9, 10, 12])
+
+        tools = [
+            itertools.islice(source(), 1, 6, 2),
+            itertools.islice(source(), 2, None),
+            itertools.accumulate(source()),
+            itertools.accumulate(source(), max, initial=4),
+            itertools.compress(source(), itertools.count()),
+            itertools.dropwhile(lambda n: n % 2, source()),
+            itertools.takewhile(lambda n: n < 5, source()),
+            itertools.filterfalse(None, source()),
+            itertools.pairwise(source()),
+        ]
+        made = [(lambda tool: (yield from map(repr, tool)))(tool) for tool in tools]
+        return [[each, list(itertools.islice(each, steps))][0] for each in made]
+
+    assert other_python.run("result = list(map(list, v))", make()) == list(map(list, make()))
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs itertools.batched")
+def test_a_loop_over_batches_goes_on():
+    next(original := (batch for batch in itertools.batched("abcde", 2)))
+    assert list(funcser.loads(funcser.dumps(original))) == [("c", "d"), ("e",)]
 
 
 def counting(limit):
@@ -418,6 +466,11 @@ def test_one_from_an_imported_function_uses_the_readers_module(tmp_path, other_p
     del sys.modules["paused_scaling"]
     module.write_text("FACTOR = 100\n")
     assert other_python.load("result = list(v)", payload) == [100, 200]
+    module.write_text("")
+    importlib.invalidate_caches()
+    with pytest.warns(funcser.FidelityWarning, match="paused_scaling no longer has FACTOR"):
+        funcser.loads(payload)
+    del sys.modules["paused_scaling"]
 
 
 def test_a_file_that_it_loops_over_goes_on_from_the_same_line(tmp_path):

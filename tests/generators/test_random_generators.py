@@ -21,8 +21,9 @@ ACTIONS = ["next"] * 8 + ["send"] * 8 + ["throw"] * 3 + ["close"]
 
 class Worker:
     def __init__(self, python):
-        command = [python.executable, Path(__file__).with_name("resuming_worker.py")]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        command = [python.executable, "-c", "import resuming_worker; resuming_worker.main()"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen(command, cwd=Path(__file__).parent, **pipes)
 
     def __call__(self, *request):
         pickle.dump(request, self.process.stdin)
@@ -53,7 +54,8 @@ def test_the_rest_of_the_run_and_its_side_effects_equal_the_originals(workers):
         suppress_health_check=list(HealthCheck),
         phases=[Phase.generate],
     )
-    @given(st.randoms(use_true_random=True), versions, versions)
+    # Hypothesis's own draws favour small programs, so half come from a plain seed.
+    @given(st.randoms() | st.randoms(use_true_random=True), versions, versions)
     def check(random, writer, reader):
         text = write_program(random.randrange)
         actions = random.choices(ACTIONS, k=30)

@@ -205,6 +205,7 @@ SAMPLES = {
     "coroutine": Sample("started(doubled(n).__await__())", "answer(v)"),
     "async generator": Sample("started(anext(streamed(n), None))", "answer(v)"),
     "list iterator": Sample("iter([n, 5])", "list(v)"),
+    "enumerate": Sample("enumerate([5], n)", "list(v)"),
     "portable": Sample("funcser.portable(adder(n))", "v(1)", rebuilt="load restore"),
     "numpy array": Sample("numpy.arange(4) * n", "v.tolist()", "numpy"),
     "numpy views": Sample(

@@ -22,9 +22,19 @@ class Stage(list):
         await ask("leaving")
 
 
+class Count:
+    def __iter__(self):
+        self.n = 0
+        return self
+
+    def __next__(self):
+        self.n += 1
+        return self.n
+
+
 def statements(table, stage):
     with Stage(), stage:
-        for name, number in table.items():
+        for name, number in zip(table, Count(), strict=False):
             try:
                 raise KeyError(name)
             except KeyError as error:

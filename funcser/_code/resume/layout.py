@@ -12,17 +12,8 @@ from ..._python import generators as facts
 from ..._python.generators import EMPTY, MOST_ON_STACK
 from ..._python.opcodes import DIALECT, NULL_FIRST
 from ..syntax import quiet_compile
-from .scopes import (
-    COMPREHENSIONS,
-    EXIT,
-    ITEMS,
-    Point,
-    Scope,
-    Unsupported,
-    is_literal,
-    key_of,
-    pending_targets,
-)
+from ..templates import COMPREHENSIONS
+from .scopes import EXIT, ITEMS, Point, Scope, Unsupported, is_literal, key_of, pending_targets
 
 # HELD is a value that has a key. HANDLED has no width: it is the exception that an `except` block
 # handles, which the next PREVIOUS keeps, or else the generator. The last two are keyed by variable:

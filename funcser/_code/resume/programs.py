@@ -14,18 +14,9 @@ from ..evidence import imported_names
 from ..records import describe_code
 from ..scaffold import compile_node
 from ..source import DEF, Source
-from ..syntax import walk
-from .scopes import (
-    FUNCTIONS,
-    GIVEN,
-    Scope,
-    Unsupported,
-    changed,
-    clone,
-    expression,
-    template,
-    tree_of,
-)
+from ..syntax import children, walk
+from ..templates import BLOCKS, COMPREHENSIONS, expression, template
+from .scopes import FUNCTIONS, GIVEN, Scope, Unsupported, changed, clone, own_children, tree_of
 from .sites import Sites, sites_of
 from .variants import PLACEHOLDER, Rewriter, box_call
 
@@ -33,6 +24,7 @@ from .variants import PLACEHOLDER, Rewriter, box_call
 START = "start"
 # Async generators only: `aclose()` was under way, so the variant has to be driven by another.
 CLOSING = "closing"
+_INLINED = (*COMPREHENSIONS, ast.comprehension)
 
 
 class Outline(NamedTuple):
@@ -77,7 +69,7 @@ class Program:
         scope = Scope(root, self.source.class_name)
         has_first = isinstance(root, FUNCTIONS) and (root.args.posonlyargs or root.args.args)
         if has_first and "__class__" in self.source.free:
-            _spell_out_super(scope, scope.parameters[0])
+            _spell_out_super([*scope.body], scope.parameters[0])
         for node in scope.nodes:
             if type(node) is ast.AnnAssign:
                 node.simple = 0
@@ -115,7 +107,7 @@ class Program:
         order = dict.fromkeys([*self._order, *scope.variables])
         own = [name for name in order if name in scope.variables and name not in in_cells]
         lines = [f"nonlocal {name}" for name in sorted(in_cells)]
-        lines += [f"global {name}" for name in sorted(outer - in_cells)]
+        lines += [f"global {name}" for name in sorted(outer - in_cells) if name.isidentifier()]
         # What is left out may have been all that made a name local, or the function a generator.
         lines += [f"if 0: del {name}" for name in own]
         lines += [] if flags & CO_COROUTINE else ["if 0: yield"]
@@ -151,12 +143,11 @@ def _line_of(node: Any) -> Any:
     return changed(node, end_lineno=node.lineno, col_offset=0, end_col_offset=0)
 
 
-def _spell_out_super(scope: Scope, first: str) -> None:
-    for node in scope.nodes:
+def _spell_out_super(nodes: list[Any], first: str) -> None:
+    for node in nodes:
         if type(node) is ast.Call and getattr(node.func, "id", "") == "super" and not node.args:
             node.args = expression(f"__class__, {first}", node).elts
-    for inner in scope.inner.values():
-        _spell_out_super(inner, first)
+        nodes += children(node) if isinstance(node, _INLINED) else own_children(node)
 
 
 def _undeclared(statement: Any) -> Any:
@@ -164,7 +155,7 @@ def _undeclared(statement: Any) -> Any:
     if isinstance(statement, (ast.Global, ast.Nonlocal)):
         return template("pass", statement)[0]
     if not isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
-        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for field in BLOCKS:
             if block := getattr(statement, field, None):
                 setattr(statement, field, [_undeclared(each) for each in block])
     return statement

@@ -15,15 +15,14 @@ from ..dialects import translate
 from ..numbering import lines_of, numbered_nodes, place
 from ..source import Source
 from ..syntax import children, parse_definition, walk
+from ..templates import COMPREHENSIONS, expression, template
 
 # What a statement may be waiting for, besides an expression of its own.
 NEXT, ENTER, EXIT = "next", "enter", "exit"
 # The variables of a comprehension that no program names: its result so far, and its first iterator.
 ITEMS, GIVEN = "_funcser_items", "_funcser_iterator"
 
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-LOOPS, WITHS = (ast.For, ast.AsyncFor), (ast.With, ast.AsyncWith)
 _OWN_FRAMES = (*FUNCTIONS, ast.ClassDef, ast.GeneratorExp)
 _PAUSES = (ast.Yield, ast.YieldFrom, ast.Await)
 
@@ -45,7 +44,7 @@ def tree_of(source: Source) -> Any:
             values = node.values if type(node) is ast.Dict else [k.value for k in node.keywords]
             for index, value in enumerate(values):
                 vars(value)["tag"] = key_of(value) or f"{node.tag}.{index}"
-        elif isinstance(node, WITHS):
+        elif isinstance(node, (ast.With, ast.AsyncWith)):
             _split(node)
     if source.minor != MINOR:
         translate(root, source)
@@ -76,37 +75,6 @@ def clone(node: Any) -> Any:
     if not isinstance(node, ast.AST):
         return node
     return changed(node, **{name: clone(getattr(node, name, None)) for name in node._fields})
-
-
-def template(text: str, at: Any, **holes: Any) -> list[Any]:
-    """Parse statements, place them at the node `at`, and put nodes in place of the named holes.
-
-    A list fills a hole that stands as a statement. A string renames a variable.
-    """
-    place = {name: getattr(at, name) for name in ast.stmt._attributes}
-
-    def fill(node: Any) -> Any:
-        if type(node) is list:
-            filled = map(fill, node)
-            return [each for item in filled for each in (item if type(item) is list else [item])]
-        if not isinstance(node, ast.AST):
-            return node
-        hole = holes.get(getattr(node.value if type(node) is ast.Expr else node, "id", ""))
-        if type(hole) is str and type(node) is ast.Name:
-            node.id = hole
-        elif hole is not None and (type(hole) is list or type(node) is ast.Name):
-            return hole
-        for name in node._fields:
-            setattr(node, name, fill(getattr(node, name, None)))
-        if node._attributes:
-            vars(node).update(place)
-        return node
-
-    return fill(ast.parse(text).body)  # type: ignore[no-any-return]
-
-
-def expression(text: str, at: Any, **holes: Any) -> Any:
-    return template(text, at, **holes)[0].value
 
 
 def own_children(node: Any) -> list[Any]:
@@ -149,8 +117,11 @@ class Scope:
             parts = own_children(parent)
             self.parents.update(dict.fromkeys(parts, parent))
             pending += reversed(parts)
+        # The comprehensions that can pause.
         self.inner = {
-            each: Scope(each, class_name) for each in self.nodes if isinstance(each, COMPREHENSIONS)
+            each: Scope(each, class_name)
+            for each in self.nodes
+            if isinstance(each, COMPREHENSIONS) and any(map(_is_asynchronous, walk(each)))
         }
         self.points = [point for each in self.nodes for point in self._points_at(each)]
         self.globals, self.nonlocals = (
@@ -218,6 +189,10 @@ class Scope:
         return path[::-1]
 
 
+def _is_asynchronous(node: Any) -> bool:
+    return type(node) is ast.Await or bool(getattr(node, "is_async", False))
+
+
 def _parameters(node: Any) -> list[str]:
     if not isinstance(node, FUNCTIONS):
         return [GIVEN]
@@ -246,7 +221,7 @@ def _innermost(node: Any) -> list[Any]:
     """What a comprehension does with each item. Its value is evaluated on an empty stack."""
     parts = [node.key, node.value] if type(node) is ast.DictComp else [node.elt]
     if parts[-1] is None or type(parts[0]) is ast.Starred:
-        raise Unsupported("it has a comprehension that unpacks its items")
+        raise Unsupported("it can pause in a comprehension that unpacks its items")
     if type(node) is ast.GeneratorExp:
         pause = changed(expression("(yield X)", parts[0], X=parts[0]), tag=key_of(node))
         return template("(PAUSE)", parts[0], PAUSE=changed(pause, written_as=node))
@@ -254,7 +229,9 @@ def _innermost(node: Any) -> list[Any]:
     action = {ast.ListComp: ".append(X[0])", ast.SetComp: ".add(X[0])"}.get(
         type(node), "[X[0]] = X[1]"
     )
-    return template(f"X = PAIR\n{ITEMS}{action}\ndel X", node, X="_funcser_item", PAIR=pair)
+    return template(
+        f"X = PAIR\n{ITEMS}{action}\ndel X".replace("X", "_funcser_item"), node, PAIR=pair
+    )
 
 
 def is_literal(node: Any) -> bool:

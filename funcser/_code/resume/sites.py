@@ -21,8 +21,9 @@ from ..recover.limits import Exhausted, Unrecoverable
 from ..scaffold import compile_node
 from ..source import Source
 from ..syntax import walk
+from ..templates import template
 from .layout import Layout, Slot
-from .scopes import ENTER, EXIT, NEXT, Point, Scope, Unsupported, clone, template
+from .scopes import ENTER, EXIT, NEXT, Point, Scope, Unsupported, clone
 
 _PAUSING = ("YIELD_VALUE", "YIELD_FROM")
 _OPENING = ("GET_AWAITABLE", "GET_ANEXT", "GET_YIELD_FROM_ITER", "GET_ITER")

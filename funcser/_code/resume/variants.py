@@ -18,19 +18,9 @@ import ast
 from collections.abc import Collection
 from typing import Any
 
+from ..templates import expression, template
 from .layout import FORMAT_FIELD
-from .scopes import (
-    ENTER,
-    EXIT,
-    NEXT,
-    Point,
-    Scope,
-    changed,
-    expression,
-    key_of,
-    pending_targets,
-    template,
-)
+from .scopes import ENTER, EXIT, NEXT, Point, Scope, Unsupported, changed, key_of, pending_targets
 
 # A constant of the compiled variant, which each generator replaces with its own `Box`.
 PLACEHOLDER = b"funcser: the box of a resumed generator"
@@ -47,7 +37,11 @@ class Rewriter:
     def __init__(self, scope: Scope, point: Point, held: Collection[str]) -> None:
         self._point, self._held = point, held
         self._path = scope.path_to(point.node)
+        self._used: set[str | None] = set()
         self.body = self._block(scope.body)
+        # A value that is not taken would be evaluated again. Only the keys of nodes have numbers.
+        if any(key[0].isdigit() and key not in self._used for key in held):
+            raise Unsupported("this Python reads its source otherwise than the writer did")
 
     def _block(self, statements: list[Any]) -> list[Any]:
         index = next(index for index, each in enumerate(statements) if each in self._path)
@@ -58,8 +52,12 @@ class Rewriter:
     def _leads_into(self, *parts: Any) -> bool:
         return any(each in self._path for each in parts)
 
+    def _use(self, node: Any, role: str) -> str | None:
+        self._used.add(key := key_of(node, role))
+        return key
+
     def _take(self, node: Any, role: str = "") -> Any:
-        key = key_of(node, role)
+        key = self._use(node, role)
         return changed(box_call(f"take({key!r})", node), tag=key)
 
     def _has(self, node: Any, role: str = "") -> bool:
@@ -91,7 +89,7 @@ class Rewriter:
             return [self._parts(node)]
         if self._leads_into(*node.orelse):
             return self._block(node.orelse)
-        key, rest = key_of(node, "iterator"), changed(node, iter=box_call("rest()", node))
+        key, rest = self._use(node, "iterator"), changed(node, iter=box_call("rest()", node))
         if self._point == (node, NEXT):
             return [changed(node, iter=box_call(f"awaiting_next({key!r})", node), orelse=[rest])]
         turn = self._one_turn(
@@ -109,7 +107,7 @@ class Rewriter:
         (item,) = node.items
         if self._leads_into(item.context_expr):
             return [self._parts(node)]
-        key, target = key_of(node, "exit"), None
+        key, target = self._use(node, "exit"), None
         if self._point == (node, ENTER):
             manager, target, body = f"entering({key!r})", item.optional_vars, node.body
         elif self._point == (node, EXIT):
@@ -144,8 +142,8 @@ class Rewriter:
             return [changed(alone, body=again, handlers=[self._parts(handler), *later])]
         body = self._block(handler.body)
         if handler.name:
-            text = "try: BODY\nfinally: X = None; del X"
-            body = template(text, handler, BODY=body, X=handler.name)
+            text = f"try: BODY\nfinally: {handler.name} = None; del {handler.name}"
+            body = template(text, handler, BODY=body)
         return [
             changed(alone, body=again, handlers=[changed(handler, type=None, name=None, body=body)])
         ]
