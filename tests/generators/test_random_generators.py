@@ -11,11 +11,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 from hypothesis import strategies as st
 from random_generators import write_program
 
-COUNT = int(os.environ.get("FUNCSER_GENERATORS", 150))
+COUNT = int(os.environ.get("FUNCSER_GENERATORS", 200))
 ACTIONS = ["next"] * 8 + ["send"] * 8 + ["throw"] * 3 + ["close"]
 
 
@@ -58,20 +58,22 @@ def test_the_rest_of_the_run_and_its_side_effects_equal_the_originals(workers):
     @given(st.randoms() | st.randoms(use_true_random=True), versions, versions)
     def check(random, writer, reader):
         text = write_program(random.randrange)
-        actions = random.choices(ACTIONS, k=30)
+        actions = ["next", *random.choices(ACTIONS, k=29)]
         whole = workers[writer]("unbroken", text, actions)
+        # An async generator that "gave" an item is paused too.
+        states = ("paused", "gave") if "yield 'last'" in text else ("paused",)
+        pauses = [index + 1 for index, each in enumerate(whole[0]) if each[1] in states]
+        assume(pauses)
         if workers[reader]("unbroken", text, actions) != whole:
             counts["resumed where they were saved, as the two Pythons run them differently"] += 1
             reader = writer
-        pauses = [index + 1 for index, each in enumerate(whole[0]) if each[1] == "paused"]
-        cut, has_source = random.choice(pauses or [0, 1]), random.random() < 0.9
+        cut, has_source = random.choice(pauses), random.random() < 0.9
         payload, before, original = workers[writer]("save", text, has_source, actions, cut)
         context = (
             f"{writer} to {reader}, {has_source=}, {actions[:cut]} then {actions[cut:]}:\n{text}"
         )
         assert original == whole, f"the save disturbed it, {context}"
         counts["all"] += 1
-        counts["paused"] += bool(pauses)
         if isinstance(payload, str):
             counts["refused"] += 1
             print(payload)
@@ -86,5 +88,5 @@ def test_the_rest_of_the_run_and_its_side_effects_equal_the_originals(workers):
 
     check()
     print(dict(counts))
-    assert counts["paused"] > 0.7 * counts["all"]
+    assert counts["all"] >= COUNT
     assert counts["refused"] <= 0.01 * counts["all"]
