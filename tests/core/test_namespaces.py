@@ -242,6 +242,17 @@ print(*funcser.save_namespace("checked", policy=funcser.Policy(target="3.10")))
     assert oldest.script("-c", text, cwd=tmp_path) == "{'caller'}\n"
 
 
+def test_each_namespace_is_the_globals_of_its_own_methods(saved, elsewhere):
+    saved(SCRIPT)
+    text = """first, second = (funcser.restore_namespace("ns", {}, names="jobs") for _ in "ab")
+second["rate"] = 10
+print(first["jobs"][0].cost(), second["jobs"][0].cost())"""
+    assert elsewhere(text) == "3 15"
+    space = funcser.restore_namespace("ns", {}, funcser.Policy(isolate=True))
+    space["db"] = "abc"
+    assert space["jobs"][0].size() == 3
+
+
 def test_globals_with_builtins_of_their_own_can_be_a_variable_too(saved):
     saved("space = {'__builtins__': {'len': str.upper}}\nf = eval('lambda x: len(x)', space)")
     assert funcser.restore("ns")["f"]("a") == "A"
