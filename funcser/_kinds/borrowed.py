@@ -18,8 +18,16 @@ from .._code.names import nested_codes, strings_in
 from .._code.records import CodeInfo, describe_code
 from .._policy.engine import is_definition
 from .._policy.imports import ImportPlan
-from .._policy.locating import INSTALLED, LOCAL, MAIN_MODULES, STDLIB, namespace_of, provenance
-from .._python.classes import functions_in
+from .._policy.locating import (
+    INSTALLED,
+    LOCAL,
+    MAIN_MODULES,
+    STDLIB,
+    namespace_of,
+    provenance,
+    resolve,
+)
+from .._python.classes import functions_in, home_name
 from .._python.frames import script_calls
 from .._rebuild.owned import library_globals, readers_own
 from .imported import holder_of, imported
@@ -86,6 +94,9 @@ def _was_changed(session: Session, home: str, name: str) -> bool:
     """Whether a global was changed from outside its module, or on an outsider's word."""
     space = namespace_of(sys.modules.get(home))
     value = space.get(name)
+    if "." in name and home in sys.modules:
+        literals = imported(home).literals
+        return name in literals and _differs(resolve(home, name), literals[name])
     if name not in space:
         return False
     script = session.memory[_Script]
@@ -121,16 +132,22 @@ def home_of(space: dict[str, Any]) -> str | None:
     return home if is_imported and home not in MAIN_MODULES else None
 
 
-def settings_read(values: list[Any], words: tuple[str, ...]) -> list[Place]:
-    """The globals of modules that code reads: itself, or through the user's imported functions."""
+def settings_read(values: list[Any], words: tuple[str, ...]) -> tuple[list[Place], list[type]]:
+    """The settings that code reads, itself or through the user's imported functions.
+
+    Also gives the imported classes whose subclasses that code may ask for.
+    """
     found: dict[Place, None] = {}
     pending, seen = [(each, words, True) for each in values], set()
+    classes, spoken = [], set(words)
     for value, asked, is_direct in pending:
         if (key := (id(value), id(asked) if type(value) is ModuleType else 0)) in seen:
             continue
         seen.add(key)
+        classes += [value] if issubclass(type(value), type) else []
         for home, names, inner in _reads(value, asked, is_direct):
             space = namespace_of(sys.modules[home])
+            spoken.update(inner)
             for name in [name for name in names if name[:2] != "__"]:
                 if name not in space:
                     if is_direct and provenance(home) == LOCAL:
@@ -140,7 +157,23 @@ def settings_read(values: list[Any], words: tuple[str, ...]) -> list[Place]:
                 if is_class or not (is_definition(space[name]) or callable(space[name])):
                     found[home, name] = None
                 pending.append((space[name], inner, is_direct and type(value) is ModuleType))
-    return list(found)
+    classes = [each for each in classes if provenance(home_name(each)) != STDLIB]
+    classes = [each for each in classes if home_name(each) not in MAIN_MODULES]
+    for cls in filter(is_users, classes):
+        names = sorted(spoken.intersection(vars(cls)))
+        found.update({(home_name(cls), f"{cls.__qualname__}.{name}"): None for name in names})
+    return list(found), classes if "__subclasses__" in spoken else []
+
+
+def scripts_subclasses(bases: list[type]) -> tuple[type, ...]:
+    """A class holds its subclasses weakly, so code that asks for them must bring and keep them."""
+    found = {id(each): each for each in bases}
+    pending = list(bases)
+    for cls in pending:
+        new = {id(each): each for each in type.__subclasses__(cls) if id(each) not in found}
+        found.update(new)
+        pending += new.values()
+    return tuple(each for each in pending if home_name(each) in MAIN_MODULES)
 
 
 def _reads(value: Any, words: tuple[str, ...], is_direct: bool) -> Iterator[tuple[str, Any, Any]]:
@@ -168,7 +201,9 @@ def warn_of_changes(session: Session, function: FunctionType, places: list[Place
         if not _was_changed(session, home, name) or session.engine.refusal_of(home):
             continue
         paths = [path for code in nested_codes(function.__code__) for path, _ in uses.changes(code)]
-        if not any(path[1:] and path[-1] == name for path in paths):  # Or it sets that itself.
+        if not any(
+            path[1:] and path[-1] == name.rpartition(".")[2] for path in paths
+        ):  # Or it sets that itself.
             session.warn(
                 function,
                 f"it uses {home}.{name}, which was set after the module was imported. The reader "

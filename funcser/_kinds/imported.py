@@ -82,7 +82,7 @@ class Imported:
 
     @worked_out
     def literals(self) -> dict[str, Any]:
-        """The globals that its top level sets once, to a literal, and leaves alone."""
+        """The globals, and the constants of its classes as "Class.name", that start as literals."""
         found: dict[str, Any] = {}
         with Tolerate():
             found = literals_in(
@@ -91,7 +91,15 @@ class Imported:
         steps = uses.steps_of(self.top)
         stored = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
         changed = {path[0] for path, _ in uses.changes(self.top)}
-        return {k: v for k, v in found.items() if stored.count(k) == 1 and k not in changed}
+        if any("." in name for name in found):
+            steps = [step for code in self.codes for step in uses.steps_of(code)]
+            changed.update(step.argval for step in steps if step.opname == "STORE_ATTR")
+        return {
+            name: value
+            for name, value in found.items()
+            if name.rpartition(".")[2] not in changed
+            and (type(value).__hash__ is not None if "." in name else stored.count(name) == 1)
+        }
 
     def has_together(self, *words: str) -> bool:
         """Whether one piece of its code has all these names."""
@@ -104,14 +112,20 @@ class Imported:
 
 
 def literals_in(source: str) -> dict[str, Any]:
-    """What the assignments at the top of a module give, where that depends on nothing else."""
+    """What the assignments at the top of a module or its classes give, where that depends on nothing else."""
     import ast
 
     makers = {each.__name__: each for each in (dict, float, frozenset, int, list, set, tuple)}
     plain = (ast.Constant, ast.Dict, ast.List, ast.Set, ast.Tuple, ast.BinOp, ast.UnaryOp, ast.Call)
     allowed = (*plain, ast.Name, ast.keyword, ast.operator, ast.unaryop, ast.expr_context)
     pending: list[tuple[Any, Any]] = []
-    for line in ast.parse(source).body:
+    lines = ast.parse(source).body
+    for cls in [each for each in lines if isinstance(each, ast.ClassDef)]:
+        for node in (node for line in cls.body for node in ast.iter_child_nodes(line)):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                node.id = f"{cls.name}.{node.id}"
+        lines += cls.body
+    for line in lines:
         if isinstance(line, ast.Assign | ast.AnnAssign) and line.value is not None:
             pending.append(
                 (line.targets[0] if isinstance(line, ast.Assign) else line.target, line.value)

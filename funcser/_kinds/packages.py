@@ -157,7 +157,7 @@ class _Shipment:
 
     def replacement(self, user: object, space: Any, value: Any) -> Any:
         """What a global of one of its modules is on the reader, if that is not a copy."""
-        kind = type(value)
+        kind: Any = type(value)
         if kind is ModuleType and (home := str(vars(value).get("__name__"))) in REPLACED:
             is_needed = home != "sys" or imported(space["__name__"]).has_together("sys", "modules")
             return self.stand_in(user, home, None) if is_needed else value

@@ -20,7 +20,13 @@ from .._code.records import CodeInfo
 from .._policy.engine import is_definition
 from .._policy.locating import LOCAL, MAIN_MODULES, namespace_of, provenance
 from .._python import referents
-from .._python.classes import home_name, is_mutable_type
+from .._python.classes import (
+    ABC_STATE,
+    home_name,
+    is_known_to_an_abc,
+    is_mutable_type,
+    virtual_subclasses,
+)
 from .._python.frames import Tolerate
 from .._python.runtime import free_after_fork
 from .._rebuild import registries as rebuild
@@ -134,6 +140,7 @@ class _Library:
         self.modules: dict[str, dict[str, Any]] = {}
         self.tables: dict[int, _Table] = {}
         self.sized: list[Any] = []
+        self.abcs: list[type] = []
         self.used: list[_Table] = []
 
     def update(self, imports: _Imports) -> None:
@@ -149,6 +156,8 @@ class _Library:
                 key = id(inner.items) if not inner.is_scope else hash((inner.home, inner.path))
                 if self.tables.setdefault(key, inner) is inner:
                     pending.append(inner)
+                    if inner.is_scope and ABC_STATE in inner.items:
+                        self.abcs.append(table.items[inner.path[0]])
         self.used = [table for table in self.tables.values() if table.lasting != []]
         self.sized = [table.items for table in self.tables.values()]
         self.total = sum(table.size for table in self.tables.values())
@@ -161,7 +170,7 @@ class _Library:
             if home == self.name or home.startswith(prefix)
         }
         if any(spaces.get(home) is not space for home, space in self.modules.items()):
-            self.tables, self.used = {}, []  # It has been imported anew.
+            self.tables, self.abcs = {}, []  # It has been imported anew.
         for home, space in spaces.items():
             self.tables.setdefault(id(space), _Table(home, (), space, True))
         self.modules, self.total = spaces, -1
@@ -238,16 +247,20 @@ def local_modules() -> list[str]:
     return _imports().local
 
 
-def tables_for(packages: Iterable[str]) -> list[_Table]:
-    """Those with entries from outside, in these packages and in any that all scripts may use."""
-    found, imports = [], _imports()
+def _libraries_for(packages: Iterable[str]) -> Iterator[_Library]:
+    """These packages, and any that all scripts may use."""
+    imports = _imports()
     for name in dict.fromkeys((*packages, *imports.local, *_ALWAYS, *rebuild.changed)):
         if name in sys.modules and name not in NO_LIBRARIES:
-            library = _libraries.get(name) or _libraries.setdefault(name, _Library(name))
             with _lock:
+                library = _libraries.get(name) or _libraries.setdefault(name, _Library(name))
                 library.update(imports)
-            found += library.used
-    return found
+            yield library
+
+
+def tables_for(packages: Iterable[str]) -> list[_Table]:
+    """Those that have entries from outside."""
+    return [table for library in _libraries_for(packages) for table in library.used]
 
 
 def named_in(packages: list[str], words: tuple[str, ...]) -> list[_Table]:
@@ -329,6 +342,9 @@ def add_to_class(
     held, known = (sys.getrefcount(cls), weakref.getweakrefcount(cls)), _holders.get(key)
     if known is not None and known[1] == [held, held]:
         return
+    abcs = _abcs_with(cls, packages) if is_known_to_an_abc(cls) else []
+    if abcs:
+        attributes[".virtual_bases"] = [*attributes.get(".virtual_bases", ()), *abcs]
     entries = list(_entries(session, _tables_for_class(session, packages)))
     own = [
         each
@@ -336,7 +352,7 @@ def add_to_class(
         if any(found is cls for found in each[3]) and _counts(session, each[0], each[2])
     ]
     watch = known[0] if known else weakref.ref(cls, lambda _: _holders.pop(key, None))
-    _holders[key] = watch, [] if own else [held, *(known[1][:1] if known else ())]
+    _holders[key] = watch, [] if own or abcs else [held, *(known[1][:1] if known else ())]
     if not own:
         return
     # A schema may name another in a string, to be found in the table that holds them both.
@@ -346,6 +362,12 @@ def add_to_class(
     chosen = [each[:3] for each in (*own, *(e for e in others if e[1] in words))]
     if saved := _saveable(session, cls, chosen):
         attributes[".registered"] = saved
+
+
+def _abcs_with(cls: type, packages: list[str]) -> list[type]:
+    """The abstract bases of libraries that it was registered with."""
+    abcs = {id(abc): abc for library in _libraries_for(packages) for abc in library.abcs}
+    return [abc for abc in abcs.values() if any(each is cls for each in virtual_subclasses(abc))]
 
 
 def _counts(session: Session, table: _Table, value: Any) -> bool:
@@ -359,7 +381,7 @@ def _tables_for_class(session: Session, packages: list[str]) -> list[_Table]:
     seen, key = session.memory[_Seen] if session.remembers else _Seen(), tuple(packages)
     if key not in seen:
         seen[key] = tables_for(packages)
-    return seen[key]  # type: ignore[no-any-return]
+    return seen[key]
 
 
 def _strings_in(attributes: dict[str, Any]) -> set[str]:

@@ -17,7 +17,7 @@ from .._policy.locating import LOCAL, MAIN_MODULES, namespace_of, provenance
 from .._python.classes import home_name
 from .._types import Any
 from .kind import Session
-from .lookup import families
+from .lookup import families, is_hashable
 from .steps import Step
 from .storage import ATOMS
 
@@ -51,9 +51,9 @@ class _Notes:
         is_script, used = home in MAIN_MODULES, packages_of(values)
         # The module whose globals it shares; the settings and tables that it takes from others.
         self.home = None if is_script else families.borrowed.sharing_home(space, info)
-        self.settings, self.tables = [], {}
+        self.settings, self.tables, self.bases = [], {}, []
         if used and (is_script or provenance(home) == LOCAL):
-            self.settings = families.borrowed.settings_read(values, info.words)
+            self.settings, self.bases = families.borrowed.settings_read(values, info.words)
         if any(issubclass(type(value), TABLES) for value in slots.values()):
             self.tables = families.borrowed.tables_taken(function, slots)
         # The libraries that it uses itself, and tables that it may use in any of its script's.
@@ -105,7 +105,7 @@ def add_registered(session: Session, cls: Any, attributes: dict[str, Any]) -> No
     packages = used[id(space)]
     if type(cls) is not type or cls.__base__ is not object:
         packages = sorted({*packages, *packages_of((*cls.__mro__[1:], type(cls)))})
-    if _may_register(packages) or (type(cls).__hash__ and cls in dispatch_table):
+    if _may_register(packages) or (is_hashable(cls) and cls in dispatch_table):
         families.registries.add_to_class(session, cls, attributes, packages)
 
 
@@ -166,6 +166,12 @@ def _add(
         else:
             cause = f"it uses {name!r}, which was put among the builtins and cannot be saved."
             session.warn(function, cause, "Put it there on the reader too.")
+    for cls in borrowed.scripts_subclasses(notes.bases):
+        if session.can_save(cls):
+            slots[f"<subclass {cls.__qualname__}>"] = cls
+        else:
+            cause = f"it may ask for the subclass {cls.__qualname__}, which cannot be saved."
+            session.warn(function, cause, "Move that class to a module that the reader imports.")
     if notes.asks_for_main:
         families.lookups.warn_of_main(session, function, info)
     tables = notes.registries + (

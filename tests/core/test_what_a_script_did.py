@@ -13,7 +13,7 @@ import funcser
 pytestmark = pytest.mark.filterwarnings("error::funcser.FidelityWarning")
 
 PLUGINS = """
-import functools
+import abc, functools
 class Exporter:
     known = {}
     def __init_subclass__(cls):
@@ -27,9 +27,15 @@ def run(name):
 def show(x):
     return "anything"
 class Frame: pass
+class Drawable(abc.ABC): pass
+def frames():
+    return [each.__name__ for each in Frame.__subclasses__()]
 """
 SETTINGS = """
 TAX, LIMITS, TABLE, CALLS, level = 0.0, {"rows": 10}, {}, [], 1
+class Config:
+    RATE = 1e-3
+    def rate(self): return self.RATE
 def price(net):
     return net * (1 + TAX)
 def rows():
@@ -73,13 +79,14 @@ def test_a_class_is_in_the_tables_that_held_it(module, script, ship):
         class Plain: pass
         plugins.show.register(Plain, lambda x: "plain")
         plugins.HOOKS.append(Plain)
+        plugins.Drawable.register(Plain)
         plugins._cache[Plain] = sys._getframe()
     """)
     probe = """
         import plugins
         Csv, Plain = v
         result = plugins.Exporter.known == {"Csv": Csv}, plugins.show(Plain()), plugins._cache
-        assert plugins.HOOKS == [Plain]
+        assert plugins.HOOKS == [Plain] and issubclass(Plain, plugins.Drawable)
     """
     assert ship(probe, (made["Csv"], made["Plain"])) == (True, "plain", {})
 
@@ -105,6 +112,12 @@ def test_a_function_brings_the_entries_that_it_may_ask_for(module, script, other
     assert (
         other_python.run("import plugins; result = v(plugins.Frame())", made["by_attribute"]) == 7
     )
+
+
+def test_a_function_brings_the_subclasses_that_a_module_lists(module, script, other_python):
+    module("plugins", PLUGINS)
+    made = script("import plugins\nclass Wide(plugins.Frame): pass\nf = lambda: plugins.frames()")
+    assert other_python.run("import gc; gc.collect(); result = v()", made["f"]) == ["Wide"]
 
 
 def test_a_load_leaves_the_entries_of_this_script_alone(module, script):
@@ -146,6 +159,7 @@ def test_an_entry_that_cannot_be_saved_is_warned_of(module, script):
         ("settings.TAX = 0.25", "settings.price(1)", "TAX"),
         ("settings.TAX = 0.25", "price(1)", "TAX"),
         ("settings.LIMITS['rows'] = 3", "settings.rows()", "LIMITS"),
+        ("settings.Config.RATE = 1", "settings.Config().rate()", "Config.RATE"),
         ("settings.EXTRA = 3", "settings.EXTRA", "EXTRA"),
         ("settings.set_level(3)", "settings.get_level()", "level"),
     ],
