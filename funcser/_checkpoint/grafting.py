@@ -99,7 +99,7 @@ class Graft:
         """For the code that a generator is running."""
         if definitions.is_imported(function):
             return function.__globals__
-        return self(self._matching.running(function)).__globals__  # type: ignore[no-any-return]
+        return self(function).__globals__  # type: ignore[no-any-return]
 
     def patch(self, saved: Any, target: Any) -> None:
         role = self._roles(saved)

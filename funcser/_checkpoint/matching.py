@@ -61,7 +61,6 @@ class Matching:
         self._spans: list[tuple[int, int, tuple[Any, Any]]] | None = None
         # An id means nothing once its object is gone.
         self.kept: list[Any] = [saved]
-        self._running: dict[tuple[int, int], Any] = {}
         # For a live object that a constant names, the saved object that went by that name.
         self.named: dict[int, Any] = {}
         for (module, name), old in saved.notes.get("constants", {}).items():
@@ -91,10 +90,6 @@ class Matching:
         self.live[id(saved)] = live
         self.kept.append(saved)
         self.keep(live)
-
-    def running(self, function: Any) -> Any:
-        """One function stands for the code of all generators that have its code and globals."""
-        return self._running.setdefault((id(function.__code__), id(function.__globals__)), function)
 
     def is_loaded(self, cls: type) -> bool:
         """Whether a load made this class, rather than this process's own code."""

@@ -417,7 +417,7 @@ class Pairing:
         else:
             edges = list(graph.edges(saved, role))
             if function := graph.kind(saved).running_code(saved):
-                self.code.running(self.matching.running(function), path)
+                self.code.running(function, path)
                 edges = [edge for edge in edges if edge[:2] != (UNNAMED, "code")]
             self._orphans += [(edge[2], graph.step(path, edge)) for edge in edges]
             if id(type(saved)) not in self._searched:

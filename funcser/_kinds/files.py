@@ -8,14 +8,15 @@ import sys
 from typing import Any
 
 from .._errors import SerializeError
-from .._python.frames import raise_if_interruption
+from .._python.frames import Tolerate, raise_if_interruption
 from .._rebuild.logs import log_file, log_handler
 from .._rebuild.names import lookup
-from .._rebuild.steps import set_attributes
+from .._rebuild.steps import last, set_attributes
 from .instances import InstanceKind, copy_instance
-from .kind import Copier, Copy, Kind, Reduce, Reduction, Session, share
+from .kind import Copier, Copy, InGenerators, Kind, Reduce, Reduction, Session, share
 from .lookup import families
 from .savers import Saver
+from .steps import Step
 
 _STREAMS = ("stdout", "stderr", "__stdout__", "__stderr__")
 _OPEN_INSIDE = "Keep the path instead, and open the file where it is used."
@@ -100,6 +101,22 @@ def _position_in_loop(file: Any) -> Any:
     return file.tell()
 
 
+def _is_left_over(session: Session, file: Any) -> bool:
+    """After `with open(path) as file:`, a generator still holds the file, closed."""
+    is_standard = str(type(file).__module__).partition(".")[0] in sys.stdlib_module_names
+    return InGenerators in session.memory and is_standard and getattr(file, "closed", 0) is True
+
+
+def _closed_reduce(file: Any) -> Reduction:
+    cls = io.StringIO if isinstance(file, io.TextIOBase) else io.BytesIO
+    labels = {}
+    for name in ("name", "mode"):
+        with Tolerate():
+            labels[name] = getattr(file, name)
+    steps = [Step(set_attributes, (file, labels)), Step(cls.close, (file,))]
+    return cls, (), steps, None, None, last
+
+
 def _handler_reduce(session: Session, handler: Any) -> Reduction:
     state = {key: value for key, value in vars(handler).items() if key != "lock"}
     if isinstance(handler, sys.modules["logging"].FileHandler):
@@ -113,12 +130,18 @@ def _handler_reduce(session: Session, handler: Any) -> Reduction:
 class _FileKind(InstanceKind):
     def reducer(self, session: Session, cls: Any, is_by_value: bool) -> Reduce:
         if issubclass(cls, io.TextIOBase) and not is_by_value:
-            return _text_reduce
-        if cls is io.BufferedWriter or cls is io.FileIO:
-            return _binary_reduce
-        return super().reducer(session, cls, is_by_value)
+            usual: Reduce = _text_reduce
+        elif cls is io.BufferedWriter or cls is io.FileIO:
+            usual = _binary_reduce
+        else:
+            usual = super().reducer(session, cls, is_by_value)
+        return lambda session, file: (
+            _closed_reduce(file) if _is_left_over(session, file) else usual(session, file)
+        )
 
     def is_shared(self, copier: Copier, obj: Any) -> bool:
+        if _is_left_over(copier.session, obj):
+            return True
         is_standard = any(obj is getattr(sys, name) for name in (*_STREAMS, "stdin", "__stdin__"))
         return is_standard and not isinstance(obj, io.StringIO)
 

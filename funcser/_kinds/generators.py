@@ -23,8 +23,7 @@ from .._python import referents
 from .._python.versions import HAS
 from .._rebuild import generators as rebuild
 from .functions import submodules
-from .iterators import InGenerators
-from .kind import Describer, Graft, Kind, Reduction, Session
+from .kind import Describer, Graft, InGenerators, Kind, Reduction, Session
 from .shapes import Shape, table
 from .steps import Step
 from .storage import UNNAMED, Edge, Role

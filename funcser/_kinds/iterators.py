@@ -15,7 +15,7 @@ from .._python import referents
 from .._python.classes import is_python_class
 from .._python.generators import EMPTY, tool_fields
 from .._rebuild.iterators import LateIterator, iterable_of, iterator_at, opened
-from .kind import Graft, Kind, Reduction, Session
+from .kind import Graft, InGenerators, Kind, Reduction, Session
 from .steps import Step
 from .storage import Role, same_objects
 
@@ -29,10 +29,6 @@ _WAYS: dict[type, tuple[Any, str, bool]] = {
     for view in views
     for start in (iter, reversed)
 }
-
-
-class InGenerators:
-    """In a session's memory once it has met a paused generator."""
 
 
 def _place(iterator: Any) -> Place | None:

@@ -192,6 +192,10 @@ class _OnDemand:
         return value
 
 
+class InGenerators:
+    """In an operation's memory once it has met a paused generator."""
+
+
 class Memory(dict):  # type: ignore[type-arg]
     """What kinds remember while one operation lasts. `memory[Class]` is its one instance."""
 

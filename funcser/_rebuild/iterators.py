@@ -15,7 +15,7 @@ _BASES: dict[str, Any] = {cls.__name__: cls for cls in (list, deque, dict, Order
 @wire
 def iterator_at(container: Any, way: tuple[str, str, bool], position: int, size: int) -> Any:
     """`way` names a base class and a view, if any, and says whether it goes backwards."""
-    if _BASES[way[0]].__len__(container) == size:
+    if _BASES[way[0]].__len__(container) == size >= position:
         return opened(container, way, position)
     return LateIterator(container, way, position, size)
 
@@ -48,7 +48,7 @@ def opened(container: Any, way: tuple[str, str, bool], position: int) -> Any:
 
 
 class LateIterator:
-    """For a container that leads back to the iterator. The real one is made at the first step."""
+    """Makes the real one at its first step, when the container is whole, or has grown again."""
 
     __slots__ = ("__next__", "arguments", "real")
 

@@ -1,7 +1,9 @@
 """A paused generator goes on where it was: in a copy, in another process and on another Python."""
 
 import asyncio
+import functools
 import gc
+import gzip
 import importlib
 import inspect
 import itertools
@@ -482,6 +484,32 @@ def test_a_file_that_it_loops_over_goes_on_from_the_same_line(tmp_path):
     (path := tmp_path / "rows").write_bytes("é\r\nb\r\nc\r\n".encode())
     next(original := lines(path))
     assert list(funcser.loads(funcser.dumps(original))) == list(original) == ["b", "c"]
+
+
+@pytest.mark.parametrize("opener", [open, functools.partial(open, mode="rb"), gzip.open])
+def test_a_file_that_it_has_closed_comes_back_closed(opener, tmp_path):
+    def sizes(path):
+        with opener(path) as file:
+            pass
+        yield
+        yield file.closed, file.name
+
+    (path := tmp_path / "rows").touch()
+    next(original := sizes(str(path)))
+    twice = funcser.loads(funcser.dumps(funcser.loads(funcser.dumps(original))))
+    assert next(twice) == next(funcser.deepcopy(original)) == (True, str(path))
+
+
+def test_a_loop_keeps_its_place_in_a_list_that_has_shrunk():
+    queue = [1, 2, 3]
+    next(original := (item for item in queue)), next(original), queue.clear()
+    try:
+        copy, queue = funcser.deserialize(funcser.serialize((original, queue)))
+    except funcser.SerializeError as error:
+        assert sys.version_info >= (3, 15) and "shrunk" in str(error)
+    else:
+        queue += [7, 8, 9]
+        assert list(copy) == [9]
 
 
 def test_a_coroutine_saved_before_its_start_runs_on_an_event_loop():

@@ -35,6 +35,8 @@ def read_iterator(subject: Any, index: Any = EMPTY) -> Any:
     """From 3.15, a loop over a built-in sequence keeps the sequence and an index."""
     if index is EMPTY:
         return subject
+    if index > len(subject):  # An iterator cannot be set there, and the list may yet grow.
+        raise Unsupported("it loops over a list that has shrunk to before its place")
     iterator = iter(subject)
     iterator.__setstate__(index)
     return iterator
