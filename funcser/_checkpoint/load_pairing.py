@@ -32,7 +32,7 @@ class LoadPairing:
             matching.savers(live) if live is not None else matching.savers.of_class(links["class"])
         )
         _, state, _, *of_all_ranks = matching.states[id(saved)]
-        if of_all_ranks and hasattr(type(live), "_funcser_takes_all_ranks"):
+        if of_all_ranks and saver.takes_all_ranks(live):
             (state,) = of_all_ranks
         load = Load(live, saver, state, path)
         load.links, load.find = links, self._find

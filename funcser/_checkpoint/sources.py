@@ -173,17 +173,24 @@ class Source:
         if old == (self._group.size if self._group else 1):
             return
         for number, note in enumerate(notes):
-            if _names_a_rank(note[2]):
+            if (own := _rank_in(note[2])) is not None:
                 theirs = [each.roots.notes["states"][number:] for each in self._others.values()]
-                states = {
-                    s["rank"]: s for each in theirs if each and _names_a_rank(s := each[0][2])
-                }
-                if len(states) == note[2]["world_size"]:
-                    notes[number] = *note, [states[rank] for rank in sorted(states)]
+                states = {_rank_in(each[0][2]): each[0][2] for each in theirs if each}
+                ranks = [(rank, own[1]) for rank in range(own[1])]
+                if states.keys() >= set(ranks):
+                    notes[number] = *note, [states[rank] for rank in ranks]
 
 
-def _names_a_rank(state: Any) -> bool:
-    return type(state) is dict and all(type(state.get(k)) is int for k in ("rank", "world_size"))
+def _rank_in(state: Any) -> tuple[int, int] | None:
+    """The rank and the world size that a state names, perhaps in a state within it."""
+    pending, seen = [state], set()
+    for each in pending:
+        if type(each) is dict and id(each) not in seen:
+            seen.add(id(each))
+            if type(each.get("rank")) is type(each.get("world_size")) is int:
+                return each["rank"], each["world_size"]
+            pending += each.values()
+    return None
 
 
 class _Loaded:

@@ -102,6 +102,10 @@ class Saver:
         """Why the state does not fit the live object."""
         return () if self.stage == GENERATORS else load.array_problems()
 
+    def takes_all_ranks(self, obj: Any) -> bool:
+        """Whether, on another number of ranks, it wants a list of all the old ranks' states."""
+        return hasattr(type(obj), "_funcser_takes_all_ranks")
+
     def may_fail(self, load: Load) -> bool:
         """False where `problems` has foreseen all that loading checks."""
         return True

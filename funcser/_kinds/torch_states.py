@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from .arrays import array_kind
+from .kind import Memory
 from .savers import (
     ABSENT,
     FIXED,
@@ -238,7 +239,20 @@ def _loader_state(loader: Any) -> Any:
     return loader.state_dict() if has_begun else {}
 
 
+class _LoaderSaver(Saver):
+    def takes_all_ranks(self, obj: Any) -> bool:
+        return super().takes_all_ranks(obj.dataset)
+
+    def finish(self, load: Load, memory: Memory) -> None:
+        """The dataset may be a root too, but only its loader knew what had been delivered."""
+        if isinstance(load.state, list):
+            load.live.dataset.load_state_dict(load.state)
+
+
 def _load_loader(loader: Any, state: Any) -> None:
+    if isinstance(state, list):
+        loader.dataset.load_state_dict(state)
+        state = {}
     loader.load_state_dict(state)
     vars(loader).pop("_get_iterator", None)
     if state:
@@ -275,5 +289,5 @@ def _set_generators(module: Any, state: Any) -> None:
 TENSOR_EXTRAS = _TensorExtras()
 MODULE_STATE = _ModuleSaver.of_state_dict(MODULES)
 GLOBAL_GENERATORS = Saver("torch Generator", _generators_state, _set_generators)
-LOADER_STATE = Saver("state_dict", _loader_state, _load_loader, USERS)
+LOADER_STATE = _LoaderSaver("state_dict", _loader_state, _load_loader, USERS)
 LOADER_STATE.extras = _LoaderExtras()
