@@ -1,18 +1,9 @@
 """Ship two closures that share a variable to a second process, on another Python if possible."""
 
 import platform
-import subprocess
 import sys
 
 import funcser
-import funcser.testing
-
-WORKER = """
-import platform, sys, funcser
-observe, mean = funcser.deserialize(sys.stdin.buffer.read())
-observe(40)
-sys.stdout.buffer.write(funcser.serialize((platform.python_version(), mean)))
-"""
 
 
 def running_mean(*first):
@@ -25,17 +16,27 @@ def running_mean(*first):
     return observe, lambda: total / count
 
 
+def observe_there(observe, mean):
+    observe(40)
+    return platform.python_version(), mean
+
+
+def pool_on_another_python():
+    for minor in range(15, 9, -1):
+        if minor != sys.version_info.minor:
+            try:
+                return funcser.ProcessPoolExecutor(1, python=f"3.{minor}")
+            except ValueError:  # It is not installed.
+                continue
+    return funcser.ProcessPoolExecutor(1, python=sys.executable)
+
+
 def main():
-    print("Looking for another Python. The first run prepares an environment for each it finds.")
-    others = [each for each in funcser.testing.pythons() if each.version != sys.version_info[:2]]
-    worker = others[-1].executable if others else sys.executable
-
+    print("Looking for another Python. The first run prepares an environment for it.")
     observe, mean = running_mean(10, 10)
-    payload = funcser.serialize((observe, mean))
-    print(f"Python {platform.python_version()} sends {len(payload)} bytes. The mean is {mean()}.")
-
-    reply = subprocess.check_output([worker, "-c", WORKER], input=payload)
-    version, new_mean = funcser.deserialize(reply)
+    with pool_on_another_python() as pool:
+        print(f"Python {platform.python_version()} sends two closures. The mean is {mean()}.")
+        version, new_mean = pool.submit(observe_there, observe, mean).result()
     print(f"Python {version} observed 40 and sent the closure back. The mean is {new_mean()}.")
 
 

@@ -30,6 +30,7 @@ _FAMILIES = {
     "delegates": ("delegated",),
     "carried": ("portable", "carried", "answer_in_kind"),
     "jax": ("jax_array",),
+    "annotations": ("annotate",),
     "enums": ("member",),
     "arrays": (
         "aligned_memory",
@@ -91,6 +92,7 @@ _FAMILIES = {
         "lock",
         "new_as_base",
         "weak_reference",
+        "windows_path",
     ),
 }
 HOMES = {name: family for family, names in _FAMILIES.items() for name in names}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _ast
+import re
 from collections.abc import Iterator
 
 from .._python.changes import MEANINGS, Doubt
@@ -35,13 +36,14 @@ def _locals(node: Any, writer: int) -> Found:
     if not isinstance(node, (*FUNCTIONS, _ast.Lambda)):
         return
     parents: dict[Any, Any] = {}
-    looks = []
+    looks, inlined, own = [], [], set()
     pending: list[tuple[Any, bool]] = [(node, False)]
     for each, is_inlined in pending:
         if _looks_at_locals(each):
             looks.append(each)
-            if is_inlined:
-                yield "locals in comprehensions", each
+            inlined += [each] * is_inlined
+        elif type(each) is _ast.arg or type(getattr(each, "ctx", None)) is _ast.Store:
+            own.add(is_inlined or getattr(each, "arg", None) or last_name(each))
         for child in children(each):
             parents[child] = each
             # The first iterable of a comprehension is evaluated outside it.
@@ -54,6 +56,11 @@ def _locals(node: Any, writer: int) -> Found:
                 pending += [(n, True) for n in rest if type(child) is not _ast.GeneratorExp]
             elif not isinstance(child, (*FUNCTIONS, _ast.Lambda, _ast.ClassDef)):
                 pending.append((child, is_inlined))
+    for call in inlined:
+        text = getattr(call.args[0], "value", None) if call.args else None
+        # Text that is known beforehand may name none of the function's variables.
+        if type(text) is not str or not own.isdisjoint(re.findall(r"\w+", text)):
+            yield "locals in comprehensions", call
     for call in looks:
         if _may_change_locals(call, parents) and (looks[1:] or _repeats(call, parents)):
             yield "locals snapshots", call

@@ -6,6 +6,7 @@ import os
 import sys
 
 from .._rebuild import names
+from .._rebuild.stdlib import windows_path
 from .._types import Any
 from .kind import Reduction, Session
 from .steps import Step
@@ -14,7 +15,9 @@ from .steps import Step
 def path_reduce(session: Session, path: Any) -> Reduction:
     """The reader makes its own sort of path from the same parts."""
     text = path.as_posix()
-    if path.drive or "\\" in text or text[1:2] == ":":
+    if path.drive:
+        return windows_path, (text,)
+    if "\\" in text or text[1:2] == ":":
         return NotImplemented  # The other sort would find other parts in it.
     return sys.modules["pathlib"].Path, (text,)
 

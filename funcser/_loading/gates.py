@@ -157,4 +157,5 @@ _RULES: dict[tuple[str, str], Rule] = {
     (WIRE, "set_attributes"): _changing,
     (WIRE, "state_only"): _harmless,
     (WIRE, "weak_reference"): _weak_reference,
+    (WIRE, "windows_path"): _harmless,
 }

@@ -38,7 +38,7 @@ def imported_inside(session: Session) -> Iterator[str]:
         for name, level, _ in info.imports:
             from .._rebuild.modules import absolute_name
 
-            full = absolute_name(name, level, sent[0])
+            full = absolute_name(name, level, sent[0] or {})
             if not full or full in MAIN_MODULES or session.policy.by_value_covers(full):
                 continue
             top = full.partition(".")[0]

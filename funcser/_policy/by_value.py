@@ -6,6 +6,7 @@ from types import CodeType, FunctionType, ModuleType
 
 from .._code.records import Record, describe_code
 from .._errors import NOT_PYTHON
+from .._python.annotations import LAZY, of_annotate
 from .._python.classes import is_mutable_type
 from .._types import Any
 from .locating import namespace_of
@@ -42,7 +43,13 @@ def _plan(obj: Any, bytecode: bool, source: bool) -> Plan | Refusal:
     if type(obj) is FunctionType or type(obj) is CodeType:
         function = obj if type(obj) is FunctionType else None
         code: Any = function.__code__ if function else obj
-        record = describe_code(code, function).record(code, function, bytecode, source)
+        info = describe_code(code, function)
+        is_annotate = LAZY and function and info.name == "__annotate__"
+        if is_annotate and isinstance(info.source(code, function), str):
+            from .._rebuild.annotations import annotate
+
+            return Plan(annotate, of_annotate(function))  # The compiler made it, from no text.
+        record = info.record(code, function, bytecode, source)
         return Refusal(record) if isinstance(record, str) else ValuePlan(record)
     return _NATIVE if is_native(obj) else ValuePlan()
 

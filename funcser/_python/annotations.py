@@ -39,6 +39,12 @@ def of_class(cls: type) -> tuple[dict[str, Any], dict[str, str] | None]:
     return _evaluate(annotate, cls) if LAZY and callable(annotate) else ({}, None)
 
 
+def of_annotate(annotate: Any) -> tuple[dict[str, str], dict[str, Any]]:
+    """The text of all that an `__annotate__` function gives, and those values that exist."""
+    values, text = _evaluate(annotate, None)
+    return text or __import__("annotationlib").annotations_to_string(values), values
+
+
 def _evaluate(annotate: Any, owner: object) -> tuple[dict[str, Any], dict[str, str] | None]:
     try:
         return annotate(1), None

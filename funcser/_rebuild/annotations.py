@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._python.annotations import LAZY
+from .._wire import wire
 
 _VALUE, _FORWARDREF, _STRING = 1, 3, 4
 
@@ -33,6 +34,12 @@ class Unresolved:
         from typing import ForwardRef
 
         return ForwardRef(self.text[name])
+
+
+@wire
+def annotate(text: dict[str, str], values: dict[str, Any]) -> Unresolved:
+    """Stands for a function that the compiler made, which `update_wrapper` copies to others."""
+    return Unresolved({}, text, values)
 
 
 def set_unresolved(

@@ -5,10 +5,12 @@ from __future__ import annotations
 import _thread
 import contextvars
 import functools
+import sys
 import weakref
 from typing import Any
 
 from .._wire import wire
+from .options import warn_at_load
 
 
 @wire
@@ -47,7 +49,8 @@ def lock(reentrant: bool) -> Any:
 @wire
 def new_as_base(cls: Any, base: Any, *arguments: Any) -> Any:
     """An instance of `cls` that `base` sets up, past the `__init__` of a subclass."""
-    made = base.__new__(cls)
+    # From 3.15, these two take their function in `__new__`.
+    made = base.__new__(cls, *arguments if base in (classmethod, staticmethod) else ())
     base.__init__(made, *arguments)
     return made
 
@@ -75,3 +78,15 @@ def fill_weak(target: Any, contents: tuple[Any, list[Any], dict[str, Any]]) -> N
             base.add(target, item)
         else:
             base.__setitem__(target, *item)
+
+
+@wire
+def windows_path(text: str) -> Any:
+    """A path with a drive, which another system would take for a relative one."""
+    import pathlib
+
+    if sys.platform == "win32":
+        return pathlib.Path(text)
+    remedy = "Save a relative path, or make it on the reader."
+    warn_at_load(text, "this system has no drives, so it is only a PureWindowsPath here.", remedy)
+    return pathlib.PureWindowsPath(text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import concurrent.futures
+import os
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +11,9 @@ from typing import Any, ParamSpec, TypeVar
 
 from .._errors import SerializeError
 from .._policy.policy import Policy, checked
+from .._python.versions import MINOR, PYTHON
 from . import _payloads, _pool_saving, _pool_worker
+from ._any_python import AnyPythonExecutor, prepared
 from ._pieces import Cutter
 from ._pool_files import Files
 from ._pool_worker import Call
@@ -22,10 +25,12 @@ T = TypeVar("T")
 _MOST_WAITING = 64 << 20
 
 
-class ProcessPoolExecutor(concurrent.futures.ProcessPoolExecutor):
+class ProcessPoolExecutor(AnyPythonExecutor):
     """Takes lambdas and script classes, and returns closures, under any start method.
 
     A call, result or exception that cannot be saved or loaded fails its own future only.
+
+    python: another interpreter for the workers, by its path or by a version such as "3.12".
     """
 
     __module__ = "funcser"
@@ -38,20 +43,27 @@ class ProcessPoolExecutor(concurrent.futures.ProcessPoolExecutor):
         initargs: tuple[Any, ...] = (),
         *,
         policy: Policy | None = None,
+        python: str | os.PathLike[str] | None = None,
         **options: Any,
     ) -> None:
         self.__policy, self.__backlog = checked(policy), _Backlog()
         self.__cutter, self.__files = Cutter(), Files()
         if initializer is not None and not callable(initializer):
             raise TypeError("initializer must be a callable")
+        interpreter = None if python is None else prepared(python)
+        for_results = self.__policy
+        if interpreter is not None and interpreter.version[1] != MINOR:
+            for_results = self.__policy.replace(target=PYTHON)
+            self.__policy = self.__policy.replace(target=str(interpreter))
         # The list is filled below: the base class decides on the start method.
         start: list[Any] = []
-        super().__init__(max_workers, mp_context, _pool_worker.start, start, **options)  # type: ignore[call-overload]
+        super().__init__(max_workers, mp_context, _pool_worker.start, start, interpreter, **options)
         try:
             start += _pool_saving.save_start(
                 None if initializer is None else Call(initializer, tuple(initargs), {}),
                 self.__policy,
                 is_forked=self._mp_context.get_start_method() == "fork",  # type: ignore[union-attr]
+                for_results=for_results,
             )
         except BaseException:
             self.shutdown()

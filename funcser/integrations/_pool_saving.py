@@ -66,9 +66,11 @@ def _with_named_part(
     return error
 
 
-def save_start(call: _pool_worker.Call | None, policy: Policy, is_forked: bool) -> list[Any]:
+def save_start(
+    call: _pool_worker.Call | None, policy: Policy, is_forked: bool, for_results: Policy
+) -> list[Any]:
     """The arguments of `_pool_worker.start`."""
-    own = policy if is_forked else write(policy, policy).joined()
+    own = for_results if is_forked else write(for_results, policy).joined()
     if call is None:
         return [own, None, []]
     try:

@@ -95,6 +95,17 @@ DEFAULTS = """
     new = Training
     value = lambda: (new().first is new().first, new().second.rate, new().third.rate)
 """
+DECORATED = """
+    import functools
+    class Counted:
+        def __init__(self, function): functools.update_wrapper(self, function)
+    class Job:
+        @Counted
+        def run(self, other: Job, steps: int): pass
+    @Counted
+    def start(job: Missing): return 1
+    value = lambda: (Job.run.__annotate__(1) == {"other": Job, "steps": int}, start.__wrapped__(0))
+"""
 # For each row: programs, each with the oldest and the newest Python that can run it.
 PROGRAMS = {
     "enum text": [(ENUM_TEXT, 10, 15), (inside(ENUM_TEXT), 10, 15)],
@@ -103,7 +114,15 @@ PROGRAMS = {
         (inside(FLAGS), 10, 15),
         (FLAGS + "    value = lambda: [(list(m), len(m)) for m in all]", 11, 15),
     ],
-    "chained classmethod": [(CHAINED, 10, 15), (inside(CHAINED), 10, 15)],
+    "chained classmethod": [
+        (
+            "import abc\nclass A:\n f = abc.abstractclassmethod(lambda cls: 1)\nvalue = lambda: A.f()",
+            10,
+            15,
+        ),
+        (CHAINED, 10, 15),
+        (inside(CHAINED), 10, 15),
+    ],
     "partial as a method": [(PARTIAL, 10, 15), (inside(PARTIAL), 10, 15)],
     "truncation": [(TRUNCATION, 10, 13), (inside(TRUNCATION), 10, 13)],
     "dataclass defaults": [(DEFAULTS, 10, 10), (inside(DEFAULTS), 10, 10)],
@@ -134,7 +153,10 @@ PROGRAMS = {
         )
     ],
     "docstrings": [("def value():\n def f():\n  '''a\n  b'''\n return f.__doc__", 10, 15)],
-    "lazy annotations": [("def value():\n def f(x: Missing): return 1\n return f(0)", 14, 15)],
+    "lazy annotations": [
+        (DECORATED, 14, 15),
+        ("def value():\n def f(x: Missing): return 1\n return f(0)", 14, 15),
+    ],
     "class annotations": [
         ("class A:\n x: int\nvalue = lambda: vars(A)['__annotations__']", 10, 13)
     ],
@@ -153,7 +175,7 @@ PROGRAMS = {
         )
     ],
     "enum membership": [("import enum\nA = enum.Enum('A', 'B')\nvalue = lambda: 1 in A", 12, 15)],
-    "locals in comprehensions": [("value = lambda x=1: [eval(s) for s in 'x']", 10, 15)],
+    "locals in comprehensions": [("value = lambda x=1: [eval('x') for _ in 'a']", 10, 15)],
     "locals snapshots": [("def value():\n exec('y = 1')\n return locals().get('y')", 10, 15)],
     "frame locals": [
         ("import sys\ndef value(x=1):\n sys._getframe().f_locals['x'] = 2\n return x", 10, 15)
@@ -274,6 +296,17 @@ def saves(servers, name):
             saved = writer.save(text)
             assert saved.payload and saved.warnings == [], (writer, saved.result)
             yield writer, text, saved
+
+
+def test_a_harmless_use_of_locals_gives_no_warning(servers):
+    saved = servers[0].save("""
+        def value(x=1):
+            own = {}
+            exec("y = 1", own)
+            return own["y"], [eval("n + 1") for n in [x]], "{x}".format(**locals())
+    """)
+    loaded = servers[-1].load(saved)
+    assert (loaded.result, loaded.warnings) == (saved.result, [])
 
 
 def test_the_docs_show_both_tables():

@@ -52,6 +52,13 @@ def test_a_path_names_no_system():
         assert funcser.loads(funcser.dumps(odd)) == odd
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has drives")
+def test_a_path_with_a_drive_is_not_taken_for_a_relative_one():
+    with pytest.warns(funcser.FidelityWarning, match="no drives"):
+        loaded = funcser.loads(b"cfuncser._wire\nwindows_path\n(VC:/data/a.csv\ntR.")
+    assert loaded.is_absolute() and loaded.parts == ("C:\\", "data", "a.csv")
+
+
 def test_the_systems_enums_go_by_name():
     members = socket.AF_INET6, signal.SIGABRT, socket.MSG_PEEK | socket.MSG_OOB
     payload = funcser.dumps(members)
