@@ -138,8 +138,10 @@ def settings_read(values: list[Any], words: tuple[str, ...]) -> tuple[list[Place
     Also gives the imported classes whose subclasses that code may ask for.
     """
     found: dict[Place, None] = {}
-    pending, seen = [(each, words, True) for each in values], set()
-    classes, spoken = [], set(words)
+    pending: list[tuple[Any, tuple[str, ...], bool]] = [(each, words, True) for each in values]
+    seen = set()
+    classes: list[type] = []
+    spoken = set(words)
     for value, asked, is_direct in pending:
         if (key := (id(value), id(asked) if type(value) is ModuleType else 0)) in seen:
             continue
@@ -159,7 +161,7 @@ def settings_read(values: list[Any], words: tuple[str, ...]) -> tuple[list[Place
                 pending.append((space[name], inner, is_direct and type(value) is ModuleType))
     classes = [each for each in classes if provenance(home_name(each)) != STDLIB]
     classes = [each for each in classes if home_name(each) not in MAIN_MODULES]
-    for cls in filter(is_users, classes):
+    for cls in [each for each in classes if is_users(each)]:
         names = sorted(spoken.intersection(vars(cls)))
         found.update({(home_name(cls), f"{cls.__qualname__}.{name}"): None for name in names})
     return list(found), classes if "__subclasses__" in spoken else []

@@ -112,7 +112,7 @@ class Imported:
 
 
 def literals_in(source: str) -> dict[str, Any]:
-    """What the assignments at the top of a module or its classes give, where that depends on nothing else."""
+    """The values that a module and its classes assign, where those depend on nothing else."""
     import ast
 
     makers = {each.__name__: each for each in (dict, float, frozenset, int, list, set, tuple)}

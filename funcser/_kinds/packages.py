@@ -163,11 +163,10 @@ class _Shipment:
             return self.stand_in(user, home, None) if is_needed else value
         if kind is FunctionType:
             for home, names in REPLACED.items():
-                if (
-                    value.__name__ in names
-                    and namespace_of(sys.modules.get(home)).get(value.__name__) is value
-                ):
-                    return self.stand_in(user, home, value.__name__)
+                if (name := str(getattr(value, "__name__", ""))) in names and namespace_of(
+                    sys.modules.get(home)
+                ).get(name) is value:
+                    return self.stand_in(user, home, name)
         elif kind is list and value is space.get("__path__"):
             return [self.replacement(user, space, each) for each in value]
         elif (kind is str or issubclass(kind, PurePath)) and self._holds(str(value)) and self.data:
