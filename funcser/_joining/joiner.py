@@ -280,7 +280,8 @@ def _has_copy(inside: dict[int, Any], wanted: dict[int, Any], own: dict[int, Any
 def _attribute_slots(ticket: Ticket) -> Iterator[Slot]:
     is_taken = ticket.is_changed or not ticket.is_known
     for name, value in ticket.attributes.items():
-        if name[:1] != ".":
+        # What keeps an attribute's meaning from another Python changes only with its class.
+        if name[:1] != "." and type(value_in(ticket.cls, name)).__name__ != "StandIn":
             slot = Slot(ticket.cls, name, value, ticket.may_take)
             slot.previous, slot.is_changed = ticket.previous.get(name, ABSENT), ticket.is_changed
             # A trait may have put something else in its place.

@@ -116,7 +116,7 @@ PROGRAMS = {
     ],
     "chained classmethod": [
         (
-            "import abc\nclass A:\n f = abc.abstractclassmethod(lambda cls: 1)\nvalue = lambda: A.f()",
+            "import abc\nclass A:\n f = abc.abstractclassmethod(lambda c: 1)\nvalue = A.f",
             10,
             15,
         ),
