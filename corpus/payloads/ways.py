@@ -107,6 +107,7 @@ WAYS = [
         for case in ("tensor_and_its_view", "traced_module", "numba_function", "fftw_plan")
     ),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "jax_arrays"),
+    Way("sealed", SEALED_SAVE, SEALED_LOAD, "paused_generators"),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "across_versions", oldest_writer=(3, 14)),
     Way("sealed", SEALED_SAVE, SEALED_LOAD, "triton_kernel"),
     Way(
