@@ -172,7 +172,8 @@ def scripts_subclasses(bases: list[type]) -> tuple[type, ...]:
     found = {id(each): each for each in bases}
     pending = list(bases)
     for cls in pending:
-        new = {id(each): each for each in type.__subclasses__(cls) if id(each) not in found}
+        direct: list[type] = type.__subclasses__(cls)
+        new = {id(each): each for each in direct if id(each) not in found}
         found.update(new)
         pending += new.values()
     return tuple(each for each in pending if home_name(each) in MAIN_MODULES)
