@@ -75,6 +75,8 @@ class Baseline:
         # By id, generators that a restore may have replaced. It must not set off their cleanup.
         self.retired: dict[int, Any] = {}
         self._closed: set[int] = set()  # Classes, and objects whose savers say what is state.
+        self.held: set[int] = set()
+        self._followed: list[int] = []
         self._collected: set[int] = set()
         self._traces: list[_Trace] = []
         self._owner, self._maker = id(owner), user_code()
@@ -135,12 +137,10 @@ class Baseline:
         return found
 
     def held_outside(self, roots: dict[str, Any]) -> set[int]:
-        """The ids of the roots, and the iterators, that something beyond the checkpoint holds."""
+        """The ids of the roots and first objects that something beyond the checkpoint holds."""
         numbers = {trace.key: n for n, trace in enumerate(self._traces) if trace.get() is not None}
-        objects = {id(root): root for root in roots.values()}
-        for key, number in numbers.items():
-            if hasattr(type(self._traces[number].get()), "__next__"):
-                objects[key] = self._traces[number].get()
+        objects = {key: self._traces[number].get() for key, number in numbers.items()}
+        objects.update({id(root): root for root in roots.values()})
         as_roots = Counter(map(id, roots.values()))
         keys, listed = list(objects), list(objects.values())
         objects.clear()
@@ -151,7 +151,32 @@ class Baseline:
             for key in keys
         ]
         counts = zip(keys, holders_of(listed), inside, strict=True)
-        return {key for key, count, known in counts if count > known + as_roots[key]}
+        self.held = {key for key, count, known in counts if count > known + as_roots[key]}
+        return self.held
+
+    def note_followed(self, roots: dict[str, Any]) -> None:
+        """Find the places whose first object is gone, and whose present one the script holds too.
+
+        So it does in `u = u + 1; sim.u = u`. Call this before a save has taken hold of anything.
+        roots: a copy of the checkpoint's own table.
+        """
+        self._collect_garbage(roots)
+        above: dict[int, tuple[int | None, str]] = {
+            number: (None, name) for name, number in self.roots.items() if type(number) is int
+        }
+        for holder, (_, steps) in enumerate(self.nodes):
+            self._release(holder)
+            for name, number in steps.items():
+                if type(number) is int:
+                    above.setdefault(number, (holder, name))
+        gone = [n for n in above if n not in self.nameless and not self._traces[n].is_alive()]
+        objects = _now_in(gone, above, roots)
+        self._followed = [
+            number
+            for number, count in zip(objects, holders_of(list(objects.values())), strict=True)
+            # Beside `objects` and its place; a root's place is there twice.
+            if count > (3 if above[number][0] is None else 2)
+        ]
 
     def is_from_the_start(self, roots: dict[str, Any]) -> bool:
         """False for `Checkpoint(...).save()`, made where it is saved, which saw only the end."""
@@ -185,7 +210,6 @@ class Baseline:
     def strays(self, survey: Survey) -> list[Any]:
         """What the run changed and then dropped from the checkpoint, and the script still holds."""
         owned = dict.fromkeys(n for n in self.roots.values() if type(n) is int)
-        self._collect_garbage(list(owned), survey)
         for number in (pending := list(owned)):
             self._release(number)
             if (
@@ -211,18 +235,15 @@ class Baseline:
         now.follows_code = False
         return [obj for n, obj in left if self._has_changed([(n, now.add(obj))], now, True)]
 
-    def _collect_garbage(self, roots: list[int], survey: Survey) -> None:
+    def _collect_garbage(self, roots: dict[str, Any]) -> None:
         """Whether a rebound root is filled must not depend on when the collector last ran."""
-        for number in roots:
-            self._release(number)
-        left = {
-            n
-            for n in roots
-            if not survey.has_reached(self._traces[n].key) and self._traces[n].is_alive()
-        }
-        if not left <= self._collected:
-            self._collected |= left
-            gc.collect()
+        for name, number in self.roots.items():
+            if type(number) is int and number not in self._collected:
+                self._release(number)
+                trace = self._traces[number]
+                if trace.key != id(roots.get(name)) and trace.is_alive():
+                    self._collected.add(number)
+                    gc.collect()
 
     def note(self, roots: dict[str, Any], survey: Survey) -> dict[str, Any]:
         """All that a restore needs of it, with what has become of each object."""
@@ -251,10 +272,29 @@ class Baseline:
             "routes": survey.routes_to(inside),
             "outside": sorted(outside.difference(inside.values())),
             "changed": changed,
+            "followed": self._followed,
             "strays": survey.strays,
             "running": [name for name, is_set_again in self.later.items() if is_set_again],
             "names": _names_of(roots, sketch),
         }
+
+
+def _now_in(
+    numbers: list[int], above: dict[int, tuple[int | None, str]], roots: dict[str, Any]
+) -> dict[int, Any]:
+    """By number, what is now at the path where each node was."""
+    sketch = Sketch()
+    parts: dict[int | None, dict[str, Any]] = {None: roots}
+    for number in numbers:
+        chain: list[int] = []
+        holder = above[number][0]
+        while holder not in parts:
+            chain.append(holder)  # type: ignore[arg-type]
+            holder = above[chain[-1]][0]
+        for each in reversed(chain):
+            obj = parts[above[each][0]].get(above[each][1])
+            parts[each] = dict(sketch.steps_of(obj))
+    return {number: parts[above[number][0]].get(above[number][1]) for number in numbers}
 
 
 def _names_of(roots: dict[str, Any], sketch: Sketch) -> dict[str, list[str]]:

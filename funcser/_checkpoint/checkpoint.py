@@ -18,6 +18,7 @@ from .._python.frames import user_stacklevel
 from .._rebuild.checkpoints import StateOnly
 from .baseline import Baseline
 from .folder import Folder
+from .graph import collector_paused
 from .group import current_group
 from .matching import Changes
 from .paths import Named, Path, Patterns
@@ -265,6 +266,7 @@ def restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> Lo
     return status
 
 
+@collector_paused()
 def _restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> LoadStatus:
     saved = source.load(vars(checkpoint))
     roots, private, number = vars(checkpoint), _private(checkpoint), saved.pop(COUNTER)

@@ -63,6 +63,7 @@ class Merge:
         # By the id of a saved object, its node in the old start.
         found = follow_routes(self._note.get("routes", ()), saved, notes)
         self.origins = {id(obj): number for obj, number in found}
+        self._followed = set(self._note.get("followed", ()))
         self._outside = set(self._note.get("outside", ()))
         self._alive = self._outside.union(self.origins.values())
         self._root_origins = {self.origins.get(id(root)) for root in saved.values()}
@@ -143,8 +144,10 @@ class Merge:
         return self._numbers.get(id(live)) in self._old_of and not self.is_same(saved, live)
 
     def is_taken(self, live: Any) -> bool:
-        """Whether the saved run still had this object, in the checkpoint or outside it."""
-        return not self._alive.isdisjoint(self._old_of.get(self._numbers.get(id(live), -1), ()))
+        """Whether the saved run still had this object, or the script holds it for itself."""
+        old = self._old_of.get(self._numbers.get(id(live), -1), ())
+        is_held = bool(old) and id(live) in self.baseline.held and self._followed.isdisjoint(old)
+        return is_held or not self._alive.isdisjoint(old)
 
     def is_sketched(self, live: Any) -> bool:
         return id(live) in self._numbers
@@ -169,7 +172,10 @@ class Merge:
         """For a root that was rebound. A script may keep a variable in step with it."""
         if self.is_followed(live, name):
             return True
-        started_as = {*self._old_of[self._numbers[id(live)]], self.origins.get(id(saved))}
+        old = self._old_of[self._numbers[id(live)]]
+        if self._alive.isdisjoint(old) and self.is_taken(live):
+            return False
+        started_as = {*old, self.origins.get(id(saved))}
         return self._root_origins.issuperset(started_as & self._alive)
 
     def is_followed(self, live: Any, name: str) -> bool:

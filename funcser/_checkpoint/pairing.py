@@ -206,7 +206,9 @@ class Pairing:
         if is_call and matching.keeps_live_code and not self.merge.is_rebound(saved, live):
             self.changes.code_changed[str(path)] = None
             return matching.keep(live)
-        if not self._take(saved, self._partner(saved, live, role), path, may_differ):
+        if role in Role.CODE or not self._take(
+            saved, self._partner(saved, live, role), path, may_differ
+        ):
             self.later(self.filling.beside, saved, live, path)
             self.adopt(saved, path)
         return saved
@@ -393,7 +395,10 @@ class Pairing:
             ):
                 return
             # A saver checks the shapes of what it holds.
-            if key in matching.aliases and self._take(saved, matching.aliases[key], path, True):
+            alias = matching.aliases.get(key)
+            if alias is not None and self._take(
+                saved, self.merge.partner(saved, alias), path, True
+            ):
                 return
         if key in matching.live:
             return

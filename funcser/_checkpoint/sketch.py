@@ -118,6 +118,9 @@ class Sketch:
             self.objects.append(value)
         return MORE if number < 0 else number
 
+    def steps_of(self, obj: Any) -> Steps:
+        return self._steps(obj, self.roles(obj))
+
     def is_running(self, obj: Any) -> bool:
         """Whether it is an iterator or a random generator, whose position no sketch shows."""
         role = self.roles(obj)

@@ -40,6 +40,8 @@ def take_apart(
     roots: dict[str, Any], policy: Policy, baseline: Baseline | None = None, exclude: Named = ()
 ) -> Contents:
     """Raises `SerializeError`, with the path from a root, if they cannot be saved."""
+    if baseline is not None:
+        baseline.note_followed(roots)
     excluded = Selection(roots, Patterns("exclude", exclude))
     storing = _Storing(roots, policy, baseline, excluded)
     with _shown_to_hooks([*excluded.objects.values(), *(h for h, _ in excluded.places.values())]):

@@ -16,6 +16,7 @@ class FineTuning:
 
     def __init__(self):
         config = GPT2Config(vocab_size=32, n_positions=8, n_embd=16, n_layer=2, n_head=2)
+        config.bos_token_id = config.eos_token_id = 0
         self.model, self.average = GPT2LMHeadModel(config).eval(), None
         self.model.transformer.h.requires_grad_(False)
         head = [each for each in self.model.parameters() if each.requires_grad]

@@ -4,8 +4,9 @@ python tests/checkpoint/stateful_programs.py [COUNT [SEED]]
 """
 
 import contextlib
+import functools
+import gc
 import os
-import pickle
 import sys
 import tempfile
 import traceback
@@ -14,10 +15,9 @@ import warnings
 from collections import Counter
 
 import hypothesis
-import numpy
 from hypothesis import strategies as st
 
-import funcser
+from funcser._rebuild import identity
 
 STEPS = 5
 PRELUDE = '''
@@ -134,30 +134,20 @@ def filled(templates, **parts):
     return st.builds(fill, st.sampled_from(safe), st.fixed_dictionaries(parts))
 
 
-def values(known):
+@functools.cache
+def values(*known):
     """An expression: a new object, one that is `known`, or a new one around either."""
     leaves = filled(LEAVES, N=numbers).map("({})".format)
     plain = leaves | st.sampled_from(known) if known else leaves
     return plain | filled(WRAPPERS, V=plain, N=numbers)
 
 
-@st.composite
-def programs(draw):
-    lines, known = ["sim = Sim()", "sim.table = {}"], []
-    for name in NAMES:
-        lines.append(f"{name} = {draw(values(known))}")
-        known.append(name)
-    for place in PLACES[:5]:
-        lines.append(f"{place} = {draw(values(known))}")
-        known.append(place)
-    herd = draw(st.lists(values(known), min_size=1, max_size=4))
-    left, right = draw(values([])), draw(values([]))
-    lines.append(f"herd = [{', '.join(herd)}]")
-    lines.append(f"run = funcser.Checkpoint(sim=sim, herd=herd, left={left}, right={right})")
+@functools.cache
+def actions():
     places = st.sampled_from(PLACES + ITEMS)
     # What the script holds is put to use only by way of the checkpoint, but is watched throughout.
-    parts = {"P": places, "Q": places, "V": values(PLACES + ITEMS), "N": numbers}
-    actions = filled(
+    parts = {"P": places, "Q": places, "V": values(*PLACES, *ITEMS), "N": numbers}
+    lines = filled(
         [
             *["out.append(use(P, N))"] * 3,
             *("P = V", "P = derived(P, N)", "P, Q = Q, P", "sim.note(use(P, N))"),
@@ -168,7 +158,23 @@ def programs(draw):
         **parts,
     )
     times = st.sampled_from(["True", "True", "i == 0", "i == 1", "i % 2", "i > 1"])
-    steps = draw(st.lists(st.tuples(times, actions), min_size=3, max_size=10))
+    return st.lists(st.tuples(times, lines), min_size=3, max_size=10)
+
+
+@st.composite
+def programs(draw):
+    lines, known = ["sim = Sim()", "sim.table = {}"], []
+    for name in NAMES:
+        lines.append(f"{name} = {draw(values(*known))}")
+        known.append(name)
+    for place in PLACES[:5]:
+        lines.append(f"{place} = {draw(values(*known))}")
+        known.append(place)
+    herd = draw(st.lists(values(*known), min_size=1, max_size=4))
+    left, right = draw(values()), draw(values())
+    lines.append(f"herd = [{', '.join(herd)}]")
+    lines.append(f"run = funcser.Checkpoint(sim=sim, herd=herd, left={left}, right={right})")
+    steps = draw(actions())
     lines += ["def step(i):", "    out = []", *(f"    if {t}: {a}" for t, a in steps)]
     everything = ", ".join([*PLACES, *NAMES, "*herd", "*sim.table.values()"])
     lines += ["    return out", "def last():", f"    every = [{everything}]"]
@@ -178,29 +184,28 @@ def programs(draw):
     return "\n".join(lines) + "\n", draw(st.integers(0, STEPS - 1))
 
 
-def forked(work, *arguments):
-    """A fork has met none of the other run's classes, as a new process would not have."""
-    read, write = os.pipe()
-    if not (child := os.fork()):
-        try:
-            answer = work(*arguments)
-        except BaseException:
-            answer = traceback.format_exc(), []
-        with open(write, "wb") as file:
-            pickle.dump(answer, file)
-        os._exit(0)
-    os.close(write)
-    with open(read, "rb") as file:
-        answer = pickle.load(file)
-    os.waitpid(child, 0)
-    return answer
+def afresh(*arguments):
+    """As in a new process, which has met none of the other run's classes."""
+    own = sys.modules["__main__"]
+    identity._by_id.clear()
+    try:
+        return run(*arguments)
+    except Exception:
+        return traceback.format_exc(), []
+    finally:
+        sys.modules["__main__"] = own
 
 
-def run(folder, cut, resumes):
+def compiled(text, path):
+    with open(path, "w") as file:
+        file.write(text)
+    return compile(text, path, "exec")
+
+
+def run(codes, folder, cut, resumes):
     script = sys.modules["__main__"] = types.ModuleType("__main__")
-    script.__file__ = os.path.join(folder, "program.py")
-    with open(script.__file__) as file:
-        exec(compile(file.read(), script.__file__, "exec"), vars(script))
+    for code in codes:
+        exec(code, vars(script))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         script.run.restore(os.path.join(folder, "run-1") if resumes else None)
@@ -212,28 +217,25 @@ def run(folder, cut, resumes):
     return results, [str(each.message) for each in caught]
 
 
-def outcome(text, cut):
+def outcome(prelude, text, cut):
     """One of "equal", "warned", "invalid" and "wrong", and the evidence."""
     with tempfile.TemporaryDirectory() as folder:
-        with open(os.path.join(folder, "program.py"), "w") as file:
-            file.write(PRELUDE + text)
-        unbroken, warned = forked(run, folder, cut, False)
+        codes = prelude, compiled(text, os.path.join(folder, "program.py"))
+        unbroken, warned = afresh(codes, folder, cut, False)
         if type(unbroken) is str:
             is_ours = "funcser" in unbroken.replace("funcser.Checkpoint(", "")
             return "wrong" if is_ours else "invalid", unbroken
-        resumed, more = forked(run, folder, cut, True)
+        resumed, more = afresh(codes, folder, cut, True)
     if warned or more:
         return "warned", "\n".join(warned + more)
     return "equal" if resumed == unbroken else "wrong", f"{unbroken}\n{resumed}"
 
 
-def sweep(count, seed):
-    """How many had each outcome, and the text and evidence of those that were not equal."""
-    tally, found, seen = Counter(), [], set()
-    with tempfile.TemporaryDirectory() as folder:  # So that each fork need not import it all.
-        funcser.Checkpoint(x=[]).restore(
-            funcser.Checkpoint(x=[numpy.ones(1), lambda: 0]).save(f"{folder}/a")
-        )
+def sweep(folder, count, seed):
+    """How many had each outcome. It prints those that were warned of or wrong."""
+    tally, seen = Counter(), set()
+    prelude = compiled(PRELUDE, os.path.join(folder, "prelude.py"))
+    gc.freeze()  # So that each collection is quick.
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -249,19 +251,21 @@ def sweep(count, seed):
             raise KeyboardInterrupt
         if program not in seen:
             seen.add(program)
-            result, evidence = outcome(*program)
+            result, evidence = outcome(prelude, *program)
             tally[result] += 1
+            if not tally.total() % 250:
+                print(dict(tally), file=sys.stderr, flush=True)
             if result in ("warned", "wrong"):
-                found.append((result, f"{program[0]}# cut at {program[1]}\n{evidence}"))
+                print(f"== {result}\n{program[0]}# cut at {program[1]}\n{evidence}", flush=True)
 
     with contextlib.suppress(KeyboardInterrupt):
         attempt()
-    return tally, found
+    return tally
 
 
 if __name__ == "__main__":
-    tally, found = sweep(*map(int, [*sys.argv[1:], *["5000", "0"][len(sys.argv) - 1 :]]))
-    for result, text in sorted(found, key=lambda each: (each[0] != "wrong", len(each[1]))):
-        print(f"===== {result}\n{text}")
+    count, seed = map(int, [*sys.argv[1:], *["5000", "0"][len(sys.argv) - 1 :]])
+    with tempfile.TemporaryDirectory() as folder:
+        tally = sweep(folder, count, seed)
     print(dict(tally))
     sys.exit(bool(tally["wrong"]))

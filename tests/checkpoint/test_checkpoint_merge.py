@@ -144,6 +144,31 @@ def test_a_script_that_keeps_a_variable_in_step_with_a_root_sees_it_restored(tmp
     assert params["w"].tolist() == [1, 1]
 
 
+@pytest.mark.parametrize("is_kept_in_step", [True, False])
+def test_a_variable_is_written_to_only_if_the_saved_run_kept_it_in_step(tmp_path, is_kept_in_step):
+    def build():
+        u = numpy.ones(2)
+        return Checkpoint(sim=Box(u=u)), u
+
+    old, (new, u) = build()[0], build()
+    old.sim.u = old.sim.u + 1
+    variable = old.sim.u if is_kept_in_step else None
+    new.restore(old.save(tmp_path / "run"))
+    assert (new.sim.u[0], u[0]) == (2, 1 if variable is None else 2)
+
+
+def test_a_closure_that_moved_keeps_its_count(tmp_path):
+    def build():
+        box = [0]
+        return Checkpoint(items=[{}, lambda: box])
+
+    old, new = build(), build()
+    old.items.reverse()
+    old.items[0]().append(1)
+    new.restore(old.save(tmp_path / "run"))
+    assert new.items[0]() == [0, 1]
+
+
 @pytest.mark.parametrize("count", [4, 3000])
 def test_agents_keep_their_identity_through_births_and_deaths(tmp_path, count):
     def build():
