@@ -2,7 +2,6 @@
 
 import gc
 import os
-import warnings
 from pathlib import Path
 
 import pytest
@@ -103,10 +102,8 @@ def test_an_async_generator_in_the_middle_of_a_step_is_restored(script, tmp_path
     """
     (first := script(text)).checkpoint.task.send(None)
     path, live = first.checkpoint.save(tmp_path / "run"), script(text)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "coroutine 'main' was never awaited")  # The live one.
-        live.checkpoint.restore(path)
-        gc.collect()
+    live.checkpoint.task.send(None)
+    live.checkpoint.restore(path)
     with pytest.raises(StopIteration):
         live.checkpoint.task.send(4)
     assert live.box[0][0] is live.box and live.box[0][1] == 4

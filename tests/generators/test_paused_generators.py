@@ -224,8 +224,9 @@ v.send(None)
     ),
     "a comprehension that awaits": (
         """
+async def same(x): return x
 async def collect(x):
-    table = {x: [await ask(y) + x for y in range(2)] for x in (10, 20)}
+    table = {await same(x): [await ask(y) + x for y in range(2)] for x in (10, 20)}
     return x, table
 v = collect("outer")
 drain(v, None, 1, 2)
