@@ -641,6 +641,13 @@ def test_a_pause_in_an_except_star_block_is_refused(script):
         funcser.serialize(original)
 
 
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs the syntax")
+def test_an_inner_type_parameter_does_not_hide_a_global(script):
+    made = script("T = 5\ndef body():\n def inner[T](): pass\n yield\n yield T\n")
+    next(original := made["body"]())
+    assert next(funcser.deepcopy(original)) == 5
+
+
 def test_a_policy_that_sends_no_source_refuses_it():
     with pytest.raises(funcser.SerializeError, match='Add "source"'):
         funcser.serialize(counting(1), policy=funcser.Policy(order=["import", "bytecode"]))

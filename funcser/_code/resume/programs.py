@@ -89,7 +89,7 @@ class Program:
                 same(each, each) if type(each) is CodeType else each for each in code.co_consts
             ]
             code = code.replace(co_consts=tuple(constants))
-            self._variants[scope, outline] = Variant(code, tree, source, scope)
+            self._variants[scope, outline] = Variant(code, tree, source)
         return self._variants[scope, outline]
 
     def _definition(self, scope: Scope, outline: Outline) -> Any:
@@ -122,10 +122,10 @@ class Program:
 
 
 class Variant:
-    """Code with a placeholder for the box, and the scope of the original that it stands for."""
+    """Code with a placeholder for the box, and the tree that it was compiled from."""
 
-    def __init__(self, code: CodeType, tree: Any, source: Source, scope: Scope) -> None:
-        self.code, self.scope, self._tree, self._source = code, scope, tree, source
+    def __init__(self, code: CodeType, tree: Any, source: Source) -> None:
+        self.code, self._tree, self._source = code, tree, source
 
     @cached_property
     def sites(self) -> Sites:

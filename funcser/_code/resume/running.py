@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from inspect import isawaitable
 from types import CodeType, CoroutineType
 from typing import Any
 
@@ -57,11 +58,11 @@ class Box:
 
     def awaited(self) -> Any:
         delegate = self.delegate()
-        is_coroutine = type(delegate) is CoroutineType
-        is_awaitable = type(delegate) is not Relay and (
-            is_coroutine or delegate.gi_code.co_flags & 0x100
+        return (
+            delegate
+            if type(delegate) is not Relay and isawaitable(delegate)
+            else _Made(__await__=lambda: delegate)
         )
-        return delegate if is_awaitable else _Made(__await__=lambda: delegate)
 
 
 def box_of(code: CodeType) -> Box | None:
@@ -142,6 +143,6 @@ class Relay:
 
 def unwrapped(value: Any) -> Any:
     """What a value on a variant's stack stands for."""
-    return (
-        value.iterator if type(value) is Turn else value.target if type(value) is Relay else value
-    )
+    if type(value) is Turn:
+        return value.iterator
+    return value.target if type(value) is Relay else value

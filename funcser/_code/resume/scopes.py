@@ -157,8 +157,9 @@ class Scope:
                 yield node.id
             elif type(node) is ast.alias:
                 yield node.asname or node.name.partition(".")[0]
-            elif type(name := getattr(node, "name", getattr(node, "rest", None))) is str:
-                yield name
+            elif isinstance(node, (ast.stmt, ast.excepthandler, ast.pattern)):
+                name = getattr(node, "name", getattr(node, "rest", None))
+                yield from [name] if type(name) is str else []
 
     def assignments(self) -> list[Any]:
         """The `:=` that bind in the nearest function, even from inside a comprehension."""
