@@ -67,7 +67,7 @@ class Baseline:
         self.roots: dict[str, int | str] = {}
         self.is_whole = True
         self.marks = extras.Marks()
-        # Roots that came once the run was under way, and whether each was then set again.
+        # Roots that came once the run was under way, and whether the run sets each as it goes.
         self.later: dict[str, bool] = {}
         self.has_restored = self.has_saved = self._has_rebound = False
         # The nodes that have nothing but an id to be known by.
@@ -85,7 +85,8 @@ class Baseline:
     @graph.collector_paused()
     def add(self, roots: dict[str, Any], is_start: bool = False) -> None:
         if not is_start and (self._has_rebound or self.has_saved):
-            self.later.update(dict.fromkeys(roots, False))
+            roles = graph.Roles()
+            self.later.update({k: roles(v) not in Role.FILLABLE for k, v in roots.items()})
             return
         known = {t.key: n for n, t in enumerate(self._traces) if t.get() is not None}
         sketch = Sketch({**known, self._owner: -1}, len(self.nodes))
@@ -105,7 +106,8 @@ class Baseline:
         )
 
     def note_rebinding(self, name: str) -> None:
-        self._has_rebound = True
+        # Filling an empty place may be part of setting up.
+        self._has_rebound = self._has_rebound or self.roots.get(name) != "None"
         if name in self.later:
             self.later[name] = True
         pending = [self.roots.get(name)]

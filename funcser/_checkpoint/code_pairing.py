@@ -13,14 +13,14 @@ from .._kinds import equipment
 from .._kinds.arrays import array_kind
 from .._kinds.savers import ABSENT
 from .._kinds.storage import ATTRIBUTE, Contents, Role, assign_class, is_users, same_atom
-from .._kinds.variables import Variables, cell_values, cells_of
+from .._kinds.variables import Variables, cell_values, cells_of, defaults_of
 from .._policy.locating import resolve
 from .._python.frames import Tolerate
 from .._rebuild.checkpoints import StateOnly
 from . import definitions, extras, graph
 from .definitions import label
 from .paths import Path
-from .sketch import CLOSURE
+from .sketch import CLOSURE, DEFAULT
 
 if TYPE_CHECKING:
     from .pairing import Pairing
@@ -122,7 +122,7 @@ class CodePairing:
         defaults = Variables(live).defaults
         for name, value in Variables(saved).defaults.items():
             if name in defaults and (name in changed or not only_changed):
-                self._default(value, defaults[name], path.variable("default", name))
+                self._default(value, live, name, path.variable("default", name))
         for name, value in vars(saved).items():
             if name == "__wrapped__" or not (only_changed or name.startswith("__")):
                 step = path.attribute(name)
@@ -140,8 +140,12 @@ class CodePairing:
         items = [self.pairing.place(value, now, path) for value in cell_values(saved)]
         self.changes.fills.append((live, Contents([], items, {})))
 
-    def _default(self, saved: Any, live: Any, path: Path) -> None:
-        if self._has_state(saved) or self.roles(saved) in Role.CODE:
+    def _default(self, saved: Any, function: FunctionType, name: str, path: Path) -> None:
+        live = defaults_of(function)[name]
+        if self.matching.merge.is_unedited(function, DEFAULT, name):
+            put = functools.partial(_set_default, function, name)
+            self.changes.settings.append((put, live, self.pairing.place(saved, live, path)))
+        elif self._has_state(saved) or self.roles(saved) in Role.CODE:
             self.pairing.place(saved, live, path)
         else:
             self._note_constant(saved, live, str(path))
@@ -454,6 +458,15 @@ class CodePairing:
             ):
                 return False
         return bool(space)
+
+
+def _set_default(function: FunctionType, name: str, value: object) -> None:
+    keywords = function.__kwdefaults__ or {}
+    if name in keywords:
+        keywords[name] = value
+    else:
+        named = {**defaults_of(function), name: value}
+        function.__defaults__ = tuple(each for key, each in named.items() if key not in keywords)
 
 
 def _is_modules(routine: Any) -> bool:

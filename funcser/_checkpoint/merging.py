@@ -190,6 +190,12 @@ class Merge:
         old = self._old_of.get(self._numbers.get(id(live), -1), ())
         return any(f".{name}" in self._note["nodes"][number][1] for number in old)
 
+    def is_unedited(self, live: Any, form: str, key: Any) -> bool:
+        """Whether both runs are known to have started with one value in this place."""
+        old = self._old_of.get(self._numbers.get(id(live), -1), ())
+        is_known = any(step_name(form, key) in self._note["nodes"][number][1] for number in old)
+        return is_known and self.edit_at(id(live), form, key) is None
+
     def is_reshaped(self, live: Any) -> bool:
         return id(live) in self._reshaped
 

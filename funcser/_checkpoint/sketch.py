@@ -30,7 +30,7 @@ from .savers import Savers
 Node = tuple[str, dict[str, int | str]]
 Steps = Iterable[tuple[str, Any]]
 
-CLOSURE = " -> closure {!r}"
+CLOSURE, DEFAULT = " -> closure {!r}", " -> default {!r}"
 # Steps that stand for all of an array's values or of a long container's, and for items not listed.
 VALUES, MORE = "values", "more"
 # Starts the text of a float with more digits than anyone types, which may be a random one.
@@ -222,7 +222,7 @@ class Sketch:
             return ()
         steps = [(CLOSURE.format(name), value) for name, value in closure_of(obj).items()]
         steps += [(f".{name}", value) for name, value in vars(obj).items() if name[:2] != "__"]
-        steps += _objects(" -> default {!r}", defaults_of(obj))
+        steps += [(DEFAULT.format(name), value) for name, value in defaults_of(obj).items()]
         if is_own and self.follows_code:
             steps += _objects(" -> global {!r}", globals_used(obj))
         return steps

@@ -272,10 +272,10 @@ def test_a_root_that_the_run_added_and_keeps_setting_is_not_restored_twice(tmp_p
         run.loss = 10 - run.step
 
     old, new = Checkpoint(step=0), Checkpoint(step=0)
-    step(old), step(old)
+    step(old)
     new.restore(old.save(tmp_path / "run")).assert_consumed()
     step(new)
-    assert new.loss == 7
+    assert new.loss == 8
 
 
 HERD = """
@@ -347,6 +347,24 @@ def test_an_empty_place_is_no_edit(tmp_path):
     new = Checkpoint(sim=Box(options={}, u=numpy.empty(0), pull=None), meter=None, state=None)
     assert new.restore(path, edits="live").edited == []
     assert (new.sim.options, new.sim.u[0], new.meter.total) == ({"rate": 0.1}, 1, 7)
+
+
+def test_class_attributes_and_defaults_that_the_run_changed(tmp_path):
+    def build():
+        class Dial:
+            _turns, scale = [], 1
+
+            def turn(self, by=1, *, to=0):
+                self._turns.append(by)
+                return by, to, self._turns, self.scale
+
+        return Checkpoint(dial=Dial()), Dial
+
+    (old, cls), (new, _) = build(), build()
+    old.dial.turn()
+    cls.scale, cls.turn.__defaults__, cls.turn.__kwdefaults__["to"] = 2, (3,), 4
+    new.restore(old.save(tmp_path / "run"))
+    assert new.dial.turn() == (3, 4, [1, 3], 2)
 
 
 def test_keep(tmp_path):
