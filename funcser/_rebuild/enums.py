@@ -35,11 +35,8 @@ def generated_for(cls: type) -> Mapping[str, Any]:
 @functools.lru_cache(maxsize=32)
 def _empty_enum(native: type, standard: type) -> Mapping[str, Any]:
     bases = (standard,) if issubclass(standard, native) else (native, standard)
-    return {
-        name: value
-        for name, value in vars(types.new_class("Empty", bases)).items()
-        if name not in _NOT_GENERATED
-    }
+    empty = types.new_class("Empty", bases)
+    return {name: value for name, value in vars(empty).items() if name not in _NOT_GENERATED}
 
 
 def prepare(cls: Any, trait: tuple[type, str | None]) -> None:

@@ -107,7 +107,8 @@ def finish_protocol(cls: Any, trait: tuple[bool, bool, bool]) -> None:
 
 def finish_typed_dict(cls: Any, trait: None) -> None:
     """Add the bookkeeping that the writer's Python did not keep."""
-    model = vars(types.new_class("Model", (_TYPING["TypedDict"],)))
+    made = types.new_class("Model", (_TYPING["TypedDict"],))
+    model = vars(made)
     keys = frozenset(cls.__required_keys__ | cls.__optional_keys__)
     for name in ("__readonly_keys__", "__mutable_keys__", "__closed__", "__extra_items__"):
         if name in model and name not in vars(cls):

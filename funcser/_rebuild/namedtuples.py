@@ -10,7 +10,9 @@ from .classes import assign
 
 def make_methods(cls: type, trait: tuple[str, tuple[str, ...], tuple[str, ...], Any]) -> None:
     typename, fields, names, docs = trait
-    model = vars(namedtuple(typename, fields, rename=True))
+    # The class must be held: the collector empties the dict of one that nothing refers to.
+    made = namedtuple(typename, fields, rename=True)  # type: ignore[misc]
+    model = vars(made)
     if "_replace" in names and "__replace__" not in vars(cls):
         names += ("__replace__",)
     for name in names:

@@ -389,3 +389,23 @@ def test_an_enum_that_the_first_release_saved_keeps_its_text(servers):
     saved = servers[0].save("value = 0", "f'{v}'")
     saved.payload = (Path(__file__).parent / "first_release_enum.fs").read_bytes()
     assert {reader.load(saved).result for reader in servers} == {"'train'"}
+
+
+def test_a_collection_during_a_load_takes_no_methods_from_a_class(servers):
+    saved = servers[0].save("""
+        import enum, typing
+        class Pair(typing.NamedTuple):
+            x: int
+        value = Pair, enum.IntEnum("Level", "LOW"), typing.TypedDict("Row", {"x": int})
+    """)
+    read = """
+import gc, sys, funcser
+def collect(frame, event, argument):
+    if "_rebuild" in frame.f_code.co_filename and event == "call": gc.collect()
+payload = sys.stdin.buffer.read()
+gc.freeze()
+sys.setprofile(collect)
+pair, level, row = funcser.deserialize(payload)
+assert pair(1)._replace(x=2).x == level(1) + 1
+"""
+    subprocess.run([servers[0].executable, "-c", read], input=saved.payload, check=True)
