@@ -10,7 +10,7 @@ from .._python.versions import MINOR
 from .._types import Any
 from .source import Source
 from .syntax import walk
-from .templates import SUPPORT, expression, last_name, run_at_definition
+from .templates import SUPPORT, expression, last_name
 
 _COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 _ENUMS = ("Enum", "IntEnum", "Flag", "IntFlag")
@@ -29,13 +29,20 @@ def keep_meanings(root: Any, source: Source) -> None:
             rule(node, writer)
 
 
+def _helper(name: str, *first: int) -> str:
+    """The text of a function of one value. Code that may not import gets the value as it is."""
+    importer = "(lambda: 0).__builtins__.get('__import__').__class__.__name__"
+    call = f"{SUPPORT}.{name}({''.join(f'{each}, ' for each in first)}value)"
+    return f"(lambda value: value if {importer} in ('NoneType', 'function') else {call})"
+
+
 def _catch_timeouts(node: Any, writer: int) -> None:
     """On 3.10, what catches the built-in TimeoutError must catch those of futures as well."""
 
     def widened(kinds: Any) -> Any:
         if not any(map(_may_catch_timeouts, getattr(kinds, "elts", [kinds]))):
             return kinds
-        return expression(f"{SUPPORT}.with_timeouts(KINDS)", kinds, KINDS=kinds)
+        return expression(f"{_helper('with_timeouts')}(KINDS)", kinds, KINDS=kinds)
 
     if writer < MINOR:
         return
@@ -55,9 +62,9 @@ def _may_catch_timeouts(kind: Any) -> bool:
 def _keep_classes(node: Any, writer: int) -> None:
     """A class that the code makes is adapted as one that was sent is."""
     if type(node) is _ast.ClassDef:
-        run_at_definition(node, f"{SUPPORT}.as_made_on({writer}, f)")
+        node.decorator_list.append(expression(_helper("as_made_on", writer), node))
     elif type(node) is _ast.Call and last_name(node.func) in _ENUMS and len(node.args) == 2:
-        text = f"lambda *a, **k: {SUPPORT}.as_made_on({writer}, MAKE(*a, **k))"
+        text = f"lambda *a, **k: {_helper('as_made_on', writer)}(MAKE(*a, **k))"
         node.func = expression(text, node, MAKE=node.func)
 
 
@@ -69,7 +76,7 @@ def _allow_defaults(node: Any, writer: int) -> None:
         for each in node.body:
             is_field = type(each) is _ast.AnnAssign and last_name(each.annotation) != "ClassVar"
             if is_field and each.value and type(each.value) is not _ast.Constant:
-                each.value = expression(f"{SUPPORT}.as_default(VALUE)", each, VALUE=each.value)
+                each.value = expression(f"{_helper('as_default')}(VALUE)", each, VALUE=each.value)
 
 
 def _keep_truth(node: Any, writer: int) -> None:
