@@ -23,6 +23,7 @@ jobs:
             3.12
             3.13
             3.14
+            3.14t
             3.15
       - uses: actions/setup-java@v4
         with:

@@ -54,7 +54,7 @@ class Graph:
         while pending:
             obj = pending.pop()
             kind = type(obj)
-            if id(obj) not in seen and id(kind) not in ATOMS and not issubclass(kind, type):
+            if id(kind) not in ATOMS and id(obj) not in seen and not issubclass(kind, type):
                 found[id(obj)] = seen[id(obj)] = obj
                 pending += self._parts(obj)
         return found

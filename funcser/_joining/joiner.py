@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import _lru_cache_wrapper
-from types import FunctionType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from .._code.records import describe_code
@@ -23,10 +23,59 @@ from .pairing import Pairing, cell_pairs, has_same_code
 
 
 def join(arrival: Arrival, root: Any, private: tuple[Any, ...]) -> Any:
+    if current_options().get("relay"):
+        _pass_on(Graph(arrival), root, private)
+        return root
+    if not private and _is_unconcerned(arrival, root):
+        return root
     joiner = _Joiner(arrival)
     for identifier, run, space in () if current_options().get("isolate") else private:
         joiner.add_private(identifier, run, space)
     return joiner.join(root)
+
+
+def _is_unconcerned(arrival: Arrival, root: object) -> bool:
+    """A quick yes for the usual load: nothing is new or changed, and `root` holds only classes."""
+    values = []
+    for ticket in arrival.tickets.values():
+        if (
+            ticket.is_changed
+            or not ticket.is_known
+            or not (ticket.is_home or arrival.renew is None)
+        ):
+            return False
+        # The bookkeeping of a dataclass or a generic holds nothing that the rest does not.
+        parts = ticket.attributes.items()
+        values += [
+            v for k, v in parts if type(v) is FunctionType or k[:1] not in ".<" and k[:2] != "__"
+        ]
+    for visit in arrival.visits.values():
+        for slot in visit.slots.values():
+            if slot.is_changed or (slot.is_taken and visit.is_known):
+                return False
+            values.append(slot.value)
+    if issubclass(type(root), type):
+        return True
+    graph = Graph(arrival)
+    wanted = graph.inside([root], {})
+    users = [
+        x for x in wanted.values() if issubclass(type(x), (FunctionType, CellType, ModuleType))
+    ]
+    return not any(map(graph.variables, users)) and wanted.keys().isdisjoint(
+        graph.inside(values, {})
+    )
+
+
+def _pass_on(graph: Graph, root: object, private: tuple[Any, ...]) -> None:
+    """A scheduler joins nothing. Its next save must say of these globals what this payload did."""
+    graph.reach([root], _if_taken)
+    for identifier, run, space in private:
+        users = [each for each in graph.functions if each.__globals__ is space]
+        if users and id(space) not in identities.scopes:
+            scope = identities.Scope(space, identifier, 0)
+            scope.run, scope.histories = run, {name: identities.History() for name in space}
+            for user in users:
+                scope.add_user(user)
 
 
 def join_early(arrival: Arrival, value: Any) -> Any:
@@ -160,10 +209,10 @@ class _Joiner:
             """Whether the variable may since have been bound to another object that is alike."""
             is_attribute = issubclass(type(slot.holder), type)
             count = names[id(slot.value)] + names[id(slot.previous)]
-            return slot.is_changed and not is_attribute, is_attribute, count
+            return slot.is_other_version, is_attribute, count
 
         for slot in sorted(slots, key=doubt):
-            if type(slot.value) is object and doubt(slot)[0]:
+            if type(slot.value) is object and slot.is_other_version:
                 continue
             self._paired.append(slot)
             if not self._pairing.add(slot.value, slot.previous):

@@ -275,7 +275,8 @@ def _private_spaces(session: Session) -> Iterator[tuple[bytes, bytes | None, Any
             values = [space.get(name) for name in info.globals if name in scope.histories]
             if any(map(_is_known_by_identity, values)):
                 done.add(id(space))
-                yield scope.id, scope.run if scope.is_signed else None, session.namespace(space)
+                run = scope.run if scope.is_signed or session.signs else None
+                yield scope.id, run, session.namespace(space)
 
 
 def _is_known_by_identity(value: object) -> bool:

@@ -38,13 +38,18 @@ def value_in(holder: Any, name: str) -> Any:
 class Slot:
     """A variable or a class attribute: the payload's `value`, and the reader's `previous` one."""
 
-    __slots__ = ("holder", "is_changed", "is_taken", "may_take", "name", "previous", "value")
+    __slots__ = (
+        *("holder", "name", "previous", "value"),
+        *("is_changed", "is_other_version", "is_taken", "may_take"),
+    )
 
     def __init__(self, holder: Any, name: str, value: object, may_take: bool) -> None:
         self.holder, self.name, self.value, self.may_take = holder, name, value, may_take
         self.previous = ABSENT
         # Whether it is to hold the payload's value, and whether that is as its sender changed it.
         self.is_taken = self.is_changed = False
+        # Whether the process that made the variable changed it between the two values.
+        self.is_other_version = False
 
     def put(self, value: object) -> None:
         if type(self.holder) is CellType:
@@ -227,6 +232,7 @@ class Arrival:
                 slot.previous = value_in(slot.holder, slot.name)
                 news = history.is_news(version, digest, visit.distance, visit.scope.distance)
                 slot.is_taken = slot.is_changed = bool(digest) and news
+                slot.is_other_version = bool(digest) and version != history.version
             if slot.is_taken:
                 slot.put(slot.value)
             if slot.is_taken and digest:

@@ -43,8 +43,7 @@ class Cutter:
         # The large bytes objects of the last call, and their keys.
         self._keys: dict[int, tuple[bytes, str]] = {}
 
-    def write(self, root: tuple[Any, ...], policy: Policy, **options: Any) -> Written:
-        """`root` is the function, `END_OF_FUNCTION`, and the rest."""
+    def write(self, root: object, policy: Policy, **options: Any) -> Written:
         if not policy.allow_code or policy.allow is not None:
             return write(root, policy, **options)  # A restricted load refuses what repeats need.
         with self._lock:
@@ -58,6 +57,7 @@ class Cutter:
                     repeats.end_save()
 
     def cut(self, written: Written) -> list[Piece]:
+        """For a tuple of the function, `END_OF_FUNCTION`, and the rest."""
         chunks = written.pieces()
         for position, chunk in enumerate(chunks):
             is_frame = type(chunk) is bytes and len(chunk) < LARGE

@@ -11,6 +11,7 @@ from .._errors import DeserializeError, SerializeError
 from .._pickler.loading import Unpickler, loads
 from .._pickler.saving import dumps
 from .._policy.policy import DEFAULT, Policy
+from .._rebuild.identity import scopes
 from . import _payloads
 from ._pool_files import payload_of
 
@@ -66,9 +67,13 @@ def start(policy: Policy | bytes, initializer: Call | bytes | None, objects: lis
     for space, old in zip(spaces, before, strict=True):
         for name, value in space.items():
             is_changed = old.get(name, _ABSENT) is not value
-            may_have_changed = call is not initializer and not isinstance(value, _CONSTANTS)
+            may_have_changed = call is not initializer and not _is_constant(value)
             if name[:2] != "__" and (is_changed or may_have_changed):
                 _kept.setdefault(space.get("__name__", ""), {})[name] = value
+
+
+def _is_constant(value: object) -> bool:
+    return type(value) is object or isinstance(value, _CONSTANTS)
 
 
 def _copied_globals(unpickler: Unpickler) -> list[dict[str, Any]]:
@@ -76,7 +81,9 @@ def _copied_globals(unpickler: Unpickler) -> list[dict[str, Any]]:
     for each in _payloads.contents(unpickler):
         if type(each) is FunctionType or type(each) is ModuleType:
             space = each.__globals__ if type(each) is FunctionType else vars(each)
-            if getattr(sys.modules.get(space.get("__name__", "")), "__dict__", None) is not space:
+            own = getattr(sys.modules.get(space.get("__name__", "")), "__dict__", None)
+            # A forked worker's classes keep the script's own globals, and a call may share them.
+            if own is not space or id(space) in scopes:
                 found[id(space)] = space
     return list(found.values())
 

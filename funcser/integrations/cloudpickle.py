@@ -84,7 +84,7 @@ def _swaps() -> Iterator[Swap]:
     # Others may have imported them by name.
     for module in (cloudpickle, *list(sys.modules.values())):
         if type(module) is ModuleType and module not in (theirs, sys.modules[__name__]):
-            yield from ((vars(module), name, *pair) for name, pair in pairs.items())
+            yield from ((vars(module), name, old, new) for name, (old, new) in pairs.items())
 
 
 _patch = Patch(_swaps)

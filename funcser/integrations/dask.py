@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 import asyncio
-import pickle
 import sys
 import uuid
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from io import BytesIO
-from typing import Any, NoReturn
+from types import MethodType
+from typing import Any
 
-import cloudpickle
-from dask._task_spec import GraphNode, Task
-from distributed import WorkerPlugin
+import distributed
+from cloudpickle import cloudpickle
 from distributed.protocol import pickle as dask_pickle
 
-from .._errors import DeserializeError, SerializeError
+from .._errors import SerializeError
 from .._hashing import fingerprint
 from .._pickler.loading import loads
-from .._pickler.saving import HIGHEST_PROTOCOL, Pickler, dumps
+from .._pickler.saving import HIGHEST_PROTOCOL
 from .._policy.policy import Policy
-from .._python.frames import raise_if_interruption
-from . import _payloads
+from .._python.frames import Tolerate, raise_if_interruption
+from . import _dask_messages, _payloads, _project
 from ._in_kind import dumps_in_kind
-from ._patching import Patch, Setup, Swap
+from ._patching import Patch, Setup, Swap, require
+
+require("distributed", (2025, 4))
+
+from dask._expr import Expr  # noqa: E402
+from dask._task_spec import GraphNode  # noqa: E402
+
+from . import _dask_tasks  # noqa: E402
 
 __all__ = ["setup"]
 
@@ -38,8 +43,9 @@ _IN_KIND = "in kind"
 def setup(client: Any, policy: Policy | None = None) -> Any:
     """Make `client` and its cluster, later workers too, send everything with funcser.
 
-    The default `policy` saves local modules by value. Returns an object with an `undo` method,
-    also good for a `with` statement; for an asynchronous client, await it.
+    By default, a local module is shipped only to a worker that does not have the same one. Returns
+    an object with an `undo` method, also good for a `with` statement; for an asynchronous client,
+    await it.
     """
     return client.sync(_set_up, client, _payloads.cluster_policy(policy))
 
@@ -57,13 +63,14 @@ async def _set_up(client: Any, policy: Policy) -> Setup:
         finally:
             _patch.release(f"client of {name}")
 
-    await client.run_on_scheduler(_join, name)
     try:
+        await client.run_on_scheduler(_join, name)
         await client.register_plugin(_Plugin(name), name=name)
+        _patch.hold(f"client of {name}", policy)
     except BaseException:
-        await undo()
+        with Tolerate():  # The first failure is the one to report.
+            await undo()
         raise
-    _patch.hold(f"client of {name}", policy)
     return Setup(lambda: client.sync(undo) if client.status == "running" else _forget(client, name))
 
 
@@ -73,7 +80,9 @@ def _forget(client: Any, name: str) -> Any:
     return asyncio.sleep(0) if client._asynchronous else None
 
 
-def _join(name: str) -> None:
+def _join(name: str, dask_scheduler: Any) -> None:
+    # It stays after `undo`, for the tasks that are on their way.
+    dask_scheduler.handlers[_dask_tasks.HANDLER] = MethodType(_dask_tasks.answer, dask_scheduler)
     _patch.hold(name)
 
 
@@ -83,11 +92,12 @@ async def _leave(name: str, dask_scheduler: Any) -> None:
     _patch.release(name)
 
 
-class _Plugin(WorkerPlugin):  # type: ignore[misc]
+class _Plugin(distributed.WorkerPlugin):  # type: ignore[misc]
     def __init__(self, name: str) -> None:
         self.name = name
 
     def setup(self, worker: Any) -> None:
+        _project.note_imported()
         _patch.hold(f"{worker.id} for {self.name}")
 
     def teardown(self, worker: Any) -> None:
@@ -113,65 +123,20 @@ def _dumps(
             raise_if_interruption(error)
             return _their_dumps(obj, buffer_callback=buffer_callback, protocol=protocol)  # type: ignore[no-any-return]
     elif isinstance(obj, GraphNode):
-        data = _dumps_task(obj, protocol, buffers)
+        data = _dask_tasks.save(obj, protocol, buffers)
     else:
-        data = _dumps_any(obj, protocol, buffers)
+        # Workers in this very process are handed the scheduler's objects as they are.
+        is_graph = isinstance(obj, Expr) and not _has_workers_in_process()
+        data = _dask_messages.save(obj, _patch.policy, protocol, buffers, is_graph)
     if buffer_callback is not None:
         for buffer in buffers or ():
             buffer_callback(buffer)
     return data
 
 
-def _dumps_any(obj: Any, protocol: int, buffers: list[Any] | None) -> bytes:
-    collect = None if buffers is None else buffers.append
-    try:
-        return dumps(obj, protocol, buffer_callback=collect, policy=_patch.policy)
-    except Exception as error:
-        raise_if_interruption(error)
-        failure = error
-    file = BytesIO()
-    try:
-        _PicklerWithTheirTypes(file, protocol, True, collect, policy=_patch.policy).dump(obj)
-    except Exception as error:
-        raise_if_interruption(error)
-        raise failure from failure.__cause__
-    return file.getvalue()
-
-
-class _PicklerWithTheirTypes(Pickler):
-    """Dask has its own serializers for some types that cannot be pickled, such as h5py's."""
-
-    def reducer_override(self, obj: Any) -> Any:
-        value = dask_pickle._DaskPickler.reducer_override(self, obj)
-        return super().reducer_override(obj) if value is NotImplemented else value
-
-
-def _dumps_task(task: Any, protocol: int, buffers: list[Any] | None) -> bytes:
-    """A worker that cannot load a message from its scheduler shuts down, so none may fail."""
-    inner: list[Any] | None = None if buffers is None else []
-    parcel = _Parcel(task.key, _dumps_any(task, protocol, inner), inner or [])
-    return pickle.dumps(
-        parcel, protocol, buffer_callback=None if buffers is None else buffers.append
-    )
-
-
-class _Parcel:
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments = arguments
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _load_task, self.arguments
-
-
-def _load_task(key: Any, payload: bytes, buffers: list[Any]) -> Any:
-    try:
-        return _payloads.load(payload, f"task {key}", buffers=buffers)[0]
-    except DeserializeError as error:
-        return Task(key, _fail, error)
-
-
-def _fail(error: Exception) -> NoReturn:
-    raise error
+def _has_workers_in_process() -> bool:
+    running = [each for each in distributed.Worker._instances if each.status.name == "running"]
+    return any(each.address.startswith("inproc:") for each in running)
 
 
 def _loads(data: Any, *, buffers: Any = ()) -> Any:

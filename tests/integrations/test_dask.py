@@ -335,3 +335,114 @@ def test_plain_dask_fails_on_the_same_cluster(tmp_path, program, remote):
         options = {"files": {"helper.py": HELPER}, "arguments": [cluster.address]}
         output = program(LOOPBACK_ONLY, CLIENT, text, **options)
     assert output.startswith("failed:")
+
+
+PROJECT = """
+import functools, os, threading
+import rates
+FACTOR = 1
+class Box:
+    pass
+def configure(factor):
+    global FACTOR
+    FACTOR = factor
+def score(x):
+    return x * FACTOR * rates.rate()
+@functools.lru_cache
+def load_model():
+    return os.urandom(8)
+"""
+UNSAVABLE = "import sqlite3\nDB = sqlite3.connect(':memory:')\ndef ask():\n    return bool(DB)\n"
+
+
+def test_a_module_that_a_worker_has_is_its_own_and_any_other_is_shipped(tmp_path, program, remote):
+    files = {"scoring.py": PROJECT, "rates.py": "def rate(): return 1", "db.py": UNSAVABLE}
+    (tmp_path / "workers").mkdir()
+    (tmp_path / "workers/lacking").mkdir()
+    for name, text in files.items():
+        (tmp_path / "workers" / name).write_text(text)
+    text = """
+        import scoring, db
+        with setup(client):
+            own, lacking = sys.argv[2:]
+            client.run(scoring.configure, 100)
+            def on(worker, function, *arguments):
+                return client.submit(function, *arguments, workers=[worker], pure=False)
+            both = lambda x: helper.twice(scoring.score(x))
+            print([on(w, f, 1).result() for f in (scoring.score, both) for w in (own, lacking)])
+            print(len({on(own, lambda: scoring.load_model()).result() for _ in range(3)}))
+            assert all(type(on(w, scoring.Box).result()) is scoring.Box for w in (own, lacking))
+            assert client.run(db.ask, workers=[own]) == {own: True}
+        client.close()
+    """
+    with running(tmp_path / "workers/lacking", remote, remote) as cluster:
+        lacking = (cluster.folder / "ready-1").read_text()
+        cluster.folder = cluster.folder.parent
+        arguments = [cluster.address, cluster.start(remote, cluster.address), lacking]
+        said = [
+            program(LOOPBACK_ONLY, CLIENT, text, files=each, arguments=arguments)
+            for edits in ({}, {"rates.py": "def rate(): return 3"})
+            for each in [{**files, **edits, "helper.py": HELPER}]
+        ]
+        assert_alive(cluster)
+    assert said == ["[100, 1, 200, 2]\n1\n", "[3, 3, 6, 6]\n1\n"]
+
+
+def test_what_tasks_share_goes_once_and_each_sees_its_own_state(cluster, client):
+    client(
+        cluster,
+        """
+        import functools
+        DATA, RATE, UNSET = os.urandom(2_000_000), 1, object()
+
+        @functools.lru_cache
+        def load_model():
+            return os.urandom(8)
+
+        class Model:
+            def __init__(self):
+                self.x = UNSET
+            def look(self):
+                return RATE, self.x is UNSET
+
+        def sent(dask_scheduler):
+            return sum(each.byte_count for each in dask_scheduler.stream_comms.values())
+
+        def forget():
+            sys.modules["funcser.integrations._pieces"].received.clear()
+
+        with setup(client):
+            before = client.run_on_scheduler(sent)
+            task = lambda n: (len(DATA), load_model())
+            results = client.gather(client.map(task, range(20)))
+            client.run(forget)
+            results += [client.submit(task, n).result() for n in range(20, 24)]
+            assert len(set(results)) <= 2 and results[-1][0] == len(DATA)
+            assert client.run_on_scheduler(sent) - before < 1.2 * len(DATA)
+
+            made = client.submit(Model)
+            futures = []
+            for RATE in range(8):
+                futures.append(client.submit(lambda m: (m.look(), m.x is UNSET, Model), made))
+            seen = client.gather(futures)
+            assert seen == [((n, True), True, Model) for n in range(8)], seen
+            assert client.submit(lambda m: m.x is UNSET, made).result()
+        """,
+    )
+    assert_alive(cluster)
+
+
+def test_a_cluster_on_one_python(tmp_path, client, this_python):
+    with running(tmp_path, this_python, this_python) as cluster:
+        client(
+            cluster,
+            """
+            with setup(client):
+                assert client.gather(client.map(adder(1), range(3))) == [1, 3, 5]
+                scattered = client.scatter(Reading(3))
+                assert client.submit(Reading.doubled, scattered).result() == Reading(6)
+                bag = dask.bag.from_sequence(map(Reading, range(3))).map(Reading.doubled)
+                assert bag.compute() == [Reading(0), Reading(2), Reading(4)]
+                assert type(client.submit(refuse).exception()) is Refused
+            """,
+        )

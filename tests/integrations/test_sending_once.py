@@ -136,3 +136,28 @@ def test_a_watch_sees_each_change(change):
     assert can_read_lists() and watch.is_unchanged()
     exec(change)
     assert not watch.is_unchanged() and Watch.of([*data, bytearray()]) is None
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_class_and_its_task_see_what_the_initializer_set(program, method):
+    text = f"""
+        import funcser, multiprocessing
+        UNSET, MODEL, count = object(), None, 0
+        def start():
+            global MODEL
+            MODEL = "loaded" if UNSET else None
+        class Job:
+            def __init__(self):
+                self.x = UNSET
+            def look(self):
+                return MODEL, count, self.x is UNSET
+        def task(job):
+            global count
+            count += 1
+            return MODEL, job.look()
+        if __name__ == "__main__":
+            context = multiprocessing.get_context({method!r})
+            with funcser.ProcessPoolExecutor(1, context, start) as pool:
+                print(*set(pool.map(task, [Job()] * 3)))
+    """
+    assert program(text) == "('loaded', ('loaded', 1, True))\n"

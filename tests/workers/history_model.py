@@ -122,6 +122,7 @@ class Process:
         space, (is_default, sizes) = self.space, message.slot
         slot = object.__new__(space["Slot"])
         slot.content, slot.tag, slot.activation = space["UNSET"], space["RED"], space["relu"]
+        slot.following = space["END"]
         if is_default and not self._is_sender and message.distances["globals"] == 0:
             self._take(message, ["DEFAULTS"])
         slot.sizes = space["DEFAULTS"] if is_default and sizes == space["DEFAULTS"] else dict(sizes)

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 
-UNSET, ON, OFF = object(), object(), object()
+UNSET, END, ON, OFF = object(), object(), object(), object()
 MODE = ON
 RATE = 1
 TICKS = 0
@@ -56,9 +56,11 @@ class Slot:
     def __init__(self, content=UNSET):
         Slot.made += 1
         self.content, self.tag, self.activation, self.sizes = content, RED, relu, DEFAULTS
+        self.following = END
 
     def look(self):
-        held = self.content is UNSET, self.tag is RED, self.activation is relu
+        held = self.content is UNSET, self.following is END, self.tag is RED
+        held += (self.activation is relu,)
         return *held, self.sizes is DEFAULTS, self.sizes["size"], relu(2), MODE is ON, Slot.made
 
 

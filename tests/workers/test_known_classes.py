@@ -303,6 +303,13 @@ def test_a_process_that_received_a_class_is_the_sender_for_its_own_workers(saves
     assert reader("result = [loads(each).step() for each in v]", *passed_on) == [[1], [5]]
 
 
+def test_a_result_from_a_peer_keeps_its_sentinel_when_the_sender_speaks(saves, reader):
+    text = "END = object()\nclass Link:\n    def is_last(self): return self.following is END"
+    (task,) = saves(text, "link = Link(); link.following = END; save(link)")
+    passed_on = reader("result = funcser.dumps(loads(v[0]))", task)
+    assert reader("result = [x.is_last() for x in [*map(loads, v)]]", passed_on, task) == [True] * 2
+
+
 def test_the_classes_that_are_kept_alive_are_bounded_by_their_data(monkeypatch):
     monkeypatch.setattr(identity, "_kept", {})
     classes = [type("Kept", (), {}) for _ in range(4)]
