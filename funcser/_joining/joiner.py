@@ -155,9 +155,12 @@ class _Joiner:
             graph.reach([slot.value for slot in held if self._claim(slot)], self._claim, wanted)
         if self._is_snapshot:
             self._find_unfit(wanted, own)
-        for key in renewed.keys() & own.keys():
-            if type(own[key]) is _lru_cache_wrapper:
-                own[key].cache_clear()
+        # A cached method may have read its class through `cls`.
+        methods = [s.value for s in self.slots if s.is_changed and issubclass(type(s.holder), type)]
+        methods += [each.__func__ for each in methods if type(each) is classmethod]
+        for each in (*methods, *(own[key] for key in renewed.keys() & own.keys())):
+            if type(each) is _lru_cache_wrapper:
+                each.cache_clear()
         own = graph.replace(wanted, own) if own else own
         with identities.lock:
             for slot in self.slots:

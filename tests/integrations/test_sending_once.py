@@ -94,6 +94,22 @@ def test_a_cached_loader_runs_once_until_what_it_reads_changes(pool, script):
     assert [rate for _, rate in (*first, *second)] == [1, 2]
 
 
+def test_a_cached_method_follows_a_change_to_its_class(pool, script):
+    model = script("""
+        import functools
+        class Model:
+            limit = 1
+            @classmethod
+            @functools.cache
+            def top(cls):
+                return cls.limit
+    """)["Model"]
+    seen = []
+    for model.limit in (1, 2):
+        seen.append(pool.submit(model.top).result())
+    assert seen == [1, 2]
+
+
 def test_an_isolated_call_keeps_no_cache(script):
     with funcser.ProcessPoolExecutor(1, policy=funcser.Policy(isolate=True)) as pool:
         assert len(set(pool.map(script(SCRIPT)["predict"], range(3)))) == 3
