@@ -76,7 +76,7 @@ def test_the_rest_of_the_run_and_its_side_effects_equal_the_originals(workers):
         counts["all"] += 1
         if isinstance(payload, str):
             counts["refused"] += 1
-            print(payload)
+            print(payload, context)
             return
         again = random.randrange(4) if random.random() < 0.3 else None
         try:

@@ -42,8 +42,9 @@ def _use_value(value: Any, node: Node) -> Reading | None:
     if past(node, "SWAP", "POP").op in ("RETURN", "UNREACHED"):
         is_none = isinstance(value, ast.Constant) and value.value is None
         return ast.Return(None if is_none else value), None
-    targets = []
-    while (found := ahead(node, "COPY", "TARGET")) and node.arg == 1:
+    targets, passed = [], set()
+    while (found := ahead(node, "COPY", "TARGET")) and node.arg == 1 and node not in passed:
+        passed.add(node)
         targets.append(found[1].arg)
         node = found[1].next
     if node.op != "TARGET":
