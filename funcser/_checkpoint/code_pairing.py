@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 from .._code.digests import code_digest, is_stored_digest_of
 from .._hashing import fingerprint
 from .._kinds import equipment
-from .._kinds.arrays import array_kind
 from .._kinds.savers import ABSENT
-from .._kinds.storage import ATTRIBUTE, Contents, Role, assign_class, is_users, same_atom
+from .._kinds.storage import ATTRIBUTE, Contents, Role, assign_class, is_users
 from .._kinds.variables import Variables, cell_values, cells_of, defaults_of
 from .._policy.locating import resolve
 from .._python.frames import Tolerate
@@ -192,28 +191,7 @@ class CodePairing:
 
     def pair_variables(self) -> None:
         """The globals and class attributes that the run changed, if the program has their code."""
-        matching, variables = self.matching, self.matching.variables
-        matching.variables = []
-        for holder, users, entries in variables:
-            if type(holder) is str:
-                live = self._spaces.get(holder) or matching.namespaces.named(holder)
-                is_there = holder in self._spaces or any(name in live for name in users)
-            else:
-                live = matching.namespaces.find(*holder) if type(holder) is tuple else holder
-                holder = live = matching.live.get(id(live), live)
-                is_there = isinstance(live, type) and not matching.is_loaded(live)
-            if is_there:
-                extras.pair(self.pairing, entries, live, holder)
-                self._restored.update(
-                    str(extras.path_of(holder, each[0]))
-                    for each in entries
-                    if each[1] != extras.SAME
-                )
-            else:
-                matching.variables.append(
-                    (holder, users, entries) if live is not None else ((), (), ())
-                )
-        matching.variables = [each for each in matching.variables if each[2]]
+        self._restored = extras.pair_variables(self.pairing, self._spaces)
 
     def finish(self) -> None:
         """Only now is it known which globals some function assigns, and which are roots."""
@@ -229,28 +207,8 @@ class CodePairing:
             self._compare_digests(module, qualname, is_by_value, digests)
 
     def _note_constant(self, saved: Any, live: Any, name: str) -> None:
-        if self._differs(saved, live):
+        if graph.constants_differ(saved, live, self.roles):
             self.changes.code_changed[name] = None
-
-    def _differs(self, saved: Any, live: Any) -> bool:
-        """Whether two constants plainly differ. What cannot be compared is taken to be the same."""
-        pending, seen = [(saved, live)], set()
-        for old, new in pending:
-            role = self.roles(old)
-            if role is not self.roles(new) or (role is Role.ATOM and not same_atom(old, new)):
-                return True
-            if array_kind(new) and (
-                array_kind(new).misfit(old, new) or not array_kind(new).equal(old, new)
-            ):
-                return True
-            if role in (Role.LIST, Role.TUPLE, Role.DICT, Role.FROZEN) and id(old) not in seen:
-                seen.add(id(old))
-                left, right = graph.read(old), graph.read(new)
-                if len(left.items) != len(right.items):
-                    return True
-                pending += zip(left.items, right.items, strict=True)
-                pending += zip(left.attributes.values(), right.attributes.values(), strict=False)
-        return False
 
     def _compare_digests(
         self, module: str, qualname: str, is_by_value: bool, digests: dict[str, str]

@@ -156,6 +156,30 @@ def pair(
     return put_in
 
 
+def pair_variables(pairing: Pairing, spaces: dict[str, dict[str, Any]]) -> set[str]:
+    """Plan those of modules and classes, and return the names of the ones that the run changed.
+
+    spaces: by a saved module's name, the live globals that its functions were paired with.
+    """
+    matching, waiting = pairing.matching, []
+    changed: set[str] = set()
+    for saved, users, entries in matching.variables:
+        if type(saved) is str:
+            base, live = saved, spaces.get(saved) or matching.namespaces.named(saved)
+            is_there = saved in spaces or any(name in live for name in users)
+        else:
+            cls = matching.namespaces.find(*saved) if type(saved) is tuple else saved
+            base = live = matching.live.get(id(cls), cls)
+            is_there = isinstance(live, type) and not matching.is_loaded(live)
+        if is_there:
+            pair(pairing, entries, live, base)
+            changed.update(str(path_of(base, each[0])) for each in entries if each[1] != SAME)
+        else:
+            waiting.append((saved, users, entries))  # A root that is attached later may bring it.
+    matching.variables = waiting
+    return changed
+
+
 def _is_restored(
     pairing: Pairing,
     entry: Entry,

@@ -14,6 +14,7 @@ from typing import Any
 
 from .._errors import DeserializeError
 from .._kinds.arrays import array_kind
+from .._kinds.kind import share
 from .._kinds.lookup import families
 from .._kinds.storage import (
     ATOMS,
@@ -173,7 +174,9 @@ class Graft:
             return self._plan(obj)
         if role is Role.CLASS and self._matching.is_loaded(obj):
             self._unpatched.append((obj, obj))
-        return self._opaque(obj) if role in _REMADE else obj
+        # What a copy would share, such as a decoder's scanner, is made again by its owner.
+        is_remade = role in _REMADE and not (role is Role.OPAQUE and graph.kind(obj).copy is share)
+        return self._opaque(obj) if is_remade else obj
 
     def _with_live_class(self, obj: Any) -> Any:
         cls: type = self(type(obj))

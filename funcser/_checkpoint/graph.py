@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from .._kinds import equipment
+from .._kinds.arrays import array_kind
 from .._kinds.lookup import RECIPE, REGISTERED, family_of, kind_of
 from .._kinds.storage import (
     ATOMS,
@@ -22,6 +23,7 @@ from .._kinds.storage import (
     Role,
     is_users,
     own_dict,
+    same_atom,
 )
 from .._python import referents
 from .._python.classes import is_python_class
@@ -167,6 +169,27 @@ def follow(obj: Any, route: list[tuple[str, Any]], roles: Roles) -> Any:
 def is_constant(name: str, value: object, role: str) -> bool:
     """For a global that the run is not seen to change: whether it is meant to be edited."""
     return bool(kind(value).is_setting or (name.isupper() and role in _PLAIN_DATA))
+
+
+def constants_differ(saved: Any, live: Any, roles: Roles) -> bool:
+    """Whether two constants plainly differ. What cannot be compared is taken to be the same."""
+    pending, seen = [(saved, live)], set()
+    for old, new in pending:
+        role = roles(old)
+        if role is not roles(new) or (role is Role.ATOM and not same_atom(old, new)):
+            return True
+        if array_kind(new) and (
+            array_kind(new).misfit(old, new) or not array_kind(new).equal(old, new)
+        ):
+            return True
+        if role in (Role.LIST, Role.TUPLE, Role.DICT, Role.FROZEN) and id(old) not in seen:
+            seen.add(id(old))
+            left, right = read(old), read(new)
+            if len(left.items) != len(right.items):
+                return True
+            pending += zip(left.items, right.items, strict=True)
+            pending += zip(left.attributes.values(), right.attributes.values(), strict=False)
+    return False
 
 
 def can_hold(obj: object, name: str) -> bool:

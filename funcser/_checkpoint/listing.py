@@ -79,7 +79,8 @@ class Listing:
     def _extras(self, obj: Any) -> Iterator[Edge]:
         extras = graph.extras_of(obj, self._savers)
         for name, place in sorted(extras.read(obj).items()) if extras else ():
-            if place.sort != STRUCTURE:
+            # A library's own objects, such as a config, may differ from one process to the next.
+            if place.sort != STRUCTURE and self._roles(place.value) is not Role.OPAQUE:
                 yield ATTRIBUTE, name, place.value
 
     def _code(self, path: Path, obj: Any, role: str) -> Iterator[Edge]:

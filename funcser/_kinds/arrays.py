@@ -72,12 +72,16 @@ class ArrayKind(Kind):
         return "" if memory is None else xxh3_64_hexdigest(bytes(memory[::step]))
 
     def _memory(self, obj: Any, most_bytes: int) -> memoryview | None:
-        window = self.window(obj)
-        if not window or window.device != CPU or not window.address or window.size() > most_bytes:
+        window = self.window(obj) if self.is_at_hand(obj) else None
+        if not window or window.device != CPU or window.size() > most_bytes:
             return None
         if window.has_gaps() or getattr(obj.dtype, "hasobject", False):
             return None
         return memoryview(borrow(*window.bounds(), obj)).cast("B")
+
+    def is_at_hand(self, obj: Any) -> bool:
+        """Whether its memory is surely there. Another's, such as a map's, may have been closed."""
+        return family_of(type(self.memory_owner(obj))) is self
 
     def memory_owner(self, obj: Any) -> object:
         """What lives for as long as anything shows its memory. None if that is not known."""

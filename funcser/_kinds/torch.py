@@ -215,10 +215,16 @@ class TensorKind(ArrayKind):
         return obj.layout is torch.strided and not (self.is_read_only(obj) or obj.is_nested)
 
     def memory_owner(self, obj: Any) -> object:
-        memory = obj.untyped_storage() if self.window(obj) else None
-        if memory is None:
+        if not self._is_stored(obj):
             return obj
+        memory = obj.untyped_storage()
         return memory if memory.resizable() else None  # Else it may be a numpy array's.
+
+    def is_at_hand(self, obj: Any) -> bool:
+        return self._is_stored(obj) and self.memory_owner(obj) is not None
+
+    def _is_stored(self, obj: Any) -> bool:
+        return type(obj) in _OWN_CLASSES and self._has_items(obj) and _is_dense(obj)
 
     def misfit(self, saved: Any, live: Any) -> str | None:
         is_ragged = any(getattr(each, "is_nested", False) for each in (saved, live))

@@ -7,6 +7,7 @@ import gc
 import importlib
 import io
 import itertools
+import json
 import logging
 import os
 import signal
@@ -365,6 +366,26 @@ def test_class_attributes_and_defaults_that_the_run_changed(tmp_path):
     cls.scale, cls.turn.__defaults__, cls.turn.__kwdefaults__["to"] = 2, (3,), 4
     new.restore(old.save(tmp_path / "run"))
     assert new.dial.turn() == (3, 4, [1, 3], 2)
+
+
+def test_an_array_whose_memory_is_gone_is_not_read(this_python, tmp_path):
+    (tmp_path / "run.py").write_text("""
+import mmap, numpy, funcser
+memory = mmap.mmap(-1, 4096)
+stale = numpy.ndarray(8, buffer=memory)
+memory.close()
+print(funcser.Checkpoint(step=0))
+""")
+    assert this_python.script(tmp_path / "run.py").strip() == "<Checkpoint of step>"
+
+
+def test_an_object_with_a_compiled_part_is_made_again_around_live_ones(saved, restored):
+    def make(n):
+        seen = [n]
+        return {"seen": seen, "decoder": [json.JSONDecoder(parse_int=lambda text: seen)]}
+
+    live = restored(saved(**make(1)), **make(2))
+    assert live.decoder[0].decode("0") is live.seen and live.seen == [1]
 
 
 def test_keep(tmp_path):
