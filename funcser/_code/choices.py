@@ -12,6 +12,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from .._python.changes import Doubt
+from .._python.library import lacking_path
 from .._python.versions import MINOR, MINORS
 from . import files
 from .conditions import UNKNOWN, as_on, evaluate
@@ -89,6 +90,10 @@ class Choices:
         """`under` is the version test that `node` is subject to."""
         if isinstance(node, (ast.If, ast.IfExp, ast.Match)):
             under = self._tested(node, scopes, under)
+        elif isinstance(node, ast.Try) and (minors := _importing_otherwise(node)):
+            under = _Choice(
+                "", self._where(node), minors | (under.minors if under else frozenset())
+            )
         elif isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             self._assign(node, scopes, under)
         elif isinstance(node, ast.ImportFrom):
@@ -184,6 +189,18 @@ def _globals_of(module: object) -> Scope:
     text = next(texts_for(anywhere, space), None)
     choices = text and files.choices_in(text, space)
     return choices.globals if choices else {}
+
+
+def _importing_otherwise(attempt: ast.Try) -> frozenset[int]:
+    """The Pythons on which its imports from the standard library would not fare as here."""
+    names: list[str] = []
+    for node in attempt.body if attempt.handlers else ():
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
+    failing = frozenset[int]().union(*map(lacking_path, names))
+    return frozenset(MINORS) - failing if MINOR in failing else failing
 
 
 def _bound_by(assignment: Any) -> Iterator[str]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     # A module, and a name in it; no name for the module itself.
     Place = tuple[str, str]
 
-_VERSION_WORDS = ("version_info", "hexversion", "python_version", "compat.", ".PY")
+_VERSION_WORDS = ("version_info", "hexversion", "python_version", "compat.", ".PY", "ImportError")
 _OWN_PATHS = os.path.__name__
 # The modules whose constants differ between systems.
 OF_THE_SYSTEM = ("os", "os.path", "errno", "signal", "socket")

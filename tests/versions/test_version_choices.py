@@ -39,6 +39,14 @@ CHOSEN = {
         VERSION = sys.version_info[:2]
         value = lambda: VERSION >= (3, 13)
     """,
+    "an import that is tried": """
+        try:
+            from copy import replace
+            def helper(): return "new"
+        except ImportError:
+            def helper(): return "old"
+        value = lambda: helper()
+    """,
     "a method": """
         import sys
         class value:
