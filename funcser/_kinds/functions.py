@@ -186,6 +186,8 @@ def _globals(session: Session, function: FunctionType, info: CodeInfo) -> dict[s
     add_outside(session, function, info, slots)
     if ".globals" in slots:
         return slots
+    if "id" in info.globals and session.is_sent:
+        families.markers.add_tables_by_address(session, function, slots)
     for cell in function.__closure__ or ():
         try:
             has_package = has_package or type(cell.cell_contents) is ModuleType

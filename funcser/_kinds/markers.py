@@ -6,6 +6,7 @@ iterative writer writes each once, or as the name that its library has for it.
 
 from __future__ import annotations
 
+import builtins
 import marshal
 import sys
 from types import FunctionType, ModuleType
@@ -18,7 +19,7 @@ from .._types import Any
 from .kind import Reduce, Reduction, Session
 from .lookup import families
 from .steps import Step
-from .storage import stored_attributes
+from .storage import all_atoms, stored_attributes
 
 
 def _can_be_marker(value: Any) -> bool:
@@ -87,3 +88,24 @@ def noting_markers(usual: Reduce, cls: type) -> Reduce:
         return usual(session, obj)
 
     return reduce
+
+
+def add_tables_by_address(session: Session, function: FunctionType, slots: dict[str, Any]) -> None:
+    """A dict whose keys are the `id` of builtins is made again with the reader's."""
+    for name, table in slots.items():
+        if type(table) is not dict or not table or id(table) in session.markers:
+            continue
+        if not all(type(key) is int and key % 8 == 0 for key in table):
+            continue
+        names = {id(value): key for key, value in vars(builtins).items()}
+        if table.keys() <= names.keys() and all_atoms(table.values()):
+            # One that the reader's Python lacks gets an address that nothing asks for.
+            found = [Step(getattr, (builtins, names[key], names[key])) for key in table]
+            pairs = zip([Step(id, (each,)) for each in found], table.values(), strict=True)
+            session.mark(table, Step(dict, (list(pairs),)))
+        elif min(table) >= 1 << 40:
+            session.warn(
+                function,
+                f"its global {name!r} has the id() of objects as keys, and those will differ.",
+                "Key it by the objects themselves, or empty it before saving.",
+            )

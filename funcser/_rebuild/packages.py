@@ -135,10 +135,12 @@ class Package:
         """One of its modules, or None. One that the writer had not imported is run now."""
         if name in self.modules:
             return self.modules[name]
+        if name in sys.modules and sys.modules.get(self.name) is self.modules.get(self.name):
+            return sys.modules[name]  # The reader has made the package importable, and run this.
         stem = "/".join(name.split(".")[1:])
         file = next((f for f in (f"{stem}/__init__.py", f"{stem}.py") if f in self.sources), None)
         parent, _, child = name.rpartition(".")
-        if file is None or self.load(parent) is None:
+        if file is None or (holder := self.load(parent)) is None:
             return None
         made = self.modules[name] = ModuleType(name)
         made.__file__ = os.path.join(self.saved_folder(), file)
@@ -151,7 +153,7 @@ class Package:
         except BaseException:
             del self.modules[name]
             raise
-        setattr(self.modules[parent], child, made)
+        setattr(holder, child, made)
         return made
 
     def list_modules(
@@ -194,9 +196,9 @@ class _PackageImporter(Importer):
         level: int = 0,
     ) -> Any:
         full = absolute_name(name, level, globals or {})
-        if self.package.owns(full) and self.package.load(full):
+        if self.package.owns(full) and (module := self.package.load(full)):
             for member in fromlist or ():
-                if member not in vars(self.modules[full]):
+                if member not in vars(module):
                     self.package.load(f"{full}.{member}")
         found = super().__call__(name, globals, locals, fromlist, level)
         home = getattr(found, "__name__", None)

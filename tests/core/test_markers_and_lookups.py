@@ -96,3 +96,14 @@ def test_a_lookup_that_cannot_be_followed_is_warned_of(script, body):
 def test_code_that_looks_up_no_global_is_not_warned_of(script, body):
     made = script(f"import sys\nLIMIT = 3\nf = lambda name: {body}")
     assert funcser.explain(made["f"]).warnings == ()
+
+
+def test_a_table_keyed_by_id_is_made_again_or_warned_of(script, this_python):
+    made = script("""
+        NAMES, SEEN = {id(len): "len"}, {}
+        name, note = lambda x: NAMES.get(id(x)), lambda x: SEEN.setdefault(id(x), x)
+    """)
+    assert this_python.run("result = v(len)", made["name"]) == "len"
+    made["SEEN"][1 << 46] = []
+    with pytest.warns(funcser.FidelityWarning, match="has the id"):
+        funcser.serialize(made["note"])
