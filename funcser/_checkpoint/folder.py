@@ -75,6 +75,13 @@ class Folder:
     def file(self, number: int) -> str:
         return self.named(f"{self.stem}-{number}")
 
+    def check(self) -> None:
+        """A URL that cannot serve fails now, and not hours later."""
+        places = [locate(each) for each in (self.path, self.named("file"))]
+        folder, file = (each if isinstance(each, str) else each.path for each in places)
+        if self.is_url and file != folder.rstrip("/") + "/file":
+            raise ValueError(f"a name put after {self.path} does not lead to a file in that folder")
+
     def names(self) -> list[str]:
         place = locate(self.path)
         try:

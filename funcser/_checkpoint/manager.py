@@ -16,7 +16,6 @@ from .._envelope import files
 from .._envelope.compression import level_of
 from .._envelope.contents import Contents, Kept
 from .._envelope.layout import SignatureError, checked_key
-from .._envelope.places import locate
 from .._errors import CorruptError
 from .._policy.policy import Policy, checked
 from . import preemption
@@ -75,8 +74,8 @@ class CheckpointManager:
             checkpoint,
             path if "://" in path else os.path.abspath(path),
         )
-        locate(self.directory)  # A URL that fsspec does not know fails now, not hours later.
         self._folder = Folder(self.directory)
+        self._folder.check()
         self._max_to_keep = _positive("max_to_keep", max_to_keep)
         self._keep_every = _positive("keep_every", keep_every)
         self._sign = 1 if keep_best == "min" else -1

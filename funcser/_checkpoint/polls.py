@@ -6,6 +6,8 @@ from .group import Group, current_group
 
 # No rank is this many steps behind another, so older answers can go.
 _STEPS_KEPT = 1000
+# So many questions within one step get one answer.
+_ALIKE = 8
 
 
 class Polls:
@@ -38,14 +40,15 @@ class Polls:
         return max(own, int(group.read(f"{self._key}/signals") or 0))
 
     def agree(self, answer: bool, ends_step: bool = False) -> bool:
-        """The answer of the first rank to ask. Each step counts its other questions anew."""
+        """The answer of the first rank to ask. Within a step, others get one answer."""
         if (group := self.group()) is None:
             return answer
-        question = "end" if ends_step else self._questions
+        # One rank may ask more often than another, as for a log. A loop without steps must go on.
+        question = "end" if ends_step else self._questions // (_ALIKE if self._steps else 1)
         answer = group.agree(f"{self._key}/{self._steps}/{question}", str(answer)) == "True"
         self._questions += 1
         if ends_step:
-            self._asked[self._steps] = self._questions - 1
+            self._asked[self._steps] = self._questions // (_ALIKE if self._steps else 1) + 1
             old = self._steps - _STEPS_KEPT
             for each in ["end", *range(self._asked.pop(old))] if old >= 0 else ():
                 group.forget(f"{self._key}/{old}/{each}")

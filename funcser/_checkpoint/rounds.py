@@ -36,13 +36,14 @@ class Origin(NamedTuple):
     save: str
     rank: int
     world_size: int
+    savers: int  # How many ranks it knew to be saving too, itself included.
 
     @classmethod
     def of(cls, manifest: bytes) -> Origin | None:
         field = msgpack.unpackb(manifest).get("ranks")
         if field is None:
             return None
-        if type(field) is not list or [*map(type, field)] != [str, int, int]:
+        if type(field) is not list or [*map(type, field)] != [str, int, int, int]:
             raise damaged("its manifest's 'ranks' is of the wrong type")
         return cls(*field)
 
@@ -149,7 +150,7 @@ class Round:
     def write(self, contents: Contents, write: Callable[[Contents, str], object]) -> None:
         """Write this rank's file, and wait for the others that are under way."""
         group, path = self._group, self._folder.file(self.number)
-        origin = Origin(self._save, group.rank, group.size)
+        origin = Origin(self._save, group.rank, group.size, len(self._members))
         contents.manifest = msgpack.packb({**msgpack.unpackb(contents.manifest), "ranks": origin})
         started = time.monotonic()
         if self.is_lead:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,10 +16,11 @@ from .._envelope.places import reading, stamp_of
 from .._envelope.progress import Progress, meter
 from .._envelope.reader import Reader
 from .._envelope.staging import staged
-from .._errors import CorruptError, DeserializeError
+from .._errors import CorruptError, DeserializeError, FidelityWarning, StrictLoadError
 from .._kinds.arrays import array_kind
 from .._kinds.storage import ATOMS, UNNAMED, Role
 from .._policy.policy import Policy, checked
+from .._python.frames import user_stacklevel
 from .._rebuild.checkpoints import Roots, load_roots
 from .._rebuild.options import WHEREVER_POSSIBLE
 from . import graph
@@ -71,12 +73,21 @@ class Source:
     def _find_parts(self) -> dict[int, str]:
         if self._origin is None:
             return {0: self.path}
-        save, lead, _ = self._origin
+        save, lead, _, savers = self._origin
         found = Folder.of(self.path).files_of_stem()
         found.has_first = True
         if lacking := found.lacking(save):
             raise CorruptError(f"the checkpoint is incomplete: {lacking} of its ranks did not save")
         others = {rank: f"{self.path}.rank-{rank}.{save}" for rank in found.ranks.get(save, ())}
+        if savers > 1 and not others and self._group and self._group.rank != lead:
+            cause = (
+                f"the other ranks' files are not beside it, so this rank gets rank {lead}'s state."
+            )
+            remedy = "Copy the files whose names begin with its name along with it."
+            if checked(self._policy).strict:
+                raise StrictLoadError(cause, path=self.path, remedy=remedy)
+            warning = FidelityWarning(cause, path=self.path, remedy=remedy)
+            warnings.warn(warning, stacklevel=user_stacklevel())
         return dict(sorted({lead: self.path, **others}.items()))
 
     # Checking

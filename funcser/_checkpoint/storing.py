@@ -33,6 +33,7 @@ from .selecting import Selection
 from .survey import Omissions, Survey
 
 _MOST_LISTED_ARRAYS = 200
+_LOST = "the run changes it, and it cannot be saved, so a restore keeps the live one."
 _EXCLUDE = "If the program makes it again at its start, leave it out with exclude=[{!r}]."
 
 
@@ -88,6 +89,9 @@ class _Storing:
         return type(self._plan_of(definition)) is ValuePlan
 
     def write(self) -> Written:
+        for each in self._survey.stateful:
+            if loss := each.saver.loss(each.obj):
+                self._warn(str(each.path), *loss)
         options: dict[str, Any] = {"out_of_band": is_large, "answers": self._answers}
         options["asked_for"] = self._roots.values()
         written = try_write(self._whole(), self._policy, self._intercept, **options)
@@ -183,16 +187,16 @@ class _Storing:
                 if entry.found in (extras.CHANGED, extras.SET_ELSEWHERE) and not survey.is_held(
                     entry.value[0]
                 ):
-                    self._warn_of_loss(str(path))
+                    self._warn(str(path), _LOST, _EXCLUDE.format(path))
         omitted.has_strays = self._can_save(survey.strays)
         self._look()
 
-    def _warn_of_loss(self, path: str) -> None:
-        cause = "the run changes it, and it cannot be saved, so a restore keeps the live one."
+    def _warn(self, path: str, cause: str, remedy: str) -> None:
         if self._policy.strict:
-            raise StrictSaveError(cause, path=path, remedy=_EXCLUDE.format(path))
-        warning = FidelityWarning(cause, path=path, remedy=_EXCLUDE.format(path))
-        warnings.warn(warning, stacklevel=user_stacklevel())
+            raise StrictSaveError(cause, path=path, remedy=remedy)
+        warnings.warn(
+            FidelityWarning(cause, path=path, remedy=remedy), stacklevel=user_stacklevel()
+        )
 
 
 def _outline(obj: Any) -> str:

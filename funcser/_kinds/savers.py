@@ -87,6 +87,10 @@ class Saver:
         """What ties its state to other objects, or None. `Load.find` undoes what `locate` does."""
         return None
 
+    def loss(self, obj: Any) -> tuple[str, str] | None:
+        """What of its present state a save would miss, and a remedy."""
+        return None
+
     def suits(self, load: Load) -> bool:
         """Whether a live object of another class can take the state."""
         return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -151,6 +152,21 @@ def _set_on_module(module: Any, name: str, value: Any) -> None:
         wanted[name] = value
 
 
+def _hides_gradients(module: Any) -> bool:
+    """Between micro-batches that do not sync, `fully_shard` keeps them off its parameters."""
+    if not hasattr(type(module), "_get_fsdp_state"):
+        return False
+    state = module._get_fsdp_state()
+    groups = getattr(state, "_fsdp_param_groups", None)
+    held = []
+    for group in filter(None, [state._fsdp_param_group] if groups is None else groups):
+        held.append(getattr(group, "_partial_reduce_output", None))
+        for each in group.fsdp_params:
+            held.append(getattr(each, "unsharded_accumulated_grad", None))
+            held.append(getattr(getattr(each, "_unsharded_param", None), "grad", None))
+    return any(each is not None for each in held)
+
+
 class _ModuleSaver(Saver):
     extras = _ModuleExtras()
 
@@ -159,6 +175,12 @@ class _ModuleSaver(Saver):
 
     def outline(self, obj: Any) -> str:
         return super().outline(obj).removeprefix("Lazy").removeprefix("FSDP")
+
+    def loss(self, obj: Any) -> tuple[str, str] | None:
+        if "torch.distributed.fsdp" in sys.modules and any(map(_hides_gradients, obj.modules())):
+            cause = "FSDP holds gradients that it has not yet reduced, and they are not saved."
+            return cause, "Save after a backward pass that syncs gradients, or after the step."
+        return None
 
     def adapt(self, load: Load) -> None:
         """A module may have been saved with a wrapper and be restored without, or the reverse."""

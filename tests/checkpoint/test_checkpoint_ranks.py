@@ -194,6 +194,8 @@ def preempted(rank, folder):
             state.step += 1
             if rank == 1 and state.step == 100:
                 signal.raise_signal(signal.SIGTERM)
+            if rank == 0:
+                str(manager.preempted)  # As a line in a log would.
             is_last = manager.preempted
             manager.maybe_save()
             if is_last:
@@ -262,3 +264,27 @@ def test_a_wrapper_that_fills_an_empty_place_still_averages_gradients(tmp_path):
     assert any(map(any, first))
     with pytest.warns(funcser.FidelityWarning, match="no process group"):
         assert funcser.restore(tmp_path / "run-1")["model"].module[0].in_features == 7
+
+
+def accumulating(rank, folder):
+    run = Training(rank, "fsdp")
+    run.model.set_requires_gradient_sync(False)
+    run.model(torch.ones(4, 7)).sum().backward()
+    with pytest.warns(funcser.FidelityWarning, match="not yet reduced") as caught:
+        run.checkpoint.save(folder / "run")
+    run.model.set_requires_gradient_sync(True)
+    run.step()
+    run.checkpoint.save(folder / "run")  # A warning would be an error here.
+    return [each.message.path for each in caught]
+
+
+def test_gradients_that_fsdp_keeps_to_itself_are_warned_of(tmp_path):
+    assert on_ranks(2, accumulating, tmp_path) == [["model"]] * 2
+
+
+def test_a_copy_of_the_first_file_alone_warns_the_other_rank(tmp_path):
+    on_ranks(2, counting, tmp_path / "both", [{0, 1}])
+    (tmp_path / "one").mkdir()
+    shutil.copy(tmp_path / "both/ckpt-1", tmp_path / "one")
+    for rank, (found, _, said) in enumerate(on_ranks(2, counting, tmp_path / "one", [])):
+        assert any("are not beside it" in each for each in said) == (found[0] != rank)

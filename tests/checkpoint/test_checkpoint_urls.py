@@ -155,6 +155,7 @@ def test_large_arrays_come_back_from_a_url(url):
     assert state.taken.tolist() == list(range(1, 10))
 
 
-def test_an_unknown_url_is_refused_at_once():
+@pytest.mark.parametrize("bad", ["nowhere://run", "dir::memory://nowhere"])
+def test_a_url_that_cannot_serve_is_refused_at_once(bad):
     with pytest.raises(ValueError, match="nowhere"):
-        CheckpointManager(Checkpoint(), "nowhere://run")
+        CheckpointManager(Checkpoint(), bad)
