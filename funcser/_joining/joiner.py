@@ -74,8 +74,9 @@ def _pass_on(graph: Graph, root: object, private: tuple[Any, ...]) -> None:
         if users and id(space) not in identities.scopes:
             scope = identities.Scope(space, identifier, 0)
             scope.run, scope.histories = run, {name: identities.History() for name in space}
-            for user in users:
-                scope.add_user(user)
+            with identities.lock:
+                for user in users:
+                    scope.add_user(user)
 
 
 def join_early(arrival: Arrival, value: Any) -> Any:

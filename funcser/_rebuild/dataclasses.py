@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import typing  # noqa: F401 (dataclasses would use it while another thread is still importing it)
 from collections.abc import Callable
 from types import CellType, FunctionType, MemberDescriptorType
 from typing import Any

@@ -18,6 +18,7 @@ from .._types import Any
 from .options import current_options
 
 _REMEMBERED_DIGESTS = 4096
+_SPARE_USERS = 32
 # Received classes are kept alive, so that their state does not depend on the garbage collector.
 MOST_KEPT, MOST_KEPT_BYTES = 256, 256 << 20
 
@@ -109,29 +110,41 @@ class Scope(Entry):
     module, or a load that has it as its `holder`.
     """
 
-    __slots__ = ("_users", "histories", "module")
+    __slots__ = ("_order", "_room", "_users", "histories", "module")
 
     def __init__(self, holder: object, identifier: bytes, distance: int) -> None:
         super().__init__(identifier, id(holder), distance)
         self.histories: dict[str, History] = {}
         self.module: ref[ModuleType] | None = None
+        # By id; and in a list, with how many at its start are known to be dead.
         self._users: dict[int, ref[Any]] = {}
+        self._order: list[Any] = [[], 0]
+        self._room = _SPARE_USERS
         scopes[self.key] = self
 
     def add_user(self, user: object) -> None:
-        if (key := id(user)) not in self._users:
-            self._users[key] = ref(user, lambda _: self._lose(key))
-            if issubclass(type(user), ModuleType):
-                self.module = self._users[key]
+        """Call it with the lock held."""
+        known = self._users.get(id(user))
+        if known is not None and known() is user:
+            return
+        if len(self._order[0]) > self._room:
+            self._users = {key: each for key, each in self._users.items() if each() is not None}
+            self._order = [list(self._users.values()), 0]
+            self._room = 2 * len(self._users) + _SPARE_USERS
+        watch = self._users[id(user)] = ref(user, self._check)
+        self._order[0].append(watch)
+        if issubclass(type(user), ModuleType):
+            self.module = watch
 
-    def _lose(self, key: int) -> None:
-        self._users.pop(key, None)
-        if not self._users and _drop is not None:  # It is None as the interpreter shuts down.
+    def _check(self, dead: object) -> None:
+        # The collector calls this at any moment, so it must not change the tables of users.
+        if _drop is not None and self.target() is None:  # It is None as the interpreter ends.
             _drop(self, scopes)
 
     def target(self) -> Any:
-        for watch in self._users.copy().values():
-            user = watch()
+        order = self._order
+        for position in range(order[1], len(order[0])):
+            user = order[0][position]()
             if type(user) is FunctionType:
                 held = user.__globals__, *(user.__closure__ or ())
                 return next(each for each in held if id(each) == self.key)
@@ -139,6 +152,7 @@ class Scope(Entry):
                 return object.__getattribute__(user, "__dict__")
             if user is not None:
                 return user.holder
+            order[1] = position + 1
         return None
 
 

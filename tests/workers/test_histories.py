@@ -1,6 +1,6 @@
 """A sender and two long-lived workers on other Pythons, against a model in plain Python.
 
-FUNCSER_HISTORIES sets how many histories each test tries.
+FUNCSER_HISTORIES sets how many histories each test tries, and FUNCSER_SEED which.
 """
 
 import os
@@ -187,4 +187,5 @@ def test_every_history_gives_what_plain_python_does(workers, isolate):
         database=None,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(14)(lambda: Histories(workers, isolate)), settings=options)
+    seeded = seed(int(os.environ.get("FUNCSER_SEED", 14)))
+    run_state_machine_as_test(seeded(lambda: Histories(workers, isolate)), settings=options)
