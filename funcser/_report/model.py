@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import typing  # noqa: F401 (dataclasses would use it while another thread is still importing it)
 from dataclasses import dataclass, field
 
 from .._errors import FidelityWarning, SerializeError
