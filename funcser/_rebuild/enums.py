@@ -12,6 +12,7 @@ from typing import Any
 
 from .._python.versions import HAS
 from .._wire import wire
+from . import identity as identities
 from .classes import assign
 from .options import current_options
 from .steps import set_attributes
@@ -64,13 +65,14 @@ def _is_overridden(cls: type, name: str) -> bool:
 @wire
 def member(cls: Any, name: str, value: object, arguments: tuple[Any, ...]) -> Any:
     """`arguments` are for the `__new__` of the enum's native base."""
-    if name not in cls._member_map_:
-        made: Any = native_base(cls).__new__(cls, *arguments)
-        if native_base(cls) in (list, dict, set):
-            native_base(cls).__init__(made, *arguments)  # type: ignore[misc]
-        vars(made).update(_value_=value, _name_=name, __objclass__=cls)
-        cls._member_map_[name] = made
-    return cls._member_map_[name]
+    with identities.lock:  # Another thread may be loading the same enum.
+        if name not in cls._member_map_:
+            made: Any = native_base(cls).__new__(cls, *arguments)
+            if native_base(cls) in (list, dict, set):
+                native_base(cls).__init__(made, *arguments)  # type: ignore[misc]
+            vars(made).update(_value_=value, _name_=name, __objclass__=cls)
+            cls._member_map_[name] = made
+        return cls._member_map_[name]
 
 
 def set_members(cls: Any, trait: tuple[dict[str, Any], list[tuple[Any, Any]]]) -> None:
