@@ -261,12 +261,12 @@ def restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> Lo
     with source.stage.in_use(
         lambda: private.ongoing.in_program(roots) if private.ongoing else None
     ):
-        status = _restore_from(checkpoint, source, options)
+        with collector_paused():
+            status = _restore_from(checkpoint, source, options)
         source.forget()
     return status
 
 
-@collector_paused()
 def _restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> LoadStatus:
     saved = source.load(vars(checkpoint))
     roots, private, number = vars(checkpoint), _private(checkpoint), saved.pop(COUNTER)

@@ -232,8 +232,9 @@ def test_the_baseline_keeps_nothing_alive():
 
 def test_a_replaced_root_warns_only_if_the_script_holds_it(saved):
     path, state = saved(state=State(5)), State(0)
-    with pytest.warns(FidelityWarning, match=r"checkpoint\.state"):
+    with pytest.warns(FidelityWarning, match=r"checkpoint\.state") as caught:
         Checkpoint(state=state).restore(path)
+    assert caught[0].filename == __file__
     with pytest.raises(funcser.DeserializeError, match="replaced"):
         Checkpoint(state=state).restore(path, funcser.Policy(strict=True))
     alone, late = Checkpoint(state=State(0)), Checkpoint()
