@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import dis
+import os
+import threading
 from collections.abc import Iterable
 from functools import lru_cache, partial
+from importlib.machinery import PathFinder
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+from xxhash import xxh3_128_digest
 
 from .._code.names import nested_codes
 from .._code.records import describe_code
@@ -22,6 +28,7 @@ from . import described
 from .describer import Describer
 from .outlines import Outline, outline_of
 from .sides import Side
+from .wrappers import is_users_code
 
 
 class Call:
@@ -47,6 +54,15 @@ class Call:
         found = self._described(_Following, self.policy, True)[0].classes
         return [cls for cls in found if cls.__qualname__ == qualname]
 
+    def reads(self, name: str, value: object) -> bool:
+        """Whether the call's code has a global of this name and value, which is then in its key."""
+        functions = self._described(_Following, self.policy, True)[0].functions
+        return name not in self.ignored and any(
+            name in describe_code(each.__code__, each).globals
+            and each.__globals__.get(name) is value
+            for each in functions
+        )
+
     def outlines(self) -> tuple[Outline, Outline]:
         """Those of the function and of the arguments."""
         side, (function, *arguments) = self._described(_Kept, self.policy, True)[0], self._roots()
@@ -70,6 +86,8 @@ class _Following(Describer):
         self._call, self._is_lenient = call, is_lenient
         self.has_gaps = False
         self.classes: list[type] = []
+        # The strings of the code met so far, which it may pass to a helper as names.
+        self._spoken: dict[str, None] = {}
 
     def shape(self, obj: Any) -> Shape:
         try:
@@ -94,11 +112,16 @@ class _Following(Describer):
         cls = type(obj)
         if cls is FunctionType:
             return Shape("unsavable", (self.code_facts(obj.__code__, obj).digest,), True)
+        if issubclass(cls, threading.local):
+            return Shape("unsavable", (cls, pairs(self._without_ignored(vars(obj)))), True)
         own = (cls, pairs(stored_attributes(obj))) if is_users(cls) else ()
         return Shape("unsavable", (cls.__name__, *own), True)
 
     def variables(self, function: FunctionType, entries: dict[str, Any]) -> dict[str, Any]:
         info = describe_code(function.__code__, function)
+        if is_users_code(function):
+            self._spoken.update(dict.fromkeys(info.strings))
+            entries = {**entries, **self._found_at_run_time(info, entries)}
         if "modules" in info.words and "__name__" in info.globals:  # `sys.modules[__name__].x`
             words = [*info.words, *self._words_given()]
             entries = {**self._globals_named(function, words), **entries}
@@ -110,6 +133,28 @@ class _Following(Describer):
             if key[0] != "." and self._is_followed(value) and not info.quotes:
                 entries[key] = self._used_part(value, function.__code__, key.lstrip("^")) or held
         return entries
+
+    def _found_at_run_time(self, info: Any, entries: dict[str, Any]) -> dict[str, Any]:
+        """What code can ask the process for, and a save leaves to the reader."""
+        found: dict[str, Any] = {}
+        if "environ" in info.words or "getenv" in info.words:
+            # As digests, since a verbose cache keeps short strings.
+            named = {text: os.environ.get(text) for text in self._texts() if text.isidentifier()}
+            held = {k: xxh3_128_digest(os.fsencode(v)) for k, v in named.items() if v is not None}
+            found[".environ"] = table(self._without_ignored(held))
+        if "import_module" in info.words or "__import__" in info.words:
+            texts = self._texts()
+            texts += [start + text for start in info.strings if start[-1:] == "." for text in texts]
+            covers = self.session.engine.context.by_value_covers
+            files = {name: _file_of(name) for name in texts}
+            found[".modules"] = table(
+                {k: xxh3_128_digest(v.read_bytes()) for k, v in files.items() if v and covers(k)}
+            )
+        if "__subclasses__" in info.words:
+            values = [*self.classes, *entries.values()]
+            values += [x for m in values if self._is_followed(m) for x in namespace_of(m).values()]
+            found[".subclasses"] = Shape("subclasses", _users_subclasses(values))
+        return found
 
     def _without_ignored(self, entries: dict[str, Any]) -> dict[str, Any]:
         ignored = self._call.ignored
@@ -126,10 +171,14 @@ class _Following(Describer):
             function, words + self._words_given() if info.reaches_globals else words
         )
 
-    def _words_given(self) -> list[str]:
+    def _texts(self) -> list[str]:
+        """The strings among the arguments, and in the code so far."""
         named = self._call.arguments
         given = [*named.values(), *named.get("*", ()), *named.get("**", {}).values()]
-        return [word for each in given if type(each) is str for word in identifiers(each)]
+        return [*(each for each in given if type(each) is str), *self._spoken]
+
+    def _words_given(self) -> list[str]:
+        return [word for each in self._texts() for word in identifiers(each)]
 
     def _globals_named(self, function: FunctionType, words: list[str]) -> dict[str, Any]:
         """A word may only happen to be a global's name, so one that cannot be saved is no error."""
@@ -160,6 +209,28 @@ class _Following(Describer):
 
 class _Kept(Side, _Following):
     pass
+
+
+def _file_of(name: str) -> Path | None:
+    """That of a module, without importing it: the text may only happen to be its name."""
+    spec, places = None, None
+    for part in name.split("."):
+        spec = PathFinder.find_spec(part, places) if part.isidentifier() else None
+        if spec is None:
+            return None
+        places = list(spec.submodule_search_locations or ())
+    return Path(spec.origin) if spec and spec.origin and os.path.isfile(spec.origin) else None
+
+
+def _users_subclasses(values: list[Any]) -> list[type]:
+    classes = [each for each in values if issubclass(type(each), type) and is_users(each)]
+    found: dict[int, type] = {}
+    for cls in classes:
+        direct: list[type] = type.__subclasses__(cls)
+        fresh = {id(each): each for each in direct if id(each) not in found}
+        found.update(fresh)
+        classes += fresh.values()
+    return list(found.values())
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ from typing import Any
 from xxhash import xxh3_128_digest
 
 from .._code.digests import facts_of
-from .._kinds.function_shapes import function_shape, sharing_globals
+from .._kinds.function_shapes import function_shape, read_qualnames, sharing_globals
 from .._kinds.lookup import families, family_of, kind_of
 from .._kinds.shapes import HELD, Shape, as_item, indexed, named, pairs, planned, without_place
 from .._kinds.steps import NEW_OBJECT, Step
@@ -109,9 +109,13 @@ class Describer:
         return self._of_value(obj, value, not is_value or bool(own), own)
 
     def sharers(self) -> list[list[tuple[object, object]]]:
-        """Groups that share state without holding one object in common, each with its part."""
+        """Groups that share state without holding one object in common, each with its part.
+
+        A group of one has a trait that depends on the rest, or that its kind does not show.
+        """
         groups: list[Any] = [[(f, None) for f in each] for each in sharing_globals(self.functions)]
-        if len(self.arrays) > 1:
+        groups += read_qualnames(self.functions)
+        if self.arrays:
             from .._kinds.sharing import sharing_of
             from .._kinds.windows import sharing_groups
 
@@ -122,6 +126,10 @@ class Describer:
                 group = [shown[number] for number in numbers]
                 start = min(window.address for _, window in group)
                 groups.append([(each, _part(window, start)) for each, window in group])
+            for each, window in shown:
+                kind: Any = family_of(type(each))
+                if (repeats := _repeats(window)) and not kind.is_read_only(each):
+                    groups.append([(each, repeats)])
         return groups
 
     def tidy(self) -> None:
@@ -202,6 +210,14 @@ def _part(window: Any, start: int) -> tuple[int, ...]:
     """Where its items lie. An axis of one item may have any stride."""
     strides = zip(window.strides, window.shape, strict=True)
     return window.address - start, *(stride if length > 1 else 0 for stride, length in strides)
+
+
+def _repeats(window: Any) -> tuple[int, ...]:
+    """How several of its items are one in memory, so that a write to one changes the others."""
+    if window.may_overlap_itself():
+        return _part(window, window.address)
+    distinct: tuple[int, ...] = window.distinct_shape()
+    return () if distinct == tuple(window.shape) else distinct
 
 
 def _has_default_state(cls: type) -> bool:

@@ -238,7 +238,12 @@ class _Comparison:
                         what = "globals" if type(first) is FunctionType else "memory"
                         path = where.visit.path
                         self._note(place, f"only in {side} does it share {what} with {path}")
-                if part != theirs and len(group) == len(mates or ()):
+                if len(group) == 1:
+                    if mates is None or part != theirs:
+                        is_code = type(first) is FunctionType
+                        what = "qualified name" if is_code else "overlap with itself"
+                        self._note(place, f"its {what} differs")
+                elif part != theirs and len(group) == len(mates or ()):
                     self._note(place, "it shows another part of the memory that it shares")
 
 

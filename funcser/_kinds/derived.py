@@ -150,6 +150,9 @@ _SHAPES: dict[str, Callable[[Any, Any], Shape]] = {
 
 def unsaved_parts(obj: Any, shape: Shape) -> list[Any]:
     """The reverse: what a save leaves behind, and yet a cached function may read."""
+    if shape.tag == "object" and _listed(type(obj), {"pandas.NDFrame": True}):
+        own = {k: v for k, v in vars(obj).items() if k[0] != "_" and not hasattr(type(obj), k)}
+        return [table(own)] if own else []
     has_gradient = shape.tag == "tensor" and obj.is_leaf and obj.grad is not None
     return [obj.grad] if has_gradient else []
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
+from .._code.names import nested_codes
 from .._code.records import describe_code
 from .._python.docstrings import dedented_doc
 from .functions import function_contents
@@ -36,7 +37,7 @@ _COMPILER_CELLS = ("__classdict__", "__conditional_annotations__")
 
 def function_shape(describer: Describer, function: Any, with_globals: bool = True) -> Shape:
     contents = function_contents(describer.session, function)
-    head = function.__name__, dedented_doc(function.__doc__)
+    head = function.__name__, dedented_doc(function.__doc__), *_given_qualname(function)
     if ".cases" in contents:
         cases = Shape("cases", [part for case in contents[".cases"] for part in case])
         state = table(without_place(contents[".attributes"]))
@@ -58,6 +59,38 @@ def function_shape(describer: Describer, function: Any, with_globals: bool = Tru
             entries["^" + name] = cell
     variables = table(describer.variables(function, entries), _label)
     return Shape("function", (*head, facts.digest, variables), mutable=True)
+
+
+def _given_qualname(function: FunctionType) -> tuple[str, ...]:
+    """Unless it only says where the function was defined."""
+    is_place = function.__qualname__.rpartition(".")[2] == function.__name__
+    return () if is_place else (_qualname(function),)
+
+
+def _qualname(function: FunctionType) -> str:
+    """From 3.12, these comprehensions are no scopes of their own."""
+    steps = function.__qualname__.split(".")
+    return ".".join(each for each in steps if each not in ("<listcomp>", "<setcomp>", "<dictcomp>"))
+
+
+def _reads_qualname(function: FunctionType) -> bool:
+    info = describe_code(function.__code__, function)
+    if "__qualname__" not in info.words:
+        return False
+    import dis
+
+    # Every class body stores the name.
+    steps = (
+        step for code in nested_codes(function.__code__) for step in dis.get_instructions(code)
+    )
+    return any(step.argval == "__qualname__" and step.opname != "STORE_NAME" for step in steps)
+
+
+def read_qualnames(functions: list[FunctionType]) -> list[list[tuple[object, object]]]:
+    """Where each was defined counts too, if any of them can tell."""
+    if any(map(_reads_qualname, functions)):
+        return [[(each, _qualname(each))] for each in functions]
+    return []
 
 
 def _label(key: str) -> str | None:

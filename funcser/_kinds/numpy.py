@@ -225,7 +225,9 @@ class _ArrayKind(ArrayKind):
         is_mapped = isinstance(obj, np.memmap)
         cls, state = (np.ndarray, {}) if is_mapped else (type(obj), stored_attributes(obj))
         parts = cls, obj.dtype, obj.shape, values_of(np.asarray(obj)), pairs(state)
-        return Shape("array", parts, mutable=True)
+        # joblib hands its workers read-only maps in place of arrays.
+        is_locked = self.is_read_only(obj) and not is_mapped
+        return Shape("read-only array" if is_locked else "array", parts, mutable=True)
 
     def parts(self, obj: Any) -> Iterator[Edge]:
         if obj.dtype.names and obj.dtype.hasobject:

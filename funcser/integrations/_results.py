@@ -18,7 +18,7 @@ from .._envelope.contents import is_large
 from .._errors import DeserializeError, SerializeError
 from .._kinds.ours import SomeGlobals
 from .._kinds.steps import Step
-from .._kinds.storage import is_users
+from .._kinds.storage import is_users, stored_attributes
 from .._pickler.loading import read_stream
 from .._pickler.writing import write
 from .._policy.locating import namespace_of, resolve
@@ -29,10 +29,11 @@ from .._rebuild.steps import last
 
 
 class Surroundings(NamedTuple):
-    """Gives the globals of a call's function, and the classes of a name that the call reaches."""
+    """The globals of a call's function, its classes of a name, and whether it reads a global."""
 
     space: Callable[[], dict[str, Any]]
     classes: Callable[[str], list[type]]
+    reads: Callable[[str, object], bool]
 
 
 _current: ContextVar[Surroundings | None] = ContextVar("surroundings", default=None)
@@ -53,7 +54,7 @@ class Packed:
     def __init__(
         self, result: object, call: Surroundings, policy: Policy, is_shelved: bool
     ) -> None:
-        space = call.space()
+        space, self._reads = call.space(), call.reads
         self._globals, self._classes = SomeGlobals(space, {}), None if is_shelved else call.classes
         written = write(
             Step(last, (self._globals, result)),
@@ -68,6 +69,10 @@ class Packed:
         self._parts = str(space.get("__name__")), written.joined(), buffers
 
     def _by_name(self, obj: Any) -> Any:
+        if _is_marker(obj):
+            names = [name for name, value in self._globals.space.copy().items() if value is obj]
+            read = next((name for name in names if self._reads(name, obj)), None)
+            return (operator.getitem, (self._globals, read)) if read else None
         is_class = issubclass(type(obj), type)
         if not (is_class or type(obj) is FunctionType) or not is_users(obj):
             return None
@@ -83,6 +88,13 @@ class Packed:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return unpacked, self._parts
+
+
+def _is_marker(obj: object) -> bool:
+    """Such as `MISSING = object()`, which has nothing but its identity."""
+    return all(map(is_users, type(obj).__mro__[:-1])) and not (
+        isinstance(obj, type) or stored_attributes(obj)
+    )
 
 
 def _storable(buffer: Any) -> Any:

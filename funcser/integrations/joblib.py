@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 import warnings
 from collections.abc import Iterable
@@ -71,6 +72,20 @@ def _parameters(function: Any) -> list[str]:
         return ["*", "**"]
 
 
+def _sees_order(function: Any) -> bool:
+    """Whether it may read a `**` parameter, whose keys come in the caller's order."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return True
+    name = next((each.name for each in parameters if each.kind is each.VAR_KEYWORD), None)
+    if name is None or not inspect.isfunction(function) or hasattr(function, "__wrapped__"):
+        return name is not None
+    operands = [step.argval for step in dis.get_instructions(function)]
+    words = [x for each in operands for x in (each if type(each) is tuple else [each])]
+    return any(word in words for word in (name, "locals", "vars", "eval"))
+
+
 class _Cached(MemorizedFunc):  # type: ignore[misc]
     # The variables that do not count: by this function's wish, and by its `Memory`'s.
     _variables: tuple[str, ...] = ()
@@ -79,7 +94,7 @@ class _Cached(MemorizedFunc):  # type: ignore[misc]
     def _described(self, args: Any, kwargs: Any) -> Call:
         arguments = filter_args(self.func, self.ignore, args, kwargs)
         # Two calls agree whichever way each argument was passed.
-        if isinstance(arguments.get("**"), dict):
+        if len(arguments.get("**", ())) > 1 and not _sees_order(self.func):
             arguments["**"] = dict(sorted(arguments["**"].items()))
         return Call(self.func, arguments, (*self._variables, *self._ignored), self._policy)
 
@@ -108,7 +123,9 @@ class _Cached(MemorizedFunc):  # type: ignore[misc]
 
     def _surroundings(self, args: Any, kwargs: Any) -> Surroundings:
         return Surroundings(
-            self._globals, lambda name: self._described(args, kwargs).classes_named(name)
+            self._globals,
+            lambda name: self._described(args, kwargs).classes_named(name),
+            lambda name, value: self._described(args, kwargs).reads(name, value),
         )
 
     def _cached_call(self, args: Any, kwargs: Any, *rest: Any, **more: Any) -> Any:

@@ -145,3 +145,35 @@ result = list(map(v, names))
 def test_a_sweep_finds_nothing(sweep):
     done = subprocess.run([sys.executable, SWEEP, *sweep.split()], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_what_a_write_to_an_array_would_do_counts():
+    np = pytest.importorskip("numpy")
+    strided = np.lib.stride_tricks.as_strided
+    locked = np.zeros((3, 3))
+    locked.flags.writeable = False
+    layouts = [(24, 8), (8, 8), (0, 8), (8, 0), (0, 0), (16, 16), (0, 16)]
+    arrays = [locked, *(strided(np.zeros(9), (3, 3), each) for each in layouts[:-1])]
+    assert len({fingerprint(each) for each in arrays}) == len(arrays)
+    assert all(diff(a, b) for a in arrays for b in arrays if a is not b)
+    for each in (*arrays, strided(np.zeros(9), (3, 3), layouts[-1])):
+        assert fingerprint(funcser.loads(funcser.dumps(each))) == fingerprint(each)
+    assert fingerprint(np.broadcast_to(0.0, (3, 3))) == fingerprint(locked)
+
+
+def test_a_qualified_name_counts_if_it_was_assigned_or_may_be_read():
+    def first():
+        return lambda: 1
+
+    def second():
+        return lambda: 1
+
+    def label(f):
+        return f.__qualname__
+
+    assert fingerprint(first()) == fingerprint(second())
+    assert fingerprint((label, first())) != fingerprint((label, second()))
+    assert diff((label, first()), (label, second()))[0].text == "its qualified name differs"
+    renamed = first()
+    renamed.__qualname__ = "other"
+    assert fingerprint(renamed) != fingerprint(first())

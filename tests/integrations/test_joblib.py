@@ -293,3 +293,62 @@ def test_a_verbose_miss_says_what_changed(memory, script, capsys, tmp_path):
     assert found[0] == "f -> global 'helper':"
     assert found[-2:] == ["-    return x + 1", "+    return x + 5"]
     assert not any(b"hunter" in path.read_bytes() for path in tmp_path.rglob("*.json"))
+
+
+def test_the_order_of_keywords_counts_where_the_function_sees_it(memory):
+    columns = memory.cache(lambda **named: [*named])
+    assert [columns(a=1, b=2), columns(b=2, a=1)] == [["a", "b"], ["b", "a"]]
+
+
+def test_a_hit_gives_the_live_marker(memory, script):
+    space = script("class No: pass\nA, B = object(), No()\ndef f(): return A, B")
+    cached = memory.cache(space["f"])
+    assert cached() == cached() == (space["A"], space["B"]) and cached.check_call_in_cache()
+    exec("def same(x): return x", space)
+    same = memory.cache(space["same"])
+    assert same(space["B"]) is space["B"] and same(space["No"]()) is not space["B"]
+
+
+def test_an_attribute_set_on_a_frame_counts(memory):
+    frame = pytest.importorskip("pandas").DataFrame({"a": [1]})
+    unit = memory.cache(lambda frame: frame.unit)
+    for frame.unit in ("m", "km"):
+        assert unit(frame) == frame.unit
+
+
+FOUND_AT_RUN_TIME = """
+import os, sys, threading
+os.environ["SOME_MODE"] = "@"
+local = threading.local()
+local.value = @
+class Base: pass
+class Plugin(Base): value = @
+def some(): return @
+def named(name): return getattr(sys.modules[__name__], name)()
+def setting(name): return int(os.getenv(name))
+"""
+
+
+def test_the_cache_follows_what_code_finds_at_run_time(this_python, tmp_path):
+    pytest.importorskip("joblib")
+    text = f"""
+        import importlib, sys
+        sys.dont_write_bytecode = True
+        import helper
+        from funcser.integrations.joblib import Memory
+        memory = Memory({str(tmp_path / "cache")!r}, verbose=0)
+        for f in (
+            lambda: helper.local.value,
+            lambda: helper.Base.__subclasses__()[0].value,
+            lambda: helper.named("some"),
+            lambda: helper.setting("SOME_MODE"),
+            lambda name="late": importlib.import_module(f"plugins.{{name}}").VALUE,
+        ):
+            print(memory.cache(f).check_call_in_cache(), memory.cache(f)())
+    """
+    (tmp_path / "main.py").write_text(textwrap.dedent(text))
+    (tmp_path / "plugins").mkdir()
+    for value, is_hit in [("1", False), ("1", True), ("2", False)]:
+        (tmp_path / "helper.py").write_text(FOUND_AT_RUN_TIME.replace("@", value))
+        (tmp_path / "plugins" / "late.py").write_text(f"VALUE = {value}")
+        assert this_python.script(tmp_path / "main.py") == f"{is_hit} {value}\n" * 5
