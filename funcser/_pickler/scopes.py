@@ -143,7 +143,8 @@ class SharedState:
         """Loads as the object that decides which of the values are taken."""
         if self._arrival is None:
             self._manifest = self._present_manifest()
-            self._arrival = Step(arrival, (marshal.dumps(self._manifest, 2), self._size))
+            packed = marshal.dumps(self._manifest, 2) if self._manifest else None
+            self._arrival = Step(arrival, (packed, self._size))
         return self._arrival
 
     def _present_manifest(self) -> tuple[Any, ...]:

@@ -338,13 +338,13 @@ def _began_alike(scope: Scope, marks: dict[str, Any]) -> bool:
 
 
 @wire
-def arrival(manifest: bytes, size: int) -> Arrival:
+def arrival(manifest: bytes | None, size: int) -> Arrival:
     """`manifest` is a marshalled entry for each globals dict and cell; `size`, their data's bytes.
 
     An entry is an id, a run or None, a distance, marks by name, whether functions that no class
     reaches use it too, and whether its module is saved. It is None for one that is not joined.
     """
-    return Arrival(marshal.loads(manifest), size)
+    return Arrival(marshal.loads(manifest) if manifest else (), size)
 
 
 @wire
