@@ -209,6 +209,11 @@ class Baseline:
                 pending += [(steps[name], others[name]) for name in names]
         return False
 
+    def code(self) -> list[Any]:
+        """The functions and classes that the roots started with, whose globals are state still."""
+        roles, living = graph.Roles(), [trace.get() for trace in self._traces]
+        return [each for each in living if roles(each) in Role.CODE]
+
     def strays(self, survey: Survey) -> list[Any]:
         """What the run changed and then dropped from the checkpoint, and the script still holds."""
         owned = dict.fromkeys(n for n in self.roots.values() if type(n) is int)

@@ -101,14 +101,14 @@ class Survey:
         self._search([(Path(name), None, (ITEM, name, value)) for name, value in roots.items()])
         self.strays = baseline.strays(self) if baseline and omitted.has_strays else []
         self._search([(Path(STRAY), None, (UNNAMED, None, each)) for each in self.strays])
-        searched = 0
+        searched, first_code = 0, baseline.code() if baseline else []
         while True:
             for each in self.stateful[searched:]:
                 if each.saver.stage != GENERATORS:
                     self._take_state(each)
                     self._search_within(each)
             searched = len(self.stateful)
-            if not (values := self.extras.of_code(self._definitions.values())):
+            if not (values := self.extras.of_code([*self._definitions.values(), *first_code])):
                 break
             self._search([(path, None, (UNNAMED, None, value)) for path, value in values])
         self._finish()

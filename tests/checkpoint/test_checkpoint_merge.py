@@ -389,6 +389,23 @@ def test_an_object_with_a_compiled_part_is_made_again_around_live_ones(saved, re
     assert live.decoder[0].decode("0") is live.seen and live.seen == [1]
 
 
+def test_a_global_outlives_the_last_object_that_changed_it(script, tmp_path):
+    text = """
+        import funcser
+        calls = 0
+        class Agent:
+            def act(self):
+                global calls
+                calls += 1
+        run = funcser.Checkpoint(herd=[Agent()])
+    """
+    old = script(text)
+    old.run.herd.pop().act()
+    path, new = old.run.save(tmp_path / "run"), script(text)
+    new.run.restore(path).assert_consumed()
+    assert (new.calls, new.run.herd) == (1, [])
+
+
 def test_keep(tmp_path):
     path, new = stepped(solver()).save(tmp_path / "run"), solver(0.2)
     kept = ["sim.options['rate']", "meter.speed", "*.step", "state", numpy.ndarray]
