@@ -95,8 +95,9 @@ def _was_changed(session: Session, home: str, name: str) -> bool:
     space = namespace_of(sys.modules.get(home))
     value = space.get(name)
     if "." in name and home in sys.modules:
-        literals = imported(home).literals
-        return name in literals and _differs(resolve(home, name), literals[name])
+        literals, value = imported(home).literals, resolve(home, name)
+        # An enum or a named tuple makes something else of the literal.
+        return name in literals and _is_plain(value) and _differs(value, literals[name])
     if name not in space:
         return False
     script = session.memory[_Script]

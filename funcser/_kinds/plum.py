@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._python.classes import is_python_class
 from .._rebuild.steps import last
 from .kind import Kind, Reduction, Session, by_base
 from .steps import Step
@@ -22,4 +23,6 @@ def _function_reduce(session: Session, function: Any) -> Reduction:
     return type(function), (first, owner, function._warn_redefinition), steps, None, None, last
 
 
-kind_for = by_base({"plum._function.Function": Kind(_function_reduce, role=Role.ROUTINE)})
+# A build in pure Python, which may itself be shipped, is saved as any instance is.
+_FUNCTION = Kind(_function_reduce, role=Role.ROUTINE, covers=lambda cls: not is_python_class(cls))
+kind_for = by_base({"plum._function.Function": _FUNCTION})

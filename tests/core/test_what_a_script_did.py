@@ -33,6 +33,9 @@ def frames():
 """
 SETTINGS = """
 TAX, LIMITS, TABLE, CALLS, level = 0.0, {"rows": 10}, {}, [], 1
+import enum
+class Mode(enum.IntEnum):
+    FAST = 1
 class Config:
     RATE = 1e-3
     def rate(self): return self.RATE
@@ -184,6 +187,7 @@ def test_a_setting_that_makes_no_difference_is_not_warned_of(module, script, tmp
             settings.TAX = 0.5
             return settings.price(2)
         tasks = sets_it, lambda: settings.rows(), lambda: settings.counted(dict)()
+        tasks += (lambda: settings.Mode.FAST,)
         reads_it = lambda: settings.TAX
     """)
     assert funcser.explain(made["tasks"]).warnings == ()
