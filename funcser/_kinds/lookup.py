@@ -116,7 +116,9 @@ def _search(cls: type) -> Kind:
 
 def family_name(module: str) -> str | None:
     top = "wrapt" if module == "_wrappers" else module.partition(".")[0]
-    return (_BY_MODULE.get(module) or _BY_MODULE.get(top)) if top in sys.modules else None
+    # The syntax of type parameters makes objects of `typing` without importing it.
+    is_present = top in sys.modules or top == "typing"
+    return (_BY_MODULE.get(module) or _BY_MODULE.get(top)) if is_present else None
 
 
 def copyreg_entry(cls: Any, table: Mapping[type, Any] = copyreg.dispatch_table) -> Any:

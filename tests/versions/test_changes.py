@@ -409,3 +409,8 @@ pair, level, row = funcser.deserialize(payload)
 assert pair(1)._replace(x=2).x == level(1) + 1
 """
     subprocess.run([servers[0].executable, "-c", read], input=saved.payload, check=True)
+
+
+def test_type_parameters_are_saved_by_a_script_that_never_imports_typing(servers):
+    text = "import funcser\ntype Row = list[Row]\ndef f[T](): return T\nfuncser.dumps((Row, f))"
+    subprocess.run([servers.between(12)[0].executable, "-c", text], check=True)

@@ -202,5 +202,7 @@ def change(scope: Scope) -> Lines:
     oldest, _, text = author.pick([t for t in _TEMPLATES if t[0] <= author.python[1] <= t[1]])
     author.may_use((3, oldest))
     text = re.sub("«(.*?)»", lambda found: author.pick(found[1].split("¦")), text, flags=re.DOTALL)
+    if scope.depth and text.startswith("if sys.version_info"):
+        text = text.replace("x + 2", "x + 1")  # In a function, the reader rightly chooses again.
     text = text.replace("#(", "(lambda shown: zlib.crc32(repr(shown).encode()) % 997)(")
     return filled(scope, author.name("changed"), text)
