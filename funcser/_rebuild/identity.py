@@ -163,6 +163,7 @@ _identities: dict[int, Identity] = {}
 # By the id of the dict or cell.
 scopes: dict[int, Scope] = {}
 _ordinals: dict[bytes, int] = {}
+_first_unused = [0]
 # By id, least recently loaded first: each class or module, and the bytes of data that it brought.
 _kept: dict[int, tuple[object, int]] = {}
 
@@ -208,12 +209,13 @@ def identify(obj: object, digest: bytes) -> Identity:
 
 
 def unused_id(digest: bytes) -> bytes:
-    ordinal = _ordinals.pop(digest, 0)
+    # A reader may outlive a class, so an id must not come twice though its digest was forgotten.
+    ordinal = _ordinals.pop(digest, _first_unused[0])
     while digest + b"%d" % ordinal in _by_id:
         ordinal += 1
     _ordinals[digest] = ordinal + 1
     if len(_ordinals) > _REMEMBERED_DIGESTS:
-        del _ordinals[next(iter(_ordinals))]
+        _first_unused[0] = max(_first_unused[0], _ordinals.pop(next(iter(_ordinals))))
     return digest + b"%d" % ordinal
 
 

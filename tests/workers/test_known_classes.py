@@ -310,6 +310,12 @@ def test_a_result_from_a_peer_keeps_its_sentinel_when_the_sender_speaks(saves, r
     assert reader("result = [x.is_last() for x in [*map(loads, v)]]", passed_on, task) == [True] * 2
 
 
+def test_no_id_comes_twice_in_a_long_run(monkeypatch):
+    for name, value in (("_REMEMBERED_DIGESTS", 2), ("_ordinals", {}), ("_first_unused", [0])):
+        monkeypatch.setattr(identity, name, value)
+    assert len({identity.unused_id(b"%d " % (n % 5)) for n in range(20)}) == 20
+
+
 def test_the_classes_that_are_kept_alive_are_bounded_by_their_data(monkeypatch):
     monkeypatch.setattr(identity, "_kept", {})
     classes = [type("Kept", (), {}) for _ in range(4)]
