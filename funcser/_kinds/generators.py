@@ -24,6 +24,7 @@ from .._python.versions import HAS
 from .._rebuild import generators as rebuild
 from .functions import submodules
 from .kind import Describer, Graft, InGenerators, Kind, Reduction, Session
+from .settings import warn_of_settings
 from .shapes import Shape, table
 from .steps import Step
 from .storage import UNNAMED, Edge, Role
@@ -157,6 +158,7 @@ class GeneratorKind(Kind):
         paused, met = _Paused(session, obj), session.memory[_Met]
         frames = paused.frames
         _check_step(obj, DELEGATE in frames[-1].held)
+        warn_of_settings(session, obj, paused.function, frames[0])
         waits = met.delegates.pop(id(obj), None) is not None
         met.seen[id(obj)] = obj
         delegate = frames[-1].held.get(DELEGATE)

@@ -64,6 +64,19 @@ next(v), v.send("x")
         "result = drain(v, 'y', 'z')",
         [3, ("returned", ([1, {"k": 3}, "4-z"], [(), (), (2, "x", "y"), ()]))],
     ),
+    "the yield of what a delegate returned": (
+        """
+def inner():
+    yield "first"
+    return "second"
+def outer():
+    return (yield (yield from inner()))
+v = outer()
+next(v), next(v)
+""",
+        "result = drain(v, 'third')",
+        [("returned", "third")],
+    ),
     "a with that is closed": (
         """
 class Stage(list):

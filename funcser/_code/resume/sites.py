@@ -174,7 +174,9 @@ class Sites:
     def _role(self, route: list[Step]) -> tuple[str, bool]:
         """What the instruction at the end of `route` waits for, and whether it delegates."""
         raws = [self._raws[step.offset] for step in route[-12:]]
-        if raws[-1].opname != "YIELD_FROM" and raws[-2].opname != "SEND":
+        # On 3.11 a SEND that has finished jumps on, and in `yield (yield from x)` to a pause.
+        is_sending = raws[-2].opname == "SEND" and route[-2].next is route[-1]
+        if raws[-1].opname != "YIELD_FROM" and not is_sending:
             return "", False
         index = max(index for index, raw in enumerate(raws) if raw.opname in _OPENING)
         if raws[index].opname != "GET_AWAITABLE":
