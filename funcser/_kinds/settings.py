@@ -43,16 +43,16 @@ def warn_of_settings(
 def _of_managers(frame: Frame) -> Iterator[tuple[ModuleType, str]]:
     exits = [value for key, value in frame.held.items() if key.endswith(" exit")]
     for leave in exits:
-        if type(leave) is not MethodType:
+        if type(leave) is not MethodType or type(leave.__func__) is not FunctionType:
             continue
         manager = leave.__self__
         if type(manager) is ExitStack:
-            exits += [callback for _, callback in vars(manager)["_exit_callbacks"]]
+            exits += [each for _, each in vars(manager)["_exit_callbacks"] if each not in exits]
         enter = getattr_static(manager, leave.__name__.replace("exit", "enter"), None)
-        if type(enter) is type(leave.__func__) is FunctionType:
+        if type(enter) is FunctionType:
             with suppress(Unsupported):
                 made = _of_method(enter, manager, True)
-                undone = _of_method(leave.__func__, manager, False)
+                undone = made and _of_method(leave.__func__, manager, False)
                 yield from (place for place in made if place in undone)
 
 

@@ -1,5 +1,6 @@
 """What cannot be recovered is named, and never raises or hangs."""
 
+import ast
 import dis
 
 import pytest
@@ -7,7 +8,8 @@ from recovery_tools import define
 
 import funcser
 from funcser._code import recover as recovery
-from funcser._code.recover import recover
+from funcser._code.recover import recover, simple
+from funcser._code.recover.nodes import Node, ahead
 
 
 def with_constant(value):
@@ -67,6 +69,22 @@ def test_work_is_bounded(monkeypatch):
     assert not isinstance(recover(code), str)
     monkeypatch.setattr(recovery, "STEPS", 2000)
     assert "this large" in recover(code)
+
+
+def test_a_cycle_of_stores_is_given_up(monkeypatch):
+    value = Node("EXPR", ast.Name("x", ast.Load()), None)
+    copy, store = Node("COPY", 1, None), Node("TARGET", ast.Name("y", ast.Load()), None)
+    value.next, copy.next, store.next = copy, store, copy
+    looks = []
+
+    def counted(*arguments):  # So that an endless loop fails, and does not hang.
+        looks.append(arguments)
+        assert len(looks) < 100
+        return ahead(*arguments)
+
+    monkeypatch.setattr(simple, "ahead", counted)
+    assert simple.read_statement(value) is None
+    assert looks
 
 
 def test_deep_nesting_is_named():
