@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from types import SimpleNamespace
 
-from .._python.versions import MINOR
+from .._python.versions import MINOR, VERSION_INFO
 from .._types import Any
 
 UNKNOWN: Any = type("Unknown", (), {})()
@@ -32,8 +32,8 @@ class _Version(tuple):  # type: ignore[type-arg]
 
 def as_on(minor: int, value: object) -> Any:
     """What stands for a live value on Python 3.<minor>, if it is one that tells the version."""
-    version = _Version((3, minor, sys.version_info[2] if minor == MINOR else _LAST_MICRO))
-    if value is sys.version_info:
+    version = _Version((3, minor, VERSION_INFO[2] if minor == MINOR else _LAST_MICRO))
+    if value is VERSION_INFO:
         return version
     if value is sys:
         number = 3 << 24 | minor << 16 | version[2] << 8 | 0xF0

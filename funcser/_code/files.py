@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType
 
+from .._python.versions import VERSION_INFO
 from .._types import Any
 from .syntax import COMPILE_ERRORS, parse
 from .texts import texts_for
@@ -26,7 +27,7 @@ _VERSION_WORDS = ("version_info", "hexversion", "python_version", "compat.", ".P
 _OWN_PATHS = os.path.__name__
 # The modules whose constants differ between systems.
 OF_THE_SYSTEM = ("os", "os.path", "errno", "signal", "socket")
-_VERSION = sys.version_info[:2]
+_VERSION = VERSION_INFO[:2]
 
 
 def chosen_by_version(function: FunctionType) -> list[Doubt]:

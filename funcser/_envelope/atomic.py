@@ -159,7 +159,10 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    _replace, remove = os.replace, os.unlink
+    def _replace(name: str, target: str) -> None:
+        os.replace(name, target)
+
+    remove = os.unlink
 
     def open_to_read(path: str) -> BinaryIO:
         return open(path, "rb")

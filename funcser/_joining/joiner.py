@@ -152,7 +152,9 @@ class _Joiner:
             waiting = [slot for slot in waiting if id(slot) not in touched]
             self.pair(slot for slot, _ in touched.values())
             own = self._joined(root, wanted)
-            held = [s for s, inside in touched.values() if _has_copy(inside, wanted, own)]
+            # A cell that the reader had is no copy, though a method and its copy both hold it.
+            known = {k: v.holder for k, v in self._arrival.visits.items() if v.is_known} | own
+            held = [s for s, inside in touched.values() if _has_copy(inside, wanted, known)]
             graph.reach([slot.value for slot in held if self._claim(slot)], self._claim, wanted)
         if self._is_snapshot:
             self._find_unfit(wanted, own)

@@ -122,7 +122,8 @@ def _ufunc_reduce(session: Session, ufunc: Any) -> Reduction:
 
 def _has_callbacks() -> bool:
     """A plan does not show its callbacks, but cupy keeps for good the managers that gave them."""
-    return any(type(each).__name__ == "_JITCallbackManager" for each in gc.get_objects())
+    name_of = vars(type)["__name__"].__get__  # Past a metaclass that hides it.
+    return any(name_of(type(each)) == "_JITCallbackManager" for each in gc.get_objects())
 
 
 def _plan_facts(plan: Any) -> dict[str, Any]:

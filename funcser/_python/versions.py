@@ -10,7 +10,8 @@ from .._types import Any
 
 MINORS = range(10, 16)
 SUPPORTED = [(3, minor) for minor in MINORS]
-MINOR = sys.version_info[1]
+VERSION_INFO = sys.version_info
+MINOR = VERSION_INFO[1]
 PYTHON = "{}.{}.{}".format(*sys.version_info)
 
 # The minor version that brought each change. A reader compares these with a payload's writer too.

@@ -175,6 +175,7 @@ SAMPLES = {
     "other iterator": Sample("itertools.starmap(pow, [(n, 2)])", "list(v)", until=13),
     "text in memory": Sample("io.StringIO(str(n))", "v.read()"),
     "log handler": Sample("Shipper(n)", "v.level", is_resource=True),
+    "concrete path": Sample("pathlib.Path(str(n))", "v.name"),
     "path": Sample("pathlib.PurePosixPath(str(n))", "v.name"),
     "fraction": Sample("fractions.Fraction(n, 3)", "v.numerator"),
     "options": Sample("argparse.Namespace(n=n)", "v.n"),

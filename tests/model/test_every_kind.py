@@ -115,6 +115,8 @@ def test_every_kind_has_a_sample(space, tmp_path, cupy):
     met.update((*families.dtensor._KINDS.values(), families.torch.DATA_PARALLEL))
     # These refuse to be saved.
     met.update(families.cupy_objects.REFUSED.values())
+    # It needs torchdata, so tests/checkpoint tries it.
+    met.update(kind for key, kind in families.torch._KINDS.items() if "torchdata" in str(key))
     # Their samples need another Python.
     if MINOR < 12:
         met.add(families.hints._KINDS["TypeAliasType"])

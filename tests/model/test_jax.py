@@ -83,9 +83,9 @@ def test_a_restore_checks_the_shape_and_changes_nothing(tmp_path):
     with pytest.raises(funcser.DeserializeError, match=r"params\['w'\]: the saved shape is \(3,\)"):
         funcser.Checkpoint(params=params).restore(path)
     assert params["step"] == 0
-    params["w"] = jnp.zeros(3)
-    funcser.Checkpoint(params=params).restore(path).assert_consumed()
-    assert params["w"].tolist() == [1, 1, 1]
+    new = funcser.Checkpoint(params={"step": 0, "w": jnp.zeros(3)})
+    new.restore(path).assert_consumed()
+    assert new.params["w"].tolist() == [1, 1, 1]
 
 
 def test_sharding_is_kept_and_missing_devices_warn(this_python, tmp_path):

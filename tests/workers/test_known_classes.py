@@ -324,3 +324,12 @@ def test_the_classes_that_are_kept_alive_are_bounded_by_their_data(monkeypatch):
         identity.keep(classes.pop(0), size)
     gc.collect()
     assert [each() is not None for each in watches] == [True, False, True, True]
+
+
+def test_a_bound_method_is_its_classs_own_at_a_second_load(saves, reader):
+    text = "class A:\n    def step(self): return __class__, X\nX = 1"
+    probe = """
+        loaded = [loads(v[0]), loads(v[0])]
+        result = [method.__func__ is cls.step for cls, method in loaded]
+    """
+    assert reader(probe, *saves(text, "save((A, A().step))")) == [True, True]
