@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from types import FunctionType
+from types import FunctionType, MethodType
 
 from .._errors import SerializeError
 from .._policy.locating import MAIN_MODULES, home_of, resolve
@@ -32,6 +32,8 @@ def custom_reduce(session: Session, obj: Any) -> Reduction:
         families.handles.check_generated(session, obj, value)
     if type(value) is tuple and session.is_sent and _asks_its_holder(session, obj, value):
         return families.load_hooks.with_fallback(session, obj, value)
+    if type(value) is tuple and _asks_a_descriptor(session, obj, value[0]):
+        return _as_stored(obj)
     if type(value) is tuple and value[0] is type(obj):
         return past_wrong_constructor(session, obj, value)
     if not isinstance(value, str) or not isinstance(getattr(obj, "__module__", None), str):
@@ -128,6 +130,18 @@ def _asks_its_holder(session: Session, obj: object, value: tuple[Any, ...]) -> b
         for holder in holders
         for name in names
         if session.is_by_value(holder)
+    )
+
+
+def _asks_a_descriptor(session: Session, obj: object, make: object) -> bool:
+    """Whether it is to come from a descriptor that holds it, and that is loading with its class."""
+    if type(make) is not MethodType or make.__name__ != "__get__":
+        return False
+    held = list((own_dict(make.__self__) or {}).values())
+    return (
+        any(each is obj for each in held)
+        and any(issubclass(type(each), type) and session.is_by_value(each) for each in held)
+        and all(map(is_python_class, type(obj).__mro__[:-1]))
     )
 
 
