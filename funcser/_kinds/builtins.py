@@ -94,7 +94,11 @@ def _proxy_reduce(session: Session, proxy: Any) -> Reduction:
 
 
 def _attribute_reduce(session: Session, descriptor: Any) -> Reduction:
-    return operator.getitem, (Step(vars, (descriptor.__objclass__,)), descriptor.__name__)
+    owner, name = descriptor.__objclass__, descriptor.__name__
+    if owner is object and name in ("__dict__", "__weakref__"):
+        # From 3.15 all classes share these two, though `object` itself lacks them.
+        owner = Step(type, ("Plain", (), {}))
+    return operator.getitem, (Step(vars, (owner,)), name)
 
 
 def _memory_reduce(session: Session, view: Any) -> Reduction:

@@ -215,7 +215,7 @@ _KINDS: dict[str, Kind] = {
     "re.Pattern": InstanceKind(_pattern_reduce, supersedes="re"),
     "re.Scanner": _base(_scanner_reduce, InstanceKind, role=Role.OPAQUE),
     "threading.Thread": _base(
-        lambda session, thread: families.threads.thread_reduce(session, thread), InstanceKind
+        lambda session, thread: families.threads.thread_reduce(session, thread)
     ),
     "threading.Condition": _base(_condition_reduce),
 }

@@ -3,6 +3,7 @@
 import itertools
 import marshal
 import os
+import sys
 import types
 
 import pytest
@@ -73,6 +74,8 @@ value = {{"layer": layer}}
 
 @pytest.mark.parametrize("library", ["marshal", "cloudpickle", "dill"])
 def test_embedded_bytecode_never_reaches_another_python(library, script, foreign_python):
+    if library == "dill" and sys.version_info >= (3, 15):
+        pytest.skip("dill cannot save a function on this Python")
     pytest.importorskip(library)
     parts = {"part": "", "make": "(lambda function, _: function)"}
     if library == "marshal":
