@@ -94,8 +94,10 @@ class _Cached(MemorizedFunc):  # type: ignore[misc]
     def _described(self, args: Any, kwargs: Any) -> Call:
         arguments = filter_args(self.func, self.ignore, args, kwargs)
         # Two calls agree whichever way each argument was passed.
-        if len(arguments.get("**", ())) > 1 and not _sees_order(self.func):
-            arguments["**"] = dict(sorted(arguments["**"].items()))
+        if len(extra := arguments.get("**", {})) > 1:
+            # Older joblibs have sorted them already.
+            order = kwargs if _sees_order(self.func) else sorted(extra)
+            arguments["**"] = {name: extra[name] for name in order if name in extra}
         return Call(self.func, arguments, (*self._variables, *self._ignored), self._policy)
 
     def _get_args_id(self, /, *args: Any, **kwargs: Any) -> str:
