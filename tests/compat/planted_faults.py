@@ -23,8 +23,8 @@ def changing_parts(change):
     return around("assemble", assemble)
 
 
-def losing(lost):
-    return changing_parts(lambda key, value: None if key == lost else (key, value))
+def losing(*lost):
+    return changing_parts(lambda key, value: None if key in lost else (key, value))
 
 
 def forgetting(memory):
@@ -57,7 +57,7 @@ PLANTS = {
     "function attributes are lost": lambda: losing(".attributes"),
     "function annotations are lost": lambda: losing(".__annotations__"),
     "a changed name is lost": lambda: losing(".__name__"),
-    "class annotations are lost": lambda: losing(".annotations"),
+    "class annotations are lost": lambda: losing(".annotations", "__annotations__"),
     "virtual subclasses are lost": lambda: losing(".virtual_subclasses"),
     "dataclass constructors are lost": lambda: losing(".dataclass_init"),
     "class methods become plain": lambda: around("contents", unwrapping),
