@@ -23,8 +23,8 @@ def changing_parts(change):
     return around("assemble", assemble)
 
 
-def losing(*lost):
-    return changing_parts(lambda key, value: None if key in lost else (key, value))
+def losing(lost):
+    return changing_parts(lambda key, value: None if key == lost else (key, value))
 
 
 def forgetting(memory):
@@ -42,6 +42,11 @@ def unwrapping(original, session, definition):
     return {key: each.__func__ if type(each) is classmethod else each for key, each in parts}
 
 
+def without_annotations(original, session, definition):
+    parts = original(session, definition).items()
+    return {key: each for key, each in parts if key not in (".annotations", "__annotations__")}
+
+
 def losing_arguments(original, session, obj):
     reduced = original(session, obj)
     if isinstance(obj, Exception) and reduced is not NotImplemented and len(reduced) > 2:
@@ -57,7 +62,7 @@ PLANTS = {
     "function attributes are lost": lambda: losing(".attributes"),
     "function annotations are lost": lambda: losing(".__annotations__"),
     "a changed name is lost": lambda: losing(".__name__"),
-    "class annotations are lost": lambda: losing(".annotations", "__annotations__"),
+    "class annotations are lost": lambda: around("contents", without_annotations),
     "virtual subclasses are lost": lambda: losing(".virtual_subclasses"),
     "dataclass constructors are lost": lambda: losing(".dataclass_init"),
     "class methods become plain": lambda: around("contents", unwrapping),
