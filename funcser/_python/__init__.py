@@ -3,8 +3,21 @@
 import gc
 import sys
 
+from .._types import Any
+
+
+def _referents_past_asyncio(*objects: object) -> list[Any]:
+    """`_asyncio` shows freed objects. Touching one frees it twice, and the collector then hangs."""
+    module = sys.modules.get("_asyncio")
+    if module is None or id(module) not in map(id, objects):
+        return gc.get_referents(*objects)
+    return [*gc.get_referents(*(each for each in objects if each is not module)), vars(module)]
+
+
 # For walks that only need to reach everything, in any order.
-referents = gc.get_referents
+referents = (
+    _referents_past_asyncio if (3, 12) <= sys.version_info < (3, 12, 6) else gc.get_referents
+)
 all_objects = gc.get_objects
 _OWN_REFERENCES = next(map(sys.getrefcount, [object()]))
 

@@ -7,6 +7,7 @@ import functools
 import importlib
 import itertools
 import re
+import subprocess
 import sys
 import threading
 import typing
@@ -168,3 +169,15 @@ def test_a_moved_name_has_one_spelling():
     assert moved.same_everywhere("re", "error") == moved.same_everywhere("re", "PatternError")
     assert moved.same_everywhere("_operator", "add") == ("operator", "add")
     assert ("enum", "EnumMeta") in moved.other_places("enum", "EnumType")
+
+
+def test_looking_into_asyncio_does_not_hang_the_collector():
+    script = """
+import _asyncio, asyncio, gc
+from funcser._python import referents
+async def main(): await asyncio.sleep(0.001)
+asyncio.run(main())
+assert any(each is vars(_asyncio) for each in referents(_asyncio))
+gc.collect()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
