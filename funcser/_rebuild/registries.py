@@ -12,7 +12,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .._python import referents
-from .._python.classes import home_name
+from .._python.classes import home_name, is_python_class
 from .._wire import wire
 from .options import warn_at_load
 
@@ -36,7 +36,10 @@ def definitions_in(value: Any, depth: int = 2) -> list[Any]:
         return []
     if kind is weakref.ref:
         return definitions_in(value(), depth)
-    parts = [part for part in referents(value) if part is not kind][:_MOST_PARTS]
+    parts = [part for part in referents(value) if part is not kind]
+    if len(parts) > _MOST_PARTS and not is_python_class(kind) and kind not in (list, tuple, dict):
+        return []  # A compiled table, such as the one of pytrees that each jitted function holds.
+    del parts[_MOST_PARTS:]
     # An instance's dict is no step of its own.
     steps = [depth - (kind is dict or type(part) is not dict) for part in parts]
     return [each for pair in zip(parts, steps, strict=True) for each in definitions_in(*pair)]

@@ -6,6 +6,7 @@ import pickle
 import pytest
 
 import funcser
+from funcser._rebuild.registries import definitions_in
 
 jax = pytest.importorskip("jax")
 jnp = jax.numpy
@@ -178,3 +179,9 @@ def test_map_location_places_arrays(this_python, tmp_path):
     (tmp_path / "mapped.py").write_text(MAPPED)
     flags = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4", "JAX_PLATFORMS": "cpu"}
     this_python.script(tmp_path / "mapped.py", env={**os.environ, **flags})
+
+
+def test_a_jitted_function_is_not_taken_to_hold_the_registered_pytrees():
+    # It reaches JAX's table of them, whose order follows the classes' addresses.
+    jitted = jax.jit(lambda x: x)
+    assert [each for each in definitions_in(jitted) if isinstance(each, type)] == []
