@@ -17,6 +17,9 @@ _NO_FOLDER_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.EACCES, errno.EPERM, errno
 
 # On NFS a lock does not keep out the process that holds it, so we also know our own by name.
 _in_use: set[str] = set()
+# By crowded folder: how many more saves go by before it is listed again.
+_rests: dict[str, int] = {}
+_NAMES_PER_SAVE, _MOST_RESTING = 200, 10_000
 
 
 class WriteError(SerializeError, OSError):
@@ -59,9 +62,20 @@ def temporary_name(name: str) -> str:
 
 
 def clear_leftovers(folder: str) -> None:
-    """Remove the temporary files of saves that were killed, and never those of a live one."""
+    """Remove the temporary files of saves that were killed, and never those of a live one.
+
+    A process lists a folder at its first save there, and then less often the more it holds.
+    """
+    if (rest := _rests.pop(folder, 0)) > 0:
+        _rests[folder] = rest - 1
+        return
     with suppress(OSError):
-        for name in os.listdir(folder):
+        names = os.listdir(folder)
+        if len(names) >= _NAMES_PER_SAVE:
+            if len(_rests) >= _MOST_RESTING:
+                _rests.clear()
+            _rests[folder] = len(names) // _NAMES_PER_SAVE
+        for name in names:
             if name.endswith(SUFFIX) and name.startswith(".") and name not in _in_use:
                 with suppress(OSError):
                     _remove_if_abandoned(os.path.join(folder, name))

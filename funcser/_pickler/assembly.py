@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Sequence
 from types import FunctionType, ModuleType
 
 from .._kinds.kind import Reduction, on_demand
@@ -30,6 +31,8 @@ class Assembly:
     module_backed = False
     # Whether the stream so far is wrong in a way that only the iterative writer can mend.
     needs_iterative_writer = False
+    # Instances with their own `__hash__` that the C pickler may hash before they are whole.
+    doubtful_keys: Sequence[object] = ()
     # Whether a globals dict may also have been saved as data.
     suspects_globals = False
     # By id: each globals dict, with what stands for it and for its module.

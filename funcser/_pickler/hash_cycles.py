@@ -6,26 +6,35 @@ Pickle puts such an instance into the container before it has any attributes.
 from __future__ import annotations
 
 import gc
+import sys
 from collections.abc import Container, Iterable
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .._kinds.storage import ATOMS, has_own_hash, stored_attributes
+from .._kinds.lookup import copyreg_entry
+from .._kinds.storage import ATOMS, has_own_hash, has_python_hooks, stored_attributes
 from .._python import referents
+from .._registry import recipe_for
 
 _NOT_FOLLOWED = (type, FunctionType, ModuleType)
+_KEYED = (dict, set, frozenset)
 _REACH = 64
 
 
-def may_have_cycle(hashed: list[object], data: Iterable[object]) -> bool:
-    """Whether one of the `hashed` is a key in a container that they, or that `data`, reach."""
+def keys_among(hashed: list[object], data: Iterable[object]) -> list[object]:
+    """Those of the `hashed` that are keys in a container that they, or that `data`, reach."""
     suspects = set(map(id, hashed))
-    seen = set(suspects)
-    level = [*hashed, *data]
+    seen, found = set(suspects), set[int]()
+    level: list[Any] = [*hashed, *data]
     while level:
+        keys: list[Any] = []
         for obj in level:
-            if issubclass(type(obj), set | frozenset | dict) and _has_key_among(obj, suspects):
-                return True
+            if issubclass(kind := type(obj), _KEYED):
+                base: Any = dict if issubclass(kind, dict) else set
+                keys += (frozenset if issubclass(kind, frozenset) else base).__iter__(obj)
+        while keys := [*filter(gc.is_tracked, keys)]:
+            found.update(suspects.intersection(map(id, keys)))
+            keys = [part for k in keys if issubclass(type(k), tuple) for part in tuple.__iter__(k)]
         fresh = {id(obj): obj for obj in filter(gc.is_tracked, referents(*level))}
         level = [
             obj
@@ -33,19 +42,16 @@ def may_have_cycle(hashed: list[object], data: Iterable[object]) -> bool:
             if key not in seen and not issubclass(type(obj), _NOT_FOLLOWED)
         ]
         seen.update(fresh)
-    return False
+    return [each for each in hashed if id(each) in found] if found else []
 
 
-def _has_key_among(container: Any, suspects: set[int]) -> bool:
-    base: Any = next(each for each in (dict, set, frozenset) if issubclass(type(container), each))
-    keys = list(base.__iter__(container))
-    while keys:
-        if not suspects.isdisjoint(map(id, keys)):
-            return True
-        keys = [
-            part for key in keys if issubclass(type(key), tuple) for part in tuple.__iter__(key)
-        ]
-    return False
+def order_matters(classes: Iterable[type]) -> bool:
+    """Whether loading their instances runs someone's hooks, which may rely on earlier loads."""
+    return any(
+        has_python_hooks(cls) or copyreg_entry(cls) or recipe_for(cls)
+        for cls in classes
+        if str(cls.__module__).partition(".")[0] not in sys.stdlib_module_names
+    )
 
 
 def is_risky(key: Any) -> bool:

@@ -60,7 +60,7 @@ class IterativeWriter(PurePickler):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__(file, session.protocol, **options)
-        self.memo = dict(memo or {})
+        self.memo = {} if memo is None else memo
         # The framer lends out views of its own buffer, and our file keeps what it is given.
         self.framer.file_write = lambda data: file.write(
             bytes(data) if type(data) is memoryview else data

@@ -11,12 +11,15 @@ from functools import partial
 from .._errors import FidelityWarning, SerializeError
 from .._policy.policy import DEFAULT, Policy, checked
 from .._python.frames import raise_if_interruption
+from .._python.runtime import PurePickler
 from .._types import Any
+from .memos import NO_IDS, OpenMemo, Outgrown
 from .writing import (
     Replay,
     WritingSession,
     Written,
     buffer_collector,
+    searches_memo,
     write_fast,
     write_iteratively,
     write_stream,
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
     BufferCallback = Callable[[pickle.PickleBuffer], object]
 
 DEFAULT_PROTOCOL = HIGHEST_PROTOCOL = 5
+_C_MEMO = vars(pickle.Pickler)["memo"]
 
 
 def dumps(
@@ -125,6 +129,8 @@ class Pickler(pickle.Pickler):
     __module__ = "funcser"
 
     dispatch_table: Any = ChainMap({}, copyreg.dispatch_table)
+    # While it is set, the C pickler's own memo is empty.
+    __memo: OpenMemo | None = None
 
     def __init__(
         self,
@@ -147,14 +153,24 @@ class Pickler(pickle.Pickler):
         )
         super().__init__(self.__stream, self.proto, fix_imports, self.__collect)
         self.__earlier: Session | None = None
+        self.__memo = None
         self.__session: Session = WritingSession(self.__policy, self.proto)
 
     def reducer_override(self, obj: Any) -> Any:
         return self.__session.reduce(obj)
 
+    @property
+    def memo(self) -> Any:
+        return _C_MEMO.__get__(self) if self.__memo is None else self.__memo.entries
+
+    @memo.setter
+    def memo(self, entries: Any) -> None:
+        _C_MEMO.__set__(self, entries)
+        self.__memo = None
+
     def clear_memo(self) -> None:
         super().clear_memo()
-        self.__earlier = None
+        self.__earlier = self.__memo = None
 
     def dump(self, obj: Any) -> None:
         marker = self.__mark()
@@ -183,47 +199,80 @@ class Pickler(pickle.Pickler):
         """Put something in the memo to tell this dump's entries from those of earlier ones."""
         self.__stream.clear()
         self.__is_fresh = True
+        if self.fast:
+            self.__give_memo_back()
         if self.fast or (self.__earlier is None and not self.memo.copy()):
             return None
         marker: list[Any] = []
-        super().dump(marker)
+        if self.__memo is None:
+            super().dump(marker)
+        else:
+            writer = PurePickler(self.__stream, self.proto)
+            writer.memo = self.__memo.entries
+            writer.dump(marker)
         return marker
 
-    def __rewind(self, marker: object, keep_marker: bool = True) -> dict[int, Any]:
-        memo = self.memo.copy()
-        end = memo[id(marker)][0] + keep_marker if id(marker) in memo and marker is not None else 0
-        self.memo = memo = {key: entry for key, entry in memo.items() if entry[0] < end}
+    def __take_memo(self) -> OpenMemo:
+        if self.__memo is None:
+            self.__memo = OpenMemo(self.memo.copy())
+            super().clear_memo()
+        return self.__memo
+
+    def __give_memo_back(self) -> None:
+        if self.__memo is not None:
+            self.memo = self.__memo.entries
+
+    def __rewind(self, marker: object, keep_marker: bool = True) -> None:
+        if marker is None:
+            self.memo = {}
+        else:
+            self.__take_memo().rewind(marker, keep_marker)
         self.__stream.clear()
         self.__stream.buffers.clear()
-        return memo
 
     def __attempt(self, marker: object, earlier: Session, decide: Any) -> Written:
         self.__decide[0], stream = decide, self.__stream
         stream.session = earlier if self.__is_fresh else earlier.again()
         stream.clear()
         self.__begin_pass(marker, stream.session)
-        if not write_fast(super().dump, self, stream):
-            options = {"fix_imports": self.__fix_imports, "buffer_callback": self.__collect}
-            options |= {"persistent_id": getattr(self, "persistent_id", None)}
-            self.memo = write_iteratively(stream, options, partial(self.__begin_pass, marker))
+        if self.__memo is not None and self.__memo.is_worth_keeping():
+            try:
+                self.__write_iteratively(marker, self.__memo.counting)
+            except Outgrown:
+                stream.is_stale = True
+        else:
+            self.__give_memo_back()
+            if not write_fast(super().dump, self, stream):
+                self.__write_iteratively(marker, lambda ask: ask)
+            elif marker is not None and searches_memo(stream.session):
+                self.__take_memo()
         if not stream.is_stale:
             return stream
         return self.__attempt(marker, stream.session, decide)
 
-    def __begin_pass(self, marker: object, session: Session) -> dict[str, Any]:
-        """Forget the last pass, and return what an iterative writer needs."""
-        memo = None if self.__is_fresh else self.__rewind(marker)
+    def __write_iteratively(self, marker: object, wrap: Callable[[Any], Any]) -> None:
+        def prepare(session: Session) -> dict[str, Any]:
+            self.__begin_pass(marker, session)
+            return {"hook": self.reducer_override, "memo": self.__take_memo().entries}
+
+        options = {"fix_imports": self.__fix_imports, "buffer_callback": self.__collect}
+        options |= {"persistent_id": wrap(getattr(self, "persistent_id", None))}
+        write_iteratively(self.__stream, options, prepare)
+
+    def __begin_pass(self, marker: object, session: Session) -> None:
+        """Forget the last pass."""
+        if not self.__is_fresh:
+            self.__rewind(marker)
         self.__is_fresh, self.__session, session.module_backed = False, session, True
         self.__stream.buffers.clear()
         if self.__earlier is not None:
             session.follow_dump(self.__earlier)
-        return {"hook": self.reducer_override, "memo": memo}
 
     def __new_session(self, root: object) -> Session:
         session = WritingSession(self.__policy, self.proto, root)
         # From 3.13 every pickler has the method, written in C.
         ask = getattr(self, "persistent_id", None)
-        session.has_persistent_ids = ask is not None and type(ask) is not type(len)
+        session.has_persistent_ids = ask not in (None, NO_IDS) and type(ask) is not type(len)
         session.has_host_hooks = session.has_persistent_ids or type(self) is not Pickler
         table = self.dispatch_table
         is_standard = type(table) is ChainMap and table.maps == [{}, copyreg.dispatch_table]

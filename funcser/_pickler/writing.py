@@ -304,11 +304,35 @@ def write_stream(
     writer.reducer_override = session.reduce  # type: ignore[method-assign]
     if not write_fast(writer.dump, writer, stream):
         del writer
-        write_iteratively(stream, {"fix_imports": fix_imports, "buffer_callback": collect})
+        options = {"fix_imports": fix_imports, "buffer_callback": collect}
+        if not (session.doubtful_keys and _write_keys_first(stream, options)):
+            write_iteratively(stream, options)
     if not stream.is_stale:
         return stream
     stream.clear()
     return write_stream(stream.session.again(), out_of_band, fix_imports)
+
+
+def _write_keys_first(stream: Written, options: dict[str, Any]) -> bool:
+    """Write only the doubtful keys and what they hold iteratively, and leave the rest to C."""
+    from .hash_cycles import order_matters
+    from .iterative import IterativeWriter
+
+    earlier = stream.session
+    if earlier.repeats is not None:
+        return False  # A call's function must come first.
+    stream.clear()
+    getattr(stream, "buffers", []).clear()
+    session = stream.session = earlier.again()
+    session.doubtful_keys = earlier.doubtful_keys
+    first = IterativeWriter(stream, session, (), session.reduce, **options)
+    first.dump(session.doubtful_keys)
+    if order_matters(session.instance_classes()):
+        return False
+    stream[-1] = stream[-1][:-1] + pickle.POP
+    writer = _FastWriter(stream, session.protocol, **options)
+    writer.memo, writer.reducer_override = first.memo, session.reduce  # type: ignore[method-assign]
+    return write_fast(writer.dump, writer, stream)
 
 
 def write_iteratively(
@@ -408,10 +432,14 @@ def write_fast(dump: Callable[[Any], None], writer: Any, stream: Written) -> boo
 
 
 def _write_root(dump: Callable[[Any], None], writer: Any, session: Session) -> bool:
-    if _MAY_OVERFLOW and sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
-        return False
     try:
-        dump(session.root)
+        if _MAY_OVERFLOW and sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
+            from .depth import watching_depth
+
+            with watching_depth(writer):
+                dump(session.root)
+        else:
+            dump(session.root)
     except RecursionError:
         return False
     except Exception as error:
@@ -426,11 +454,17 @@ def _write_root(dump: Callable[[Any], None], writer: Any, session: Session) -> b
         _wrote_special_container(writer, session)
     ):
         return False
-    if session.hashed:
-        from .hash_cycles import may_have_cycle
+    if session.hashed and not session.doubtful_keys:
+        from .hash_cycles import keys_among
 
-        return not may_have_cycle(session.hashed, session.data.values())
+        session.doubtful_keys = keys_among(session.hashed, session.data.values())
+        return not session.doubtful_keys
     return True
+
+
+def searches_memo(session: Session) -> bool:
+    """Whether a pass by the C pickler ends with a copy of its whole memo."""
+    return bool(session.suspects_globals or named_containers(session))
 
 
 def _wrote_special_container(writer: Any, session: Session) -> bool:

@@ -28,6 +28,15 @@ def fill_wakeups(executor: Any) -> None:
         pipe.send_bytes = lambda message: send(message or b".")
 
 
+def recursion_depth() -> int:
+    """How much of the recursion limit this thread has used. Before 3.12 that includes C code."""
+    try:
+        sys.setrecursionlimit(1)  # Always refused, since this call is already that deep.
+    except RecursionError as error:
+        return int(str(error).partition("depth ")[2].partition(":")[0] or sys.maxsize)
+    raise AssertionError
+
+
 def has_threads() -> bool:
     return _count() > 0
 

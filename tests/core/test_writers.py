@@ -60,14 +60,89 @@ def test_containers_nested_to_any_depth(size):
     assert depth == size
 
 
+@pytest.fixture
+def raised_limit():
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(10**6)
+    yield
+    sys.setrecursionlimit(limit)
+
+
+def test_a_raised_recursion_limit_changes_no_byte(raised_limit):
+    rows = [[n] for n in range(3000)]
+    assert funcser.dumps(rows) == pickle.dumps(rows, 5)
+    assert sys.getrecursionlimit() == 10**6
+
+
+def test_a_raised_recursion_limit_leaves_a_pickler_its_persistent_ids(raised_limit):
+    pickler = funcser.Pickler(file := io.BytesIO())
+    pickler.dump([1, ...])
+    pickler.persistent_id = lambda obj: "key" if obj is ... else None
+    pickler.dump([2, ...])
+    pickler.dump([3, ...])
+    unpickler = pickle.Unpickler(io.BytesIO(file.getvalue()))
+    unpickler.persistent_load = str.upper
+    assert [unpickler.load() for _ in range(3)] == [[1, ...], [2, "KEY"], [3, "KEY"]]
+
+
+@pytest.mark.parametrize("protocol", range(6))
+def test_a_key_in_a_cycle_keeps_its_place_among_plain_data(script, protocol):
+    text = "class Node:\n  def __hash__(self): return hash(self.name)"
+    node, rows = script(text)["Node"](), [[n] for n in range(3000)]
+    node.name, node.row = "n", rows[7]
+    node.peers = {node}
+    data = funcser.dumps([rows, node.peers, node], protocol)
+    rows, peers, node = funcser.loads(data)
+    assert (node.peers is peers, node in peers, node.row is rows[7]) == (True, True, True)
+    assert rows == [[n] for n in range(3000)]
+
+
+def test_a_key_in_a_cycle_does_not_change_the_order_of_hooks(script):
+    text = """
+order = []
+class Node:
+    def __hash__(self): return 1
+    def __setstate__(self, state):
+        vars(self).update(state)
+        order.append(self.name)
+    def log(self): return order
+first, second = Node(), Node()
+first.name, second.name, second.peers = "first", "second", {second}
+"""
+    space = script(text)
+    data = funcser.dumps([space["first"], space["second"]])
+    assert funcser.loads(data, policy=funcser.Policy(isolate=True))[0].log() == ["first", "second"]
+
+
+@pytest.mark.parametrize("protocol", [0, 2, 5])
+def test_many_dumps_keep_identity_whichever_writer_makes_each(protocol):
+    pickler = funcser.Pickler(file := io.BytesIO(), protocol)
+    pickler.dump(last := [[n] for n in range(500)])
+    sizes = [0, 1, 1, 40, 40, 40, 40, 1, 400, 0, 1] * 2
+    for size in sizes:
+        record = [last, [[n] for n in range(size)]]
+        if size < 2:
+            with pytest.raises(TypeError):
+                pickler.dump([record, inspect.currentframe()])
+        pickler.dump(last := record)
+    unpickler = pickle.Unpickler(io.BytesIO(file.getvalue()))
+    last = unpickler.load()
+    for size in sizes:
+        record = unpickler.load()
+        assert (record[0] is last, record[1]) == (True, [[n] for n in range(size)])
+        last = record
+
+
 @pytest.mark.once
 def test_a_huge_recursion_limit_does_not_crash_the_interpreter(pythons):
     probe = """
 import funcser, sys
 sys.setrecursionlimit(10**7)
-for _ in range(300_000):
-    v = [v]
-result = len(funcser.dumps(v)) > 300_000
+result = True
+for wrap in (lambda x: [x], lambda x: (x,)):
+    for _ in range(300_000):
+        v = wrap(v)
+    result = result and len(funcser.dumps(v)) > 300_000
 """
     assert pythons[0].run(probe, None)
 
