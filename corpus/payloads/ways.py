@@ -11,6 +11,7 @@ ARRAYS = (
 )
 PLAIN_SAVE, PLAIN_LOAD = "save = funcser.dumps", "load = funcser.loads"
 SEALED_SAVE, SEALED_LOAD = "save = funcser.serialize", "load = funcser.deserialize"
+NAME_LEVEL = "import logging; logging.addLevelName(7, 'FINE')"
 
 SAVE_CHECKPOINT = """
 def save(roots):
@@ -120,6 +121,7 @@ WAYS = [
         Way("sealed", SEALED_SAVE, SEALED_LOAD, case)
         for case in ("library_state", "struct_and_table")
     ),
+    Way("sealed", SEALED_SAVE, f"{NAME_LEVEL}\n{SEALED_LOAD}", "process_state"),
     Way("sealed", SEALED_SAVE, f"{KERAS_ON_JAX}\n{SEALED_LOAD}", "keras_lambda"),
     Way(
         "sealed",

@@ -44,7 +44,7 @@ _MOST_ITEMS = 1000
 _paths: dict[CodeType, list[tuple[uses.Path, int]]] = {}
 
 
-class _Script:
+class Script:
     """What the script's running code has done so far, by the look of it."""
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ def _was_changed(session: Session, home: str, name: str) -> bool:
         return name in literals and _is_plain(value) and _differs(value, literals[name])
     if name not in space:
         return False
-    script = session.memory[_Script]
+    script = session.memory[Script]
     if is_definition(value):
         is_made_there = value.__module__ == home if isinstance(value, type) else False
         return is_made_there and script.names(name) and name not in imported(home).words

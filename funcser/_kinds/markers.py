@@ -55,6 +55,13 @@ def add_markers(session: Session, function: FunctionType, info: CodeInfo) -> Non
             if not rest and first not in info.free:
                 place = families.imported.holder_of(value, first, [])
             _mark(session, value, None if place and place[0] in MAIN_MODULES else place)
+        if not session.remembers and session.markers.get(id(value), (None, True))[1] is None:
+            session.warn(
+                function,
+                f"it compares the number {'.'.join((first, *rest))} with `is`, and the pickler "
+                "that Reducer works in makes each number anew.",
+                "Compare with ==, use object() as the marker, or save with funcser.dumps.",
+            )
 
 
 _by_module: dict[str, tuple[int, list[str]]] = {}

@@ -10,16 +10,23 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .._code.records import CodeInfo
+from .._code.uses import uses_in
 from .._policy.locating import namespace_of
 from .._python.frames import Tolerate
 from .._rebuild import packages as rebuild
 from .._rebuild.packages import REPLACED, Files, normalized
 from .imported import Imported, imported, worked_out
 from .kind import Session
+from .scripts import packages_of, tops_of
 from .steps import Step
 
 _MOST_BYTES, _MOST_FILES = 8 << 20, 20_000
 _FINDS_MODULES = frozenset(("import_module", "__import__", "iter_modules", "walk_packages"))
+# In other libraries, what imports the module that a string names.
+_IMPORTS_BY_NAME = frozenset(
+    "PackageLoader dictConfig import_string locate resolve_name resource_filename "  # noqa: SIM905
+    "resource_stream resource_string run_module".split()
+)
 _READS_METADATA = frozenset(("metadata", "importlib.metadata", "importlib_metadata"))
 _DISTRIBUTION = re.compile(r"[A-Za-z][\w.-]{1,50}")
 _headers: dict[tuple[Any, ...], list[str]] = {}
@@ -187,6 +194,21 @@ class _Shipment:
         return Step(rebuild.add_modules, (self.step, self.modules))
 
     @worked_out
+    def users(self) -> dict[str, str]:
+        """The libraries that it uses and that import it in turn, each with a module that does."""
+        spaces = [namespace_of(module) for module in self.modules.values()]
+        used = packages_of(value for space in spaces for value in space.copy().values())
+        others = [name for name in used if not self.session.policy.by_value_covers(name)]
+        others = [name for name in others if name != self.name]
+        own = set(map(id, self.modules.values()))
+        return {
+            home.partition(".")[0]: home
+            for home, module in (sys.modules.copy() if others else {}).items()
+            if home.partition(".")[0] in others
+            and not own.isdisjoint(map(id, namespace_of(module).copy().values()))
+        }
+
+    @worked_out
     def loggers(self) -> Step | None:
         logging = sys.modules.get("logging")
         if logging is None:
@@ -245,6 +267,14 @@ def add_to_module(session: Session, module: ModuleType, slots: dict[str, Any]) -
     space = namespace_of(module)
     if shipment := _shipment(session, space):
         slots.update({k: shipment.replacement(module, space, v) for k, v in slots.items()})
+        for name, other in shipment.users.items():
+            if name in tops_of(slots.values()):
+                session.warn(
+                    module,
+                    f"it uses {name}, whose module {other} imports {shipment.name} by name and so "
+                    "will not find the shipped one.",
+                    f"Ship {name} too, or install {shipment.name} on the reader.",
+                )
         for hook in sys.meta_path:
             if any(value is hook for value in slots.values()):
                 session.warn(
@@ -253,6 +283,24 @@ def add_to_module(session: Session, module: ModuleType, slots: dict[str, Any]) -
                     "not, so the reader cannot import what that hook supplies.",
                     "Install the package on the reader.",
                 )
+
+
+def _asks_others(
+    shipment: _Shipment, function: Any, info: CodeInfo, names_itself: bool
+) -> str | None:
+    """What the function calls, outside its package, that would look for the package."""
+    values = {k: function.__globals__[k] for k in info.globals if k in function.__globals__}
+    own = [k for k, value in values.items() if tops_of([value]) == {shipment.name}]
+    names = [word for word in info.words if word in _IMPORTS_BY_NAME and word not in own]
+    if names and names_itself and (len(own) < len(values) or info.imports):
+        return names[0]
+    if "pickle" in info.words and not {"dump", "dumps"}.isdisjoint(info.words):
+        classes = [k for k in own if isinstance(values[k], type)]
+        for use in uses_in(function.__code__):
+            is_dump = use.path in (("pickle", "dump"), ("pickle", "dumps"))
+            if is_dump and any(step.argval in classes for step in use.operands):
+                return "pickle"
+    return None
 
 
 def add_to_function(session: Session, function: Any, info: CodeInfo, slots: dict[str, Any]) -> None:
@@ -269,6 +317,12 @@ def add_to_function(session: Session, function: Any, info: CodeInfo, slots: dict
     names_itself = not {"__name__", "__module__", "__package__"}.isdisjoint(info.words) or any(
         text.partition(".")[0] == shipment.name for text in info.strings
     )
+    if (asker := _asks_others(shipment, function, info, names_itself)) is not None:
+        session.warn(
+            function,
+            f"it has {asker} import {shipment.name} by name, which finds no shipped package.",
+            "Install the package on the reader.",
+        )
     if not _FINDS_MODULES.isdisjoint(info.words) or (
         {"sys", "modules"} <= {*info.words} and names_itself
     ):

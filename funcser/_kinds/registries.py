@@ -209,7 +209,9 @@ def _tables_in(outer: _Table, pairs: list[tuple[Any, Any]]) -> Iterator[_Table]:
             is_quick = kind.__len__ in (dict.__len__, list.__len__, set.__len__) or kind in _WEAK
             if is_quick and not _is_scope(value):
                 yield _Table(home, (*path, name), value, False)
-        elif not path and type(own := own_dict(value)) is dict:
+        # A table of a library's own class may keep its entries in an attribute.
+        is_object = outer.is_scope and kind is not FunctionType and not issubclass(kind, type)
+        if is_object and not path and kind not in _WEAK and type(own := own_dict(value)) is dict:
             yield from _tables_in(_Table(home, (name,), own, True), list(own.items()))
 
 
@@ -263,6 +265,17 @@ def tables_for(packages: Iterable[str]) -> list[_Table]:
     return [table for library in _libraries_for(packages) for table in library.used]
 
 
+def with_key(package: str, key: str) -> list[tuple[_Table, Any, Any]]:
+    """The entries of a package's dicts that are under this key, whoever made them."""
+    libraries = [each for each in _libraries_for([package]) if each.name == package]
+    tables = [t for each in libraries for t in list(each.tables.values()) if not t.is_scope]
+    return [
+        (table, key, dict.__getitem__(table.items, key))
+        for table in tables
+        if isinstance(table.items, dict) and dict.__contains__(table.items, key)
+    ]
+
+
 def named_in(packages: list[str], words: tuple[str, ...]) -> list[_Table]:
     """Those that may have an entry for a function with these words."""
     return [
@@ -290,7 +303,7 @@ def _is_scripts(definition: Any) -> bool:
     return home_name(definition) in MAIN_MODULES
 
 
-def _saveable(session: Session, owner: Any, found: list[tuple[_Table, Any, Any]]) -> list[Entry]:
+def saveable(session: Session, owner: Any, found: list[tuple[_Table, Any, Any]]) -> list[Entry]:
     """An entry that cannot be saved stays behind, with a warning."""
     entries = []
     for table, key, value in found:
@@ -360,7 +373,7 @@ def add_to_class(
     others = [e for e in entries if e[0] in tables and e not in own and any(map(_is_scripts, e[3]))]
     words = _strings_in(attributes) if others else ()
     chosen = [each[:3] for each in (*own, *(e for e in others if e[1] in words))]
-    if saved := _saveable(session, cls, chosen):
+    if saved := saveable(session, cls, chosen):
         attributes[".registered"] = saved
 
 
@@ -401,6 +414,8 @@ def entries_named(session: Session, function: Any, info: CodeInfo, tables: list[
     uses = packages_of(function.__globals__[k] for k in info.globals if k in function.__globals__)
     for table, key, value, found in _entries(session, tables):
         is_named = type(key) is str and key in info.words
+        if key is None and isinstance(value, type) and _is_scripts(value):  # A list of plug-ins.
+            is_named = type(name := vars(value).get("name")) is str and name in info.strings
         if not any(map(_is_scripts, found)):
             if is_named and key[:2] != "__" and key not in imported(table.home).words:
                 makers += map(home_name, found)
@@ -410,4 +425,4 @@ def entries_named(session: Session, function: Any, info: CodeInfo, tables: list[
         if (is_named or is_whole) and _counts(session, table, value):
             chosen.append((table, key, value))
     makers = [home for home in dict.fromkeys(makers) if not session.engine.refusal_of(home)]
-    return _saveable(session, function, chosen), makers
+    return saveable(session, function, chosen), makers

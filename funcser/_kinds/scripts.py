@@ -8,7 +8,7 @@ from __future__ import annotations
 import builtins
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copyreg import dispatch_table
 from types import FunctionType, ModuleType
 
@@ -36,6 +36,9 @@ NO_LIBRARIES = (
     "ipykernel",
     "pytest",
 )
+_ENVIRONMENT = frozenset(("environ", "getenv"))
+# The interpreter's own tables, and the module by which a script adds to each.
+_NAMED_TABLES = (("codec", "codecs"), ("error handler", "codecs"), ("dialect", "csv"))
 _STANDARD_HOMES = ("builtins", "_io", "io", "_sitebuiltins", "_frozen_importlib")
 
 
@@ -48,22 +51,32 @@ class _Notes:
         if function.__closure__:
             values += families.variables.closure_of(function).values()
         home = str(space.get("__name__"))
-        is_script, used = home in MAIN_MODULES, packages_of(values)
+        is_script, tops = home in MAIN_MODULES, tops_of(values)
+        around = tops_of(space.copy().values()) if is_script else set()
+        used = _libraries(tops)
         # The module whose globals it shares; the settings and tables that it takes from others.
         self.home = None if is_script else families.borrowed.sharing_home(space, info)
         self.settings, self.tables, self.bases = [], {}, []
-        if used and (is_script or provenance(home) == LOCAL):
+        is_users = is_script or provenance(home) == LOCAL
+        if used and is_users:
             self.settings, self.bases = families.borrowed.settings_read(values, info.words)
         if any(issubclass(type(value), TABLES) for value in slots.values()):
             self.tables = families.borrowed.tables_taken(function, slots)
         # The libraries that it uses itself, and tables that it may use in any of its script's.
-        self.packages = used if is_script else []
-        everything = packages_of(space.copy().values()) if is_script else []
+        self.packages = used + _patched(values, info) if is_script else []
+        everything = _libraries(around)
         self.registries = (
             families.registries.named_in(everything, info.words)
             if is_script and _may_register(everything)
             else []
         )
+        # What it may rest on of the whole process.
+        has_names = is_script and tops and (info.strings or "mimetypes" in tops)
+        self.keys = families.calls.keys_registered(info, tops) if has_names else []
+        has_settings = is_users and (used or everything or tops & {"decimal", "logging"})
+        self.groups = families.process.groups_for(info, tops, around) if has_settings else []
+        self.reads_environment = "os" in tops and not _ENVIRONMENT.isdisjoint(info.words)
+        self.named = [table for table, top in _NAMED_TABLES if top in around]
         self.importers = _imported_for_effect(space, info) if self.packages else []
         self.added = [name for name in info.globals if name not in space and _is_added(name)]
         self.asks_for_main = is_script and ("modules" in info.words or "__main__" in info.words)
@@ -72,6 +85,10 @@ class _Notes:
 
 def packages_of(values: Iterable[Any]) -> list[str]:
     """Those that the values are from, other than the standard library's."""
+    return _libraries(tops_of(values))
+
+
+def tops_of(values: Iterable[Any]) -> set[str]:
     homes = set()
     for value in values:
         kind = type(value)
@@ -79,8 +96,24 @@ def packages_of(values: Iterable[Any]) -> list[str]:
             homes.add(str(namespace_of(value).get("__name__")))
         elif id(kind) not in ATOMS:
             homes.add(home_name(value if kind is FunctionType or issubclass(kind, type) else kind))
-    tops = {home.partition(".")[0] for home in homes}.difference(NO_LIBRARIES, MAIN_MODULES)
+    return {home.partition(".")[0] for home in homes}.difference(NO_LIBRARIES, MAIN_MODULES)
+
+
+def _libraries(tops: set[str]) -> list[str]:
     return sorted(top for top in tops if top in sys.modules and top not in sys.stdlib_module_names)
+
+
+def _patched(values: list[Any], info: CodeInfo) -> list[str]:
+    """The standard modules among them that have a function of the script, under a name it uses."""
+    found = []
+    for space in [vars(value) for value in values if type(value) is ModuleType]:
+        top = str(space.get("__name__")).partition(".")[0]
+        if top in sys.stdlib_module_names and top != "builtins":
+            scopes = [space, *(vars(v) for v in space.copy().values() if type(v) is type)]
+            parts = [scope[word] for scope in scopes for word in info.words if word in scope]
+            if any(type(f) is FunctionType and f.__module__ in MAIN_MODULES for f in parts):
+                found.append(top)
+    return found
 
 
 def _may_register(packages: list[str]) -> bool:
@@ -180,10 +213,30 @@ def _add(
     entries, makers = (
         registries.entries_named(session, function, info, tables) if tables else ((), [])
     )
+    if notes.keys:
+        entries = [*entries, *families.calls.entries_under(session, function, notes.keys, entries)]
+    steps = list(_for_the_process(session, function, info, slots, notes))
     if entries:
         from .._rebuild.registries import add_entries
 
-        slots[".registered"] = Step(add_entries, (entries,))
+        steps.append(Step(add_entries, (entries,)))
+    if steps:
+        slots[".registered"] = tuple(steps)
     importers = [home for home in notes.importers if not session.engine.refusal_of(home)]
     if makers or importers:
         slots[".possible_imports"] = (*makers, *importers)
+
+
+def _for_the_process(
+    session: Session, function: Any, info: CodeInfo, slots: dict[str, Any], notes: _Notes
+) -> Iterator[Step]:
+    if session.wants_all_state:
+        return
+    if notes.named:
+        defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
+        texts = [*info.strings, *slots.values(), *defaults]
+        yield from families.process.named_steps(session, function, texts, notes.named)
+    if notes.groups and session.is_sent:
+        yield from families.process.settings_steps(session, function, info, notes.groups)
+    if notes.reads_environment and session.is_sent:
+        yield from families.process.environment_steps(session, function, info)

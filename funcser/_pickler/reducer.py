@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import threading
 import weakref
 from collections.abc import Callable
@@ -9,6 +10,8 @@ from typing import Any
 
 from .._errors import SerializeError
 from .._kinds.steps import EARLY_TRAITS, FIRST_DATA, FLAT, LINK, Step, weigh
+from .._kinds.storage import own_dict
+from .._policy.engine import is_definition
 from .._policy.policy import Policy, checked
 from .._policy.protocol import Plan
 from .._rebuild.steps import last
@@ -16,6 +19,7 @@ from .session import Session
 from .writing import WritingSession
 
 _PROTOCOL = 4
+_DEFAULTS = (".__defaults__", ".__kwdefaults__")
 
 
 class Reducer:
@@ -70,6 +74,8 @@ class _GuestSession(WritingSession):
             return obj.value
         try:
             value = super().reduce(obj)
+            if self.markers:
+                value = self._with_markers(obj, value)
             if self.policy.target:
                 self._hold_to_target()
             return value
@@ -85,6 +91,27 @@ class _GuestSession(WritingSession):
             self.choices.clear()
             self.answers.clear()
             self._contents.clear()
+
+    def _with_markers(self, obj: Any, value: Any) -> Any:
+        """The host shows us no number or string, so a library's markers are replaced in a state."""
+        if value is NotImplemented:
+            own = own_dict(obj)
+            if type(own) is not dict or is_definition(obj) or self._marked(own) is own:
+                return value
+            value = self.own_reduction(obj)
+        if type(value) is not tuple or len(value) < 3:
+            return value
+        return (*value[:2], self._marked(value[2]), *value[3:])
+
+    def _marked(self, parts: Any) -> Any:
+        """A dict or a tuple, or a copy with a step for each marker in it."""
+        if type(parts) is not dict and type(parts) is not tuple:
+            return parts
+        old = list(parts.values() if type(parts) is dict else parts)
+        new = [self.markers.get(id(part), (None, None))[1] or part for part in old]
+        if all(map(operator.is_, old, new)):
+            return parts
+        return dict(zip(parts, new, strict=True)) if type(parts) is dict else tuple(new)
 
     def _hold_to_target(self) -> None:
         from .blame import target_refusals
@@ -136,6 +163,10 @@ class _GuestSession(WritingSession):
         final: tuple[Any, Any] | None = None,
     ) -> Any:
         """Each part is set as soon as it is loaded: plain ones, special methods, links, data."""
+
+        if self.markers:
+            slots = {k: self._marked(v) if k in _DEFAULTS else v for k, v in slots.items()}
+            slots = self._marked(slots)
 
         def order(key: str) -> tuple[int, int, bool]:
             weight = FLAT if key in EARLY_TRAITS else weigh(slots[key])

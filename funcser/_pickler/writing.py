@@ -5,12 +5,14 @@ from __future__ import annotations
 import pickle
 import sys
 from collections.abc import Callable, Collection, Iterable
+from types import FunctionType
 
 from xxhash import xxh3_128
 
 from .._kinds.kind import on_demand
 from .._kinds.lookup import family_of
 from .._policy.engine import is_definition
+from .._policy.imports import ImportPlan
 from .._policy.policy import Policy
 from .._python.frames import Tolerate, is_race, raise_if_interruption
 from .._python.versions import HAS
@@ -218,7 +220,10 @@ class WritingSession(Session):
         return hasher.digest(), size, written.session.definitions, written.session.sentinels  # type: ignore[attr-defined]
 
     def holds(self, obj: object) -> bool:
-        if is_definition(obj) or id(obj) in registrations:
+        # A method is held by its class, and may be written with it, unseen by `_find_held`.
+        is_alone = type(obj) is FunctionType and "." not in obj.__qualname__.rpartition(">.")[2]
+        is_alone = is_alone and type(self.choose(obj).plan) is not ImportPlan
+        if (is_definition(obj) and not is_alone) or id(obj) in registrations:
             return True
         if self.has_persistent_ids or self.follows_a_dump:
             return True  # The reader has more than this stream.

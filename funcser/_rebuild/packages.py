@@ -139,6 +139,8 @@ class Package:
             return sys.modules[name]  # The reader has made the package importable, and run this.
         stem = "/".join(name.split(".")[1:])
         file = next((f for f in (f"{stem}/__init__.py", f"{stem}.py") if f in self.sources), None)
+        if file is None and any(f.startswith(f"{stem}/") for f in self.sources):
+            file = f"{stem}/__init__.py"  # A folder needs none to be a package.
         parent, _, child = name.rpartition(".")
         if file is None or (holder := self.load(parent)) is None:
             return None
@@ -149,7 +151,8 @@ class Package:
             made.__package__, made.__path__ = name, [os.path.dirname(made.__file__)]
         vars(made)["__builtins__"] = {**vars(builtins), "__import__": _PackageImporter(self)}
         try:
-            exec(compile(self.sources[file], made.__file__, "exec", dont_inherit=True), vars(made))
+            source = self.sources.get(file, b"")
+            exec(compile(source, made.__file__, "exec", dont_inherit=True), vars(made))
         except BaseException:
             del self.modules[name]
             raise

@@ -1,7 +1,9 @@
 """Numbers and strings that are compared with `is`, and globals that are found by computed names."""
 
 import argparse
+import io
 import math
+import pickle
 
 import pytest
 
@@ -36,6 +38,26 @@ def test_a_scripts_marker_is_one_object(script, ship, marker):
     """)
     value = [made["NEVER"]], made["check"]
     assert ship("result = v[1](), v[1](v[0][0])", value, ["Reducer"]) == ((True, True),) * 2
+
+
+def hosted(value):
+    file = io.BytesIO()
+    type("Host", (pickle.Pickler,), {"reducer_override": funcser.Reducer()})(file).dump(value)
+    return pickle.loads(file.getvalue())
+
+
+def test_under_reducer_a_librarys_marker_is_kept_and_a_scripts_is_warned_of(script):
+    made = script("""
+        from argparse import SUPPRESS
+        NEVER = float("inf")
+        def hidden(x=SUPPRESS): return x is SUPPRESS
+        def never(x=NEVER): return x is NEVER
+    """)
+    hidden = hosted(made["hidden"])
+    assert hidden() and hidden(argparse.SUPPRESS)
+    assert hosted(argparse.Namespace(a=argparse.SUPPRESS)).a is argparse.SUPPRESS
+    with pytest.warns(funcser.FidelityWarning, match="the number NEVER with `is`"):
+        hosted(made["never"])
 
 
 def test_a_librarys_marker_is_the_readers_own(script, ship):

@@ -102,3 +102,33 @@ def test_a_logger_that_the_reader_has_set_up_stays_as_it_is(shop):
 def test_a_file_outside_the_folder_is_refused_at_load():
     with pytest.raises(funcser.DeserializeError, match="outside its folder"):
         funcser._wire.package("shop", "", {"../notes.txt": b""}, {}, [])
+
+
+def test_a_folder_without_an_init_file_is_a_package(package):
+    text = "import importlib\ndef load(n): return importlib.import_module('shop.extra.' + n).N"
+    shop = package("shop", {"shop/__init__.py": text, "shop/extra/disk.py": "N = 4"})
+    load = funcser.loads(funcser.dumps(shop.load, policy=SHIP))
+    assert load("disk") == 4 and "shop.extra" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    "call", ["pickle.dumps(Item())", "logging.config.dictConfig({'()': 'shop.Item'})"]
+)
+def test_having_other_code_import_it_is_warned_of(package, call):
+    text = f"""
+        import logging.config, pickle
+        class Item: pass
+        def asks(): return {call}
+        def plain(x): return pickle.dumps(x), Item(), logging.getLogger("shop.db")
+    """
+    shop = package("shop", {"shop/__init__.py": text})
+    funcser.dumps(shop.plain, policy=SHIP)
+    with pytest.warns(funcser.FidelityWarning, match="import shop by name"):
+        funcser.dumps(shop.asks, policy=SHIP)
+
+
+def test_a_library_that_imports_it_in_turn_is_warned_of(package):
+    shop = package("shop", {"shop/__init__.py": "import till", "till.py": "import shop"})
+    with pytest.warns(funcser.FidelityWarning, match="till imports shop by name"):
+        funcser.dumps(shop, policy=SHIP)
+    funcser.dumps(shop, policy=funcser.Policy(by_value=["shop", "till"]))

@@ -268,3 +268,10 @@ def test_a_copyreg_entry_of_the_script_goes_along(script, other_python):
         assert pickle.loads(other_python.run(probe, made["Sealed"])) == "opened"
     finally:
         del made["copyreg"].dispatch_table[made["Sealed"]]
+
+
+def test_a_weak_reference_to_a_function_that_nothing_holds_is_warned_of(script):
+    made = script("import weakref\ndef on_save(): return 1\nlink = weakref.ref(on_save)")
+    assert "will be dead" in warning_for(made["link"])
+    link, _ = funcser.loads(funcser.dumps((made["link"], made["on_save"])))
+    assert link()() == 1
