@@ -14,6 +14,7 @@ import msgpack
 from xxhash import xxh3_64_digest
 
 from .._errors import CorruptError, DeserializeError
+from .._python.garbage import UntilCollected
 from .._python.versions import MINOR, PYTHON
 from .._types import Any
 from . import bytecode
@@ -116,7 +117,7 @@ class Received:
                 code = bytecode.relocate(code, lease.filename)
         _watch(code, self, lease)
         self.code = ref(code)
-        _keep_until_collection(code)
+        _recent.table()[id(code)] = code
         return code
 
 
@@ -193,26 +194,8 @@ def origin_of(code: CodeType) -> Received | None:
     return None if watch is None else watch.received
 
 
-class _Garbage(list):  # type: ignore[type-arg]
-    """A list that holds itself, and so lasts until the collector next runs."""
-
-
-_recent: Any = ref(_Garbage())
-
-
-def _keep_until_collection(code: CodeType) -> None:
-    # A worker loads one function for task after task, and drops it in between.
-    global _recent
-    recent = _recent()
-    if recent is None or len(recent) > _KEPT_UNTIL_COLLECTION:
-        if recent is not None:
-            recent.clear()
-        recent = _Garbage()
-        recent.append(recent)
-        _recent = ref(recent)
-    recent.append(code)
-
-
+# A worker loads one function for task after task, and drops it in between.
+_recent = UntilCollected(_KEPT_UNTIL_COLLECTION)
 known: dict[bytes, Received] = {}
 _room = _KEPT_BYTES
 

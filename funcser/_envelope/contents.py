@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pickle import NEXT_BUFFER, PickleBuffer
 
 from .._kinds.devices import DeviceMemory
+from .._pickler.unchanged import unless_unchanged
 from .._pickler.writing import write
 from .._policy.policy import DEFAULT, Policy, checked
 from .._types import Any
@@ -94,7 +95,11 @@ class Kept:
 
 
 def pickled(obj: object, policy: Policy | None) -> Written:
-    return write(obj, DEFAULT if policy is None else checked(policy), out_of_band=is_large)
+    return unless_unchanged(_write, obj, DEFAULT if policy is None else checked(policy), 5)
+
+
+def _write(obj: object, policy: Policy, protocol: int, answers: Any) -> Written:
+    return write(obj, policy, protocol=protocol, out_of_band=is_large, answers=answers)
 
 
 def take_apart(obj: object, policy: Policy | None = None) -> Contents:

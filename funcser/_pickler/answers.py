@@ -14,9 +14,18 @@ class Answers(dict[Any, tuple[object, Any, Exception | None]]):
     answer is kept apart, under the id and a count: its containers must be new ones.
     """
 
+    def __init__(self) -> None:
+        # The arguments of each call of `once` that ran a hook.
+        self.questions: list[tuple[object, object, Callable[..., Any], tuple[Any, ...]]] = []
+
+    def clear(self) -> None:
+        super().clear()
+        self.questions.clear()
+
     def once(self, key: object, obj: object, ask: Callable[..., Any], *arguments: Any) -> Any:
         known = self.get(key)
         if known is None:
+            self.questions.append((key, obj, ask, arguments))
             try:
                 value = ask(*arguments)
                 if type(value) is tuple and len(value) > 3:
@@ -34,16 +43,16 @@ class Answers(dict[Any, tuple[object, Any, Exception | None]]):
         return _with_items(value, _replayed) if type(value) is tuple and len(value) > 3 else value
 
 
-class _Items(list[Any]):
+class Items(list[Any]):
     """What an iterator in a reduce value gave."""
 
 
 def _listed(items: Any) -> Any:
-    return _Items(items) if hasattr(type(items), "__next__") else items
+    return Items(items) if hasattr(type(items), "__next__") else items
 
 
 def _replayed(items: Any) -> Any:
-    return iter(items) if type(items) is _Items else items
+    return iter(items) if type(items) is Items else items
 
 
 def _with_items(value: tuple[Any, ...], convert: Callable[[Any], Any]) -> tuple[Any, ...]:

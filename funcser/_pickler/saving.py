@@ -14,6 +14,7 @@ from .._python.frames import raise_if_interruption
 from .._python.runtime import PurePickler
 from .._types import Any
 from .memos import NO_IDS, OpenMemo, Outgrown
+from .unchanged import unless_unchanged
 from .writing import (
     Replay,
     WritingSession,
@@ -70,7 +71,23 @@ def written_for(
     policy: Policy | None,
 ) -> Written:
     protocol = DEFAULT_PROTOCOL if protocol is None else _checked_protocol(protocol)
-    session = WritingSession(DEFAULT if policy is None else checked(policy), protocol, obj)
+    policy = DEFAULT if policy is None else checked(policy)
+    if buffer_callback is None and fix_imports:
+        return unless_unchanged(_write_anew, obj, policy, protocol)
+    return _write_anew(obj, policy, protocol, None, fix_imports, buffer_callback)
+
+
+def _write_anew(
+    obj: object,
+    policy: Policy,
+    protocol: int,
+    answers: Any,
+    fix_imports: bool = True,
+    buffer_callback: BufferCallback | None = None,
+) -> Written:
+    session = WritingSession(policy, protocol, obj)
+    if answers is not None:
+        session.answers = answers
     try:
         if buffer_callback is None:
             written = write_stream(session, None, fix_imports)

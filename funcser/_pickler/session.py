@@ -239,7 +239,7 @@ class Session(Assembly):
             # an entry that is meant for other picklers.
             if not is_hashable(cls) or cls in table or has_python_hooks(cls):
                 reduce = _never_left_to_pickle(reduce)
-                if self.leaves_the_process and not _is_standard(cls):
+                if self.leaves_the_process and not is_standard(cls):
                     reduce = families.embedded.guarding(reduce)
             if by_value and self.is_sent and has_python_hooks(cls):
                 reduce = _later("scopes").joining_before_hooks(reduce, cls)
@@ -447,6 +447,11 @@ class Session(Assembly):
         """Whether the payload keeps `obj` alive, other than through weak references."""
         return True
 
+    @property
+    def has_reduced(self) -> bool:
+        """Whether the stream holds more than plain data and the names of classes."""
+        return bool(self.functions or self.classes or self._reducers)
+
     def instance_classes(self) -> list[type]:
         """Each class that an instance was reduced for."""
         return [cls for _, cls in self._reducers.values()]
@@ -477,7 +482,7 @@ def _may_avoid_its_class(cls: type) -> bool:
     return has_recipe or type(hooks[0]) is FunctionType or type(hooks[1]) is FunctionType
 
 
-def _is_standard(cls: type) -> bool:
+def is_standard(cls: type) -> bool:
     return str(cls.__module__).partition(".")[0] in sys.stdlib_module_names
 
 

@@ -96,8 +96,8 @@ class Identity(Entry):
         # The attributes that the sender last gave it, and the globals that its methods use.
         self.names: tuple[str, ...] = ()
         self.spaces: dict[bytes, Scope | None] = {}
-        self.watch = ref(obj, lambda _, drop=_drop, table=_identities: drop(self, table))  # type: ignore[misc]
-        _identities[self.key] = self
+        self.watch = ref(obj, lambda _, drop=_drop, table=by_address: drop(self, table))  # type: ignore[misc]
+        by_address[self.key] = self
 
     def target(self) -> Any:
         return self.watch()
@@ -159,7 +159,7 @@ class Scope(Entry):
 lock = RLock()
 _run = [os.urandom(8)]
 _by_id: dict[bytes, tuple[Any, ...]] = {}
-_identities: dict[int, Identity] = {}
+by_address: dict[int, Identity] = {}
 # By the id of the dict or cell.
 scopes: dict[int, Scope] = {}
 _ordinals: dict[bytes, int] = {}
@@ -171,7 +171,7 @@ _kept: dict[int, tuple[object, int]] = {}
 def _after_fork() -> None:
     """The child has copies of its parent's classes, as if it had received them."""
     _run[0] = os.urandom(8)
-    for entry in (*_identities.values(), *scopes.values()):
+    for entry in (*by_address.values(), *scopes.values()):
         entry.distance += 1
 
 
@@ -200,12 +200,12 @@ def enlist(entry: Any) -> Any:
 
 
 def identity_of(obj: object) -> Identity | None:
-    return _identities.get(id(obj))
+    return by_address.get(id(obj))
 
 
 def identify(obj: object, digest: bytes) -> Identity:
     """For a definition that is being saved. Its first digest fixes its id."""
-    return _identities.get(id(obj)) or enlist(Identity(obj, unused_id(digest), 0))
+    return by_address.get(id(obj)) or enlist(Identity(obj, unused_id(digest), 0))
 
 
 def unused_id(digest: bytes) -> bytes:
@@ -269,7 +269,7 @@ def forget(obj: object) -> None:
     """The next load that names its id makes a definition of its own."""
     with lock:
         if (identity := identity_of(obj)) is not None:
-            _drop(identity, _identities)
+            _drop(identity, by_address)
             _kept.pop(id(obj), None)
             for scope in filter(None, identity.spaces.values()) if identity.home is None else ():
                 _drop(scope, scopes)
@@ -278,7 +278,7 @@ def forget(obj: object) -> None:
 def forget_received() -> None:
     """Later loads make classes of their own, and change none that earlier ones made."""
     with lock:
-        for identity in list(_identities.values()):
+        for identity in list(by_address.values()):
             if identity.home is None:
                 forget(identity.target())
         for scope in list(scopes.values()):
