@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copyreg
 import sys
-from _abc import get_cache_token
+from abc import get_cache_token
 from collections.abc import Callable
 from gc import get_referents
 from itertools import chain, repeat
@@ -25,7 +25,12 @@ from .session import Session
 # It is asked again of the same object, with a new session, and must give an equal answer.
 Probe = Callable[[Session, Any], object]
 
-TABLES = (registrations, recipes, copyreg.dispatch_table, vars(copyreg)["_extension_registry"])
+TABLES: tuple[dict[Any, Any], ...] = (
+    registrations,
+    recipes,
+    copyreg.dispatch_table,
+    vars(copyreg)["_extension_registry"],
+)
 # What stands between two objects' parts, so that a part cannot pass from one to the next unseen.
 _ABSENT = object()
 _GAP = {_ABSENT: _ABSENT}
