@@ -324,8 +324,8 @@ def _write_keys_first(stream: Written, options: dict[str, Any]) -> bool:
     from .iterative import IterativeWriter
 
     earlier = stream.session
-    if earlier.repeats is not None:
-        return False  # A call's function must come first.
+    if earlier.has_host_hooks or not earlier.joins:
+        return False  # Pools, checkpoints and namespaces rely on the root coming first.
     stream.clear()
     getattr(stream, "buffers", []).clear()
     session = stream.session = earlier.again()
