@@ -59,15 +59,24 @@ def row(*names: str, ratios: list[float], value: float, unit: str) -> Row:
     return Row(section, work, subject, measure, *spread, value, unit)
 
 
+def show(row: Row) -> None:
+    spread = f"({row.low:.2f} to {row.high:.2f})" if row.low != row.high else ""
+    print(
+        f"{row.work:34}{row.subject:16}{row.measure:33}{row.ratio:6.2f} {spread:17}"
+        f"{row.value:15,.1f} {row.unit}",
+        flush=True,
+    )
+
+
 def timer(action: Callable[[Any], object], argument: object) -> Callable[[], float]:
-    """Each call times one batch, and gives the seconds for one action."""
+    """Each call times one batch, and gives the CPU seconds for one action."""
 
     def batch(count: int) -> float:
         gc.collect()
-        start = time.perf_counter()
+        start = time.process_time()
         for _ in range(count):
             action(argument)
-        return (time.perf_counter() - start) / count
+        return (time.process_time() - start) / count
 
     once = min(batch(1), batch(1))
     return functools.partial(
@@ -184,13 +193,18 @@ def scaling(folder: Path, rounds: int) -> Iterator[Row]:
         values = {name: work.build(folder) for name, work in works.items()}
         for name, work in works.items():
             work.verify(trip(values[name]))
-        times = interleaved({name: timer(trip, value) for name, value in values.items()}, rounds)
-        ratios = [a / b for a, b in zip(times["large"], times["small"], strict=True)]
-        names = "scaling", works["large"].name, "funcser"
-        millis = statistics.median(times["large"]) * 1e3
-        yield row(*names, "time over a tenth", ratios=ratios, value=millis, unit="ms")
-        small, large = (peak_bytes(trip, value) for value in values.values())
-        yield row(*names, "memory over a tenth", ratios=[large / small], value=large, unit="B")
+        yield from growth(works["large"].name, trip, values["small"], values["large"], rounds)
+
+
+def growth(
+    work: str, action: Callable[[Any], object], small: object, large: object, rounds: int
+) -> Iterator[Row]:
+    times = interleaved({"small": timer(action, small), "large": timer(action, large)}, rounds)
+    ratios = [a / b for a, b in zip(times["large"], times["small"], strict=True)]
+    names, millis = ("scaling", work, "funcser"), statistics.median(times["large"]) * 1e3
+    yield row(*names, "time over a tenth", ratios=ratios, value=millis, unit="ms")
+    less, more = peak_bytes(action, small), peak_bytes(action, large)
+    yield row(*names, "memory over a tenth", ratios=[more / less], value=more, unit="B")
 
 
 WRITE_MANY = """

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import measures
 import workloads
-from measures import Row
+from measures import Row, show
 
 SECTIONS = ("warm", "data", "cold", "scaling", "churn", "files")
 CHARTED = ("funcser", "funcser sealed", "dill")
@@ -52,15 +52,6 @@ def means(rows: list[Row]) -> Iterator[Row]:
             yield Row(
                 "warm", "geometric mean", subject, alike[0].measure, ratio, low, high, value, "µs"
             )
-
-
-def show(row: Row) -> None:
-    spread = f"({row.low:.2f} to {row.high:.2f})" if row.low != row.high else ""
-    print(
-        f"{row.work:31}{row.subject:28}{row.measure:33}{row.ratio:6.2f} {spread:17}"
-        f"{row.value:15,.1f} {row.unit}",
-        flush=True,
-    )
 
 
 def chart(rows: list[Row], path: Path) -> None:
