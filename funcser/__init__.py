@@ -6,8 +6,6 @@ from importlib import import_module as _import_module
 
 from ._code import capture as _capture  # noqa: F401 (so that a first save is not slow)
 from ._code.snapshots import remember_importers as _remember_importers
-from ._envelope.opening import deserialize as deserialize
-from ._envelope.sealing import serialize as serialize
 from ._errors import CorruptError as CorruptError
 from ._errors import DeserializeError as DeserializeError
 from ._errors import FidelityWarning as FidelityWarning
@@ -49,6 +47,8 @@ if TYPE_CHECKING:
     from ._envelope.files import save as save
     from ._envelope.inspection import Manifest as Manifest
     from ._envelope.inspection import inspect as inspect
+    from ._envelope.opening import deserialize as deserialize
+    from ._envelope.sealing import serialize as serialize
     from ._hashing import fingerprint as fingerprint
     from ._hashing.differences import Difference as Difference
     from ._hashing.differences import diff as diff
@@ -61,8 +61,10 @@ if TYPE_CHECKING:
     from .integrations._executor import ProcessPoolExecutor as ProcessPoolExecutor
     from .integrations._portable import portable as portable
 
-# Saving and loading are ready on import; the rest is imported when first used.
+# What pickle also has is ready on import; the rest is imported when first used.
 _HOMES = {
+    "serialize": "_envelope.sealing",
+    "deserialize": "_envelope.opening",
     "Checkpoint": "_checkpoint.checkpoint",
     "CheckpointManager": "_checkpoint.manager",
     "LoadStatus": "_checkpoint.status",

@@ -10,7 +10,6 @@ import dis
 from collections.abc import Iterable
 from functools import lru_cache
 from types import CodeType, FunctionType
-from typing import Any
 
 from .._code.names import nested_codes, sets_attributes
 from .._code.records import describe_code
@@ -19,6 +18,7 @@ from .._kinds.storage import ATOMS, Role, stored_attributes
 from .._policy.engine import is_definition
 from .._python.classes import functions_in
 from .._rebuild.arrival import value_in
+from .._types import Any
 
 _OPERAND_LENGTH = 6
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import _lru_cache_wrapper
 from types import CellType, FunctionType, ModuleType
-from typing import Any
 
 from .._code.records import describe_code
 from .._kinds.storage import ATOMS, CONTAINERS
@@ -17,6 +16,7 @@ from .._python.classes import functions_in
 from .._rebuild import identity as identities
 from .._rebuild.arrival import ABSENT, Arrival, Slot, Ticket, value_in
 from .._rebuild.options import current_options
+from .._types import Any
 from . import constants
 from .graph import Graph
 from .pairing import Pairing, cell_pairs, has_same_code

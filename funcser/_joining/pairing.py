@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from types import CellType, FunctionType, ModuleType
-from typing import Any
 
 from .._code.digests import code_digest
 from .._code.records import describe_code
@@ -13,6 +12,7 @@ from .._kinds.lookup import family_of
 from .._kinds.storage import ATOMS, Contents, Role, all_atoms, same_atom
 from .._python.classes import functions_in
 from .._rebuild.arrival import ABSENT, value_in
+from .._types import Any
 
 Pair = tuple[Any, Any]
 

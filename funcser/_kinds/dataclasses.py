@@ -5,10 +5,10 @@ from __future__ import annotations
 import dataclasses
 import reprlib
 from types import FunctionType
-from typing import Any
 
 from .._rebuild.dataclasses import field, layout
 from .._rebuild.steps import set_attributes
+from .._types import Any
 from .classes import drop_generated_doc
 from .kind import Describer, Kind, Reduce, Reduction, Session, by_base
 from .shapes import Shape, pairs

@@ -5,9 +5,9 @@ from __future__ import annotations
 import enum
 import operator
 from collections.abc import Iterator
-from typing import Any
 
 from .._rebuild.enums import generated_for, member, native_base
+from .._types import Any
 from .kind import Describer, Kind, Reduce, Reduction, Session, by_base, share
 from .lookup import family_of, kind_of
 from .shapes import Shape

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._rebuild.instances import exception, native_owner
 from .._rebuild.steps import set_attributes
+from .._types import Any
 from .kind import Kind, Reduction, Session, by_base
 from .steps import Step, then
 from .storage import all_atoms, stored_attributes
@@ -20,6 +19,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     SystemExit: ("code",),
     SyntaxError: ("msg", "filename", "lineno", "offset", "text", "end_lineno", "end_offset"),
 }
+_HAVE_FIELDS = (*_FIELDS, UnicodeError)
 _HOOKS = ("__reduce__", "__reduce_ex__", "__setstate__")
 _TRYING = "trying one link of a chain"
 
@@ -37,17 +37,16 @@ def _exception_reduce(session: Session, error: Any) -> Reduction:
         for name in names
         if (value := vars(base)[name].__get__(error)) is not None
     }
-    if (
-        cls.__module__ == "builtins"
-        and not chain
-        and not (fields and issubclass(cls, AttributeError | NameError))
-    ):
+    is_built_in = cls.__module__ == "builtins"
+    if is_built_in and not chain and not (fields and issubclass(cls, AttributeError | NameError)):
         return NotImplemented
     stored = vars(BaseException)["args"].__get__(error)
     if any(base.__name__ == "BaseExceptionGroup" for base in cls.__mro__):
         arguments: tuple[Any, ...] = error.message, list(error.exceptions)
     elif issubclass(cls, UnicodeError) and hasattr(error, "reason"):
         arguments = stored
+    elif is_built_in and not issubclass(cls, _HAVE_FIELDS) and all_atoms(stored):
+        return cls, stored, {**vars(error), **chain}  # Its own `__setstate__` can set the chain.
     else:
         arguments = ()
     state = {"args": stored, **fields, **stored_attributes(error), **chain}

@@ -5,13 +5,13 @@ from __future__ import annotations
 import io
 import os
 import sys
-from typing import Any
 
 from .._errors import SerializeError
 from .._python.frames import Tolerate, raise_if_interruption
 from .._rebuild.logs import log_file, log_handler
 from .._rebuild.names import lookup
 from .._rebuild.steps import last, set_attributes
+from .._types import Any
 from .instances import InstanceKind, copy_instance
 from .kind import Copier, Copy, InGenerators, Kind, Reduce, Reduction, Session, share
 from .lookup import families

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import operator
-from typing import Any
 
 from .._python.hidden import comparison_parts
 from .._rebuild.stdlib import cached, dispatcher, fill_dispatcher, new_as_base
 from .._rebuild.steps import set_attributes
+from .._types import Any
 from .instances import InstanceKind, has_own_reduce
 from .kind import Describer, Kind, Reduction, Session, by_base
 from .lookup import families

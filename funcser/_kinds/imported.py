@@ -8,26 +8,32 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from types import CodeType
-from typing import Any, Generic, TypeVar
 
 from .._code import names, uses
 from .._policy.by_value import is_compiled
 from .._policy.locating import namespace_of
 from .._python.frames import Tolerate
+from .._types import Any
 
-T = TypeVar("T")
 _NO_CODE = compile("", "<nothing>", "exec")
 
 
-class worked_out(Generic[T]):
+class _WorkedOut:
     """`cached_property` without the lock that it has before 3.12, which a fork could leave held."""
 
-    def __init__(self, method: Callable[[Any], T]) -> None:
+    def __init__(self, method: Callable[[Any], Any]) -> None:
         self._method = method
 
-    def __get__(self, obj: Any, owner: type) -> T:
+    def __get__(self, obj: Any, owner: type) -> Any:
         value = vars(obj)[self._method.__name__] = self._method(obj)
         return value
+
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from functools import cached_property as worked_out
+else:
+    worked_out = _WorkedOut
 
 
 class Imported:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from types import FunctionType, MethodType, ModuleType
-from typing import Any
 
 from .._code.records import describe_code
 from .._policy.by_value import ValuePlan
@@ -19,6 +18,7 @@ from .._rebuild.classes import fill_class
 from .._rebuild.functions import fill
 from .._rebuild.instances import fill_if_empty, made_or_empty
 from .._rebuild.steps import last
+from .._types import Any
 from .kind import Reduce, Reduction, Session
 from .steps import DATA, NEW_OBJECT, Step, then, weigh
 from .storage import ATOMS, native_base, stored_attributes

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._python.versions import MINOR, MINORS
 from .._rebuild.meanings import ABSENT, StandIn, stand_ins, written_by_its_author
+from .._types import Any
 
 
 def adapt_class(cls: type, attributes: dict[str, Any]) -> None:

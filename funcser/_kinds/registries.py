@@ -14,7 +14,6 @@ from _thread import RLock
 from collections.abc import Iterable, Iterator
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
-from typing import Any
 
 from .._code.records import CodeInfo
 from .._policy.engine import is_definition
@@ -31,6 +30,7 @@ from .._python.frames import Tolerate
 from .._python.runtime import free_after_fork
 from .._rebuild import registries as rebuild
 from .._rebuild.registries import Entry, definitions_in
+from .._types import Any
 from .imported import imported
 from .kind import Session
 from .lookup import families, is_hashable

@@ -8,7 +8,6 @@ import os
 import sys
 from abc import ABCMeta
 from types import FunctionType
-from typing import Any
 
 from .._errors import SerializeError
 from .._python.classes import ABC_STATE, is_python_class
@@ -16,6 +15,7 @@ from .._python.versions import GAINED_ATTRIBUTES
 from .._rebuild.names import lookup
 from .._rebuild.stdlib import new_as_base
 from .._rebuild.steps import last, set_attributes
+from .._types import Any
 from .instances import SHARED, InstanceKind
 from .kind import Describer, Kind, Reduce, Reduction, Session, share
 from .lookup import families

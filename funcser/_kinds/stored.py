@@ -7,11 +7,11 @@ empty, and fills their slots through `__setattr__`. These are put back as they w
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from contextlib import suppress
 from types import FunctionType, MemberDescriptorType
 
 from .._policy.locating import is_local
 from .._python.classes import is_python_class
+from .._python.frames import Tolerate
 from .._rebuild.instances import native_instance
 from .._rebuild.steps import set_attributes
 from .._types import Any
@@ -169,7 +169,7 @@ def _value_copy(copier: Copier, obj: Any) -> Task | None:
     value = copier.reduction(obj)
     if type(value) is tuple and value[0] is native_instance:
         # Its `__new__` may intern its instances, or may want quite other arguments.
-        with suppress(TypeError, ValueError, AttributeError, LookupError):
+        with Tolerate():
             if cls.__new__(cls, *value[1][1]) is obj:
                 return None
     return copier.rebuild(obj, value)

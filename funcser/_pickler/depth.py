@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, repeat
-from typing import Any
 
 from .._errors import SerializeError
 from .._policy.engine import describe
 from .._python import all_objects
 from .._python.runtime import recursion_depth
+from .._types import Any
 from .memos import NO_IDS
 
 _FIRST_CHECK = 20_000

@@ -9,12 +9,12 @@ import gc
 import sys
 from collections.abc import Container, Iterable
 from types import FunctionType, ModuleType
-from typing import Any
 
 from .._kinds.lookup import copyreg_entry
 from .._kinds.storage import ATOMS, has_own_hash, has_python_hooks, stored_attributes
 from .._python import referents
 from .._registry import recipe_for
+from .._types import Any
 
 _NOT_FOLLOWED = (type, FunctionType, ModuleType)
 _KEYED = (dict, set, frozenset)

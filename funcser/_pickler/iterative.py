@@ -11,7 +11,6 @@ import pickle
 from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain, islice
 from types import FunctionType
-from typing import Any
 
 from .._errors import SerializeError
 from .._kinds.lookup import copyreg_entry
@@ -21,6 +20,7 @@ from .._policy.engine import is_definition
 from .._python.runtime import PurePickler
 from .._rebuild.modules import fill_namespace, importer_of
 from .._rebuild.steps import check_keys, drop_attributes, insert, last, set_attributes
+from .._types import Any
 from . import hash_cycles
 from .depth import DepthGuard, EndlessError
 from .session import Session

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from gc import get_referents
 from itertools import chain
 from types import BuiltinFunctionType, FunctionType, ModuleType
-from typing import Any
 
 from .._code.records import CodeInfo, infos
 from .._kinds.lookup import families, family_name
@@ -21,6 +20,7 @@ from .._python.classes import class_dict, home_name, is_mutable_type
 from .._python.frames import Tolerate
 from .._rebuild import identity as identities
 from .._registry import by_value_modules
+from .._types import Any
 from .readings import TABLES, Reading
 from .session import Session, is_standard
 

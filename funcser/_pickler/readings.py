@@ -13,12 +13,12 @@ from collections.abc import Callable
 from gc import get_referents
 from itertools import chain, repeat
 from operator import attrgetter, is_
-from typing import Any
 
 from .._kinds.storage import ATOMS, same_atom
 from .._python.frames import Tolerate
 from .._rebuild import identity as identities
 from .._registry import by_value_modules, recipes, registrations
+from .._types import Any
 from .answers import Answers, Items
 from .session import Session
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from .._policy.policy import Policy
 from .._python.frames import Tolerate, raise_if_interruption
+from .._types import Any
 from .answers import Answers
 from .blame import give_warnings, refusal_for, target_refusals
 from .session import Session

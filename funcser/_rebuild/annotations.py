@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._python.annotations import LAZY
+from .._types import Any
 from .._wire import wire
 
 _VALUE, _FORWARDREF, _STRING = 1, 3, 4

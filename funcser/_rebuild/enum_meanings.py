@@ -6,9 +6,9 @@ import enum
 import functools
 import operator
 from collections.abc import Collection, Iterator
-from typing import Any
 
 from .._python.changes import MEANINGS
+from .._types import Any
 
 
 def enum_methods(cls: Any, writer: int, written: Collection[str]) -> dict[str, Any]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 import enum
 import functools
 import types
 from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
 
 from .._python.versions import HAS
+from .._types import Any
 from .._wire import wire
 from . import identity as identities
 from .classes import assign
@@ -46,7 +45,7 @@ def prepare(cls: Any, trait: tuple[type, str | None]) -> None:
         return
     for name, value in generated_for(cls).items():
         if name not in vars(cls) and not _is_overridden(cls, name):
-            assign(cls, name, copy.copy(value) if type(value) in (list, dict) else value)
+            assign(cls, name, value.copy() if type(value) in (list, dict) else value)
     assign(cls, "_member_type_", member_type)
     if _HAS_BOUNDARIES:
         assign(cls, "_value_repr_", type(cls)._find_data_repr_(cls.__name__, cls.__bases__))

@@ -6,6 +6,7 @@ import sys
 import types
 import typing
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from .._errors import MissingNameError
@@ -70,8 +71,13 @@ def recursive_alias(name: str, home: str, parameters: tuple[Any, ...], box: list
         written.append(text)
     options_list = [options for *_, options in parameters]
     scope = {"__name__": home, "_box": box, "_options": options_list, "CONSTRAINTS": "constraints"}
-    exec(f"type {name}{f'[{chr(44).join(written)}]' if written else ''} = _box[0]", scope)
+    exec(_alias_statement(name, f"[{', '.join(written)}]" if written else ""), scope)
     return scope[name]
+
+
+@lru_cache(256)
+def _alias_statement(name: str, parameters: str) -> types.CodeType:
+    return compile(f"type {name}{parameters} = _box[0]", "<string>", "exec", dont_inherit=True)
 
 
 def _alias_type(name: str) -> Any:

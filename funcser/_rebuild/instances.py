@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from types import BuiltinFunctionType, MethodDescriptorType, WrapperDescriptorType
 
 from .._python.frames import raise_if_interruption
 from .._types import Any
 from .._wire import wire
 from .steps import set_attributes
 
+_COMPILED = (WrapperDescriptorType, MethodDescriptorType, BuiltinFunctionType)
+
 
 def native_owner(cls: type, method: str) -> Any:
     """The first base of `cls` that has `method` in compiled code."""
-    kinds = ("wrapper_descriptor", "method_descriptor", "builtin_function_or_method")
-    return next(
-        base
-        for base in cls.__mro__
-        if type(vars(base).get(method)).__name__ in kinds
-        and getattr(vars(base)[method], "__objclass__", base) is base
-    )
+    for base in cls.__mro__:
+        found = base.__dict__.get(method)
+        if type(found) in _COMPILED and getattr(found, "__objclass__", base) is base:
+            return base
+    raise TypeError(f"no base of {cls.__name__} has a compiled {method}")
 
 
 @wire
@@ -75,9 +75,11 @@ def made_or_empty(cls: type, make: Any, arguments: tuple[Any, ...]) -> Any:
 @wire
 def fill_if_empty(obj: object, attributes: dict[str, Any]) -> None:
     for name in attributes:
-        with suppress(AttributeError):
+        try:
             if object.__getattribute__(obj, name) is not getattr(type(obj), name, obj):
                 return
+        except AttributeError:
+            continue
     set_attributes(obj, attributes)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import OrderedDict, deque
 from functools import partial
 from itertools import islice
-from typing import Any
 
+from .._types import Any
 from .._wire import wire
 
 _BASES: dict[str, Any] = {cls.__name__: cls for cls in (list, deque, dict, OrderedDict)}

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._errors import DeserializeError
+from .._types import Any
 from .._wire import wire
 
 

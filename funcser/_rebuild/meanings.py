@@ -7,10 +7,10 @@ import functools
 import operator
 from collections.abc import Callable, Collection
 from types import FunctionType, MethodType
-from typing import Any
 
 from .._python.changes import MEANINGS
 from .._python.versions import MINOR
+from .._types import Any
 from .classes import assign
 from .enum_meanings import enum_methods, list_members
 from .enums import generated_for

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import namedtuple
-from typing import Any
 
+from .._types import Any
 from .classes import assign
 
 

@@ -7,6 +7,7 @@ import types
 from importlib import import_module
 
 from .._errors import MissingAttributeError, MissingModuleError, MissingNameError
+from .._python.runtime import imported
 from .._python.versions import PYTHON
 from .._registry import objects
 from .._types import Any
@@ -17,7 +18,7 @@ from .._wire import wire
 @wire
 def module(name: str) -> Any:
     try:
-        return import_module(name)
+        return imported(name) or import_module(name)
     except ImportError as error:
         failure = error
     from .._python.moved import MODULES
@@ -33,7 +34,7 @@ def module(name: str) -> Any:
 @wire
 def lookup(home: str, qualname: str) -> Any:
     try:
-        return attribute(import_module(home), qualname)
+        return attribute(imported(home) or import_module(home), qualname)
     except (ImportError, AttributeError) as error:
         return lookup_moved(home, qualname, error)
 

@@ -20,10 +20,10 @@ from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from .._errors import DeserializeError
 from .._python.frames import caller_globals
+from .._types import Any
 from .._wire import wire
 from .modules import Importer, absolute_name
 from .options import warn_at_load

@@ -9,10 +9,10 @@ from collections.abc import MutableMapping
 from functools import partial
 from importlib import import_module
 from types import FunctionType, ModuleType
-from typing import Any
 
 from .._python import referents
 from .._python.classes import home_name, is_python_class
+from .._types import Any
 from .._wire import wire
 from .options import warn_at_load
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from types import ModuleType
-from typing import Any
 
 from .._errors import MissingAttributeError, MissingModuleError
+from .._types import Any
 from .._wire import wire
 from . import names
 

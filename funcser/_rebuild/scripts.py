@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from contextvars import ContextVar
-from typing import Any
 
+from .._types import Any
 from .._wire import wire
 
 destination: ContextVar[dict[str, Any] | None] = ContextVar("destination", default=None)

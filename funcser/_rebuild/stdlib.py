@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import _thread
-import contextvars
 import functools
 import sys
-import weakref
-from typing import Any
+from _weakref import proxy, ref
 
+from .._types import Any
 from .._wire import wire
 from .options import warn_at_load
 
@@ -35,7 +34,9 @@ def fill_dispatcher(target: Any, state: tuple[list[tuple[Any, Any]], dict[str, A
 @wire
 def context_variable(name: str, default: tuple[Any, ...], value: tuple[Any, ...]) -> Any:
     """`default` and `value` each hold one item or none."""
-    made: Any = contextvars.ContextVar(name, **({"default": default[0]} if default else {}))
+    from contextvars import ContextVar
+
+    made: Any = ContextVar(name, **({"default": default[0]} if default else {}))
     if value:
         made.set(value[0])
     return made
@@ -65,16 +66,18 @@ def weak_reference(cls: Any, target: Any, callback: Any) -> Any:
     if target is None:
         target, callback = _Gone(), None
     if cls is None:
-        return weakref.proxy(target, callback)
-    return weakref.ref.__new__(cls, target, callback)
+        return proxy(target, callback)
+    return ref.__new__(cls, target, callback)
 
 
 @wire
 def fill_weak(target: Any, contents: tuple[Any, list[Any], dict[str, Any]]) -> None:
+    from weakref import WeakSet
+
     base, items, attributes = contents
     vars(target).update(attributes)
     for item in items:
-        if base is weakref.WeakSet:
+        if base is WeakSet:
             base.add(target, item)
         else:
             base.__setitem__(target, *item)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from types import GetSetDescriptorType, MemberDescriptorType
+
 from .._errors import DeserializeError
 from .._python.frames import raise_if_interruption
 from .._types import Any
 from .._wire import wire
+
+_SLOTS = (MemberDescriptorType, GetSetDescriptorType)
 
 
 @wire
@@ -63,7 +67,6 @@ def drop_attributes(obj: Any, names: tuple[str, ...]) -> None:
 
 def _slot(kind: type, name: str) -> Any:
     for base in kind.__mro__:
-        found = vars(base).get(name)
-        if type(found).__name__ in ("member_descriptor", "getset_descriptor"):
-            return found
+        if name in (own := base.__dict__) and type(own[name]) in _SLOTS:
+            return own[name]
     return None
