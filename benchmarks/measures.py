@@ -136,49 +136,6 @@ def fresh(folder: Path, text: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output(command, env=environment))
 
 
-COLD_SAVE = """
-import importlib, sys, time
-text = open(__file__).read().partition("\\nimport importlib")[0]
-compile(text, "warm-up", "exec")
-start = time.perf_counter()
-compile(text, __file__, "exec")
-compiling = time.perf_counter() - start
-library = importlib.import_module(sys.argv[1])
-start = time.perf_counter()
-data = library.dumps(value)
-seconds = time.perf_counter() - start
-assert library.loads(data)([16, 25]) == value([16, 25])
-print([seconds, compiling])
-"""
-FIRST_LOAD = """
-import sys, time
-data = open(sys.argv[2], "rb").read()
-start = time.perf_counter()
-loaded = __import__(sys.argv[1]).loads(data)
-print(time.perf_counter() - start)
-assert loaded([3, 4]) == 6.5
-"""
-
-
-def cold(folder: Path, rounds: int) -> Iterator[Row]:
-    work, script = "function in a 200-line script", workloads.LONG_SCRIPT + COLD_SAVE
-    for name in ("funcser", "cloudpickle"):
-        runs = [fresh(folder, script, name) for _ in range(rounds + 1)][1:]
-        ratios = [saving / compiling for saving, compiling in runs]
-        millis = statistics.median(saving for saving, _ in runs) * 1e3
-        yield row("cold", work, name, "time over compiling", ratios=ratios, value=millis, unit="ms")
-    timers = {}
-    for name in ("funcser", "cloudpickle", "dill"):
-        (folder / name).write_bytes(SERIALIZERS[name][0](workloads.HELPERS.build(folder)))
-        timers[name] = functools.partial(fresh, folder, FIRST_LOAD, name, folder / name)
-        timers[name]()
-    times = interleaved(dict(timers), rounds)
-    for name, ours in times.items():
-        ratios = [a / b for a, b in zip(ours, times["cloudpickle"], strict=True)]
-        names = "cold", "import and a first load", name, "time over cloudpickle"
-        yield row(*names, ratios=ratios, value=statistics.median(ours) * 1e3, unit="ms")
-
-
 def scaling(folder: Path, rounds: int) -> Iterator[Row]:
     def trip(value: object) -> object:
         return funcser.loads(funcser.dumps(value))

@@ -7,10 +7,6 @@ import runpy
 from pathlib import Path
 from typing import Any
 
-METHODS = "".join(
-    f"    def scaled_{n}(self, x):\n        return self.weight * x + {n}\n\n" for n in range(9)
-)
-
 
 class Reading:
     """An importable class."""
@@ -74,42 +70,7 @@ def size(count: int) -> Workload:
     return Workload(f"{count:,} bytes", script, "v[1] == bytes([1]) * 1000", has_code=False)
 
 
-LAMBDA = Workload("lambda", "value = lambda x, y: x * y + 1\n", "v(2, 3) == 7")
-HELPERS = Workload(
-    "closure with three helpers",
-    """
-import math
-
-LIMIT = 10.0
-
-def clip(x):
-    return max(-LIMIT, min(LIMIT, x))
-
-def norm(values):
-    return math.sqrt(sum(x * x for x in values))
-
-def shift(x, by):
-    return x + by
-
-def make(offset):
-    def score(values):
-        return clip(shift(norm(values), offset))
-
-    return score
-
-value = make(1.5)
-""",
-    "v([3, 4]) == 6.5",
-)
-CLASS = Workload(
-    "class of ten methods",
-    "class Model:\n    def __init__(self, weight):\n        self.weight = weight\n\n"
-    f"{METHODS}value = Model(3)\n",
-    "v.scaled_8(2) == 14",
-)
 CLOSURES = closures(10_000)
-CODE = (LAMBDA, HELPERS, CLASS, CLOSURES)
-
 DATA = Workload(
     "plain data",
     "value = [{'id': n, 'name': f'row {n}', 'xy': (n / 3, n / 7)} for n in range(100_000)]\n",
@@ -121,20 +82,4 @@ INSTANCES = Workload(
     "from workloads import Reading\nvalue = [Reading(n) for n in range(100_000)]\n",
     "v[-1].number == 99_999",
     has_code=False,
-)
-
-LONG_SCRIPT = (
-    "import math\n\n"
-    + "".join(
-        f"def step_{n}(values, rate={n}):\n"
-        "    total = 0.0\n"
-        "    for index, value in enumerate(values):\n"
-        "        if value > rate:\n"
-        "            total += math.sqrt(value) * index\n"
-        "        else:\n"
-        f"            total -= {{'a': value, 'b': {n}}}['a']\n"
-        "    return round(total, 3)\n\n"
-        for n in range(22)
-    )
-    + "value = step_11\n"
 )

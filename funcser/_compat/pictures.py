@@ -7,7 +7,19 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from .results import CRASH, OK, OUTCOMES, WRONG, Report, Result, by_pair, percent_ok, tally, worst
+from .results import (
+    CRASH,
+    OK,
+    OUTCOMES,
+    WRONG,
+    Report,
+    Result,
+    by_crossing,
+    by_pair,
+    percent_ok,
+    tally,
+    worst,
+)
 
 # The hue tells the worst outcome, and the shade how common it is that a case is not ok.
 _REFUSED = "refused, with an error"
@@ -33,7 +45,10 @@ def html(report: Report) -> str:
                 row += f"<td>{_button(found, len(cells)) if found else ''}</td>"
                 cells += [_cell_data(report, found)] if found else []
             rows.append(f"<tr><th>{writer}</th>{row}</tr>")
-        table = f"<table>{''.join(rows)}</table><p>{_counts(results)}</p>"
+        totals = [
+            f"<p>{trip}: {_counts(found)}</p>" for trip, found in by_crossing(results).items()
+        ]
+        table = f"<table>{''.join(rows)}</table>{''.join(totals)}"
         maps.append(f"<section><h2>{escape(name)}</h2>{table}</section>")
     scripts = {_key(each.result): each.script for each in report.reproductions}
     data = {"cells": cells, "sources": report.sources, "scripts": scripts}
@@ -53,7 +68,7 @@ def html(report: Report) -> str:
 
 def svg(report: Report) -> str:
     subjects, size = report.by_subject(), len(report.pythons)
-    panel_width, panel_height = max(_MARGIN + size * _CELL, 200) + 24, size * _ROW + 62
+    panel_width, panel_height = max(_MARGIN + size * _CELL, 200) + 24, size * _ROW + 78
     width = _ACROSS * panel_width + 16
     height = -(-len(subjects) // _ACROSS) * panel_height + 72
     parts = [
@@ -61,9 +76,10 @@ def svg(report: Report) -> str:
         f'viewBox="0 0 {width} {height}" font-family="Helvetica,Arial,sans-serif" font-size="11">',
         '<rect width="100%" height="100%" rx="6" fill="#fff"/>',
         _text(16, 22, "Percent of programs that come back behaving the same. Writers down, "
-              "readers across; the colour is the worst outcome.", 'font-size="12"'),
+              "readers across; one Python is outlined.", 'font-size="12"'),
     ]  # fmt: skip
-    left = 16
+    parts.append(_text(16, 43, "Worst outcome:"))
+    left = 104
     for name, colour in _COLOURS.items():
         parts.append(f'<rect x="{left}" y="33" width="12" height="12" fill="rgb{colour}"/>')
         parts.append(_text(left + 17, 43, name))
@@ -84,8 +100,11 @@ def _panel(report: Report, name: str, results: list[Result]) -> Iterator[str]:
     for (writer, reader), found in by_pair(results).items():
         x, y = _MARGIN + versions.index(reader) * _CELL, 39 + versions.index(writer) * _ROW
         fill, ink = _paint(found)
-        yield f'<rect x="{x}" y="{y}" width="{_CELL - 2}" height="{_ROW - 2}" fill="{fill}"/>'
+        style = f'fill="{fill}"' + ' stroke="#111" stroke-width="1.5"' * (writer == reader)
+        yield f'<rect x="{x}" y="{y}" width="{_CELL - 2}" height="{_ROW - 2}" {style}/>'
         yield _text(x + 17, y + 15, str(percent_ok(found)), f'{centred} fill="{ink}"')
+    shares = [f"{trip} {percent_ok(found)}%" for trip, found in by_crossing(results).items()]
+    yield _text(_MARGIN, 53 + len(versions) * _ROW, ", ".join(shares))
 
 
 def _text(x: int, y: int, words: str, style: str = "") -> str:

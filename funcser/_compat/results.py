@@ -103,3 +103,12 @@ def percent_ok(results: list[Result]) -> int:
 
 def worst(results: list[Result]) -> str:
     return max((result.outcome for result in results), key=OUTCOMES.index)
+
+
+def by_crossing(results: list[Result]) -> dict[str, list[Result]]:
+    """Those on one version apart from the rest: most serializers claim nothing across versions."""
+    groups = {
+        "same Python": [each for each in results if each.writer == each.reader],
+        "across": [each for each in results if each.writer != each.reader],
+    }
+    return {name: found for name, found in groups.items() if found}

@@ -5,7 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from .results import CRASH, OUTCOMES, WRONG, Report, Result, by_pair, percent_ok, tally, worst
+from .results import (
+    CRASH,
+    OUTCOMES,
+    WRONG,
+    Report,
+    Result,
+    by_crossing,
+    by_pair,
+    percent_ok,
+    tally,
+    worst,
+)
 
 LEGEND = "Percent ok; writers down, readers across. ! some wrong, !! some crashed."
 _MARKS = {WRONG: "!", CRASH: "!!"}
@@ -24,13 +35,17 @@ def terminal(report: Report, width: int = 100) -> str:
         for row in zip(*grids[start : start + across], strict=True):
             lines.append("".join(part.ljust(column) for part in row).rstrip())
         lines.append("")
-    return "\n".join([*lines, *_aligned(_totals(report)), "", report.scope()])
+    for table in _totals(report):
+        lines += [*_aligned(table), ""]
+    return "\n".join([*lines, report.scope()])
 
 
 def markdown(report: Report, page: str = "") -> str:
     """The tables in Markdown. If `page` has the two markers, that page with them in between."""
     lines = [_BEGIN, "```console", f"$ {report.command}", "```", "", f"{report.scope()}.", ""]
-    lines += [*_piped(_totals(report)), "", LEGEND]
+    for table in _totals(report):
+        lines += [*_piped(table), ""]
+    lines.append(LEGEND)
     for name, results in report.by_subject().items():
         lines += ["", *_piped(_grid(report, results, name))]
     text = "\n".join([*lines, _END])
@@ -42,11 +57,13 @@ def markdown(report: Report, page: str = "") -> str:
     return page
 
 
-def _totals(report: Report) -> Rows:
-    rows = [["", *OUTCOMES]]
+def _totals(report: Report) -> list[Rows]:
+    tables: dict[str, Rows] = {}
     for name, results in report.by_subject().items():
-        rows.append([name, *(f"{count:,}" for count in tally(results).values())])
-    return rows
+        for trip, found in by_crossing(results).items():
+            rows = tables.setdefault(trip, [[trip, *OUTCOMES]])
+            rows.append([name, *(f"{count:,}" for count in tally(found).values())])
+    return list(tables.values())
 
 
 def _grid(report: Report, results: list[Result], corner: str = "") -> Rows:

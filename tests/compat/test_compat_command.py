@@ -13,7 +13,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from funcser._compat import command, pool
+from funcser._compat import command, pictures, pool, tables
+from funcser._compat.results import Report, Result
 
 ROOT = Path(__file__).parents[2]
 HERE = "{}.{}".format(*sys.version_info)
@@ -247,6 +248,18 @@ def test_the_reports_are_self_contained(compat, capsys):
     assert "66" in [node.text for node in ElementTree.parse("out.svg").iter()]
     text = Path("page.md").read_text()
     assert re.fullmatch(r"Before\n.*\| moody \| 2 \| 0 \| 0 \| 1 \| 0 \|.*\nAfter\n", text, re.S)
+
+
+def test_the_totals_keep_one_version_apart_from_the_crossings():
+    trials = [("3.10", "ok"), ("3.10", "ok"), ("3.11", "ok"), ("3.11", "crash")]
+    report = Report("", 0, {"3.10": "", "3.11": ""})
+    report.results = [Result("peer", "default", "3.10", to, "case", how, "") for to, how in trials]
+    same, across = tables.markdown(report).split("\n\n")[2:4]
+    assert same.startswith("| same Python |")
+    assert same.endswith("| peer | 2 | 0 | 0 | 0 | 0 |")
+    assert across.startswith("| across |")
+    assert across.endswith("| peer | 1 | 0 | 0 | 0 | 1 |")
+    assert "same Python 100%, across 50%" in pictures.svg(report)
 
 
 @pytest.mark.parametrize(
