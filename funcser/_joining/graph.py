@@ -95,6 +95,8 @@ class Graph:
         if obj is vars(builtins) or (kind is dict and obj.get("__spec__") is not None):
             return ()
         parts = referents(obj)
+        if hasattr(kind, "__array_interface__"):  # The collector is not shown an array's items.
+            parts += [part for _, _, part in family_of(kind).parts(obj)]
         return () if len(parts) > 16 and all_atoms(parts) else parts
 
     def _is_private(self, space: dict[str, Any]) -> bool:
@@ -132,7 +134,12 @@ def _with_new_parts(obj: Any, new: Objects) -> Any:
     family = family_of(kind)
     role = family.role_of(kind)
     if role not in Role.READABLE:
-        if any(type(part) is object and id(part) in new for part in referents(obj)):
+        family.convert_items(obj, lambda part: new.get(id(part), part))
+        if issubclass(kind, BaseException) and id(obj.args) in new:
+            obj.args = new[id(obj.args)]
+        parts = [part for _, _, part in family.parts(obj)]
+        parts += [each for part in parts if type(part) is tuple for each in part]
+        if any(type(part) is object and id(part) in new for part in parts):
             warn_at_load(
                 kind.__name__,
                 "it holds a copy of a sentinel that a class of this process already has.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from math import prod
 from typing import Any
 
@@ -103,9 +103,6 @@ class ArrayKind(Kind):
     def view(self, live: Any, base: Any, view: Any, offset: int) -> Any:
         """What is to `live` as `view`, `offset` bytes in, is to `base`. None if there is none."""
         return None
-
-    def convert_items(self, obj: Any, convert: Callable[[Any], Any]) -> None:
-        """Replace each object that it refers to."""
 
     def parts(self, obj: Any) -> Iterator[Edge]:
         return iter(())

@@ -14,7 +14,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from .._code import uses
-from .._code.names import nested_codes, strings_in
+from .._code.names import globals_written, nested_codes, strings_in
 from .._code.records import CodeInfo, describe_code
 from .._policy.engine import is_definition
 from .._policy.imports import ImportPlan
@@ -214,6 +214,29 @@ def warn_of_changes(session: Session, function: FunctionType, places: list[Place
                 "imports the module afresh.",
                 f"Set it in the function, or ship the module: Policy(by_value=[{home!r}]).",
             )
+
+
+def changed_settings(session: Session, homes: set[str], codes: list[CodeType]) -> list[Place]:
+    """What the code names in these modules, and is no longer as an import leaves it."""
+    codes = [each for code in codes for each in nested_codes(code)]
+    words = {word for code in codes for word in code.co_names}
+    # Such as a cache, which the code fills wherever it runs.
+    filled = {name for code in codes for path, _ in uses.changes(code) for name in path}
+    filled.update(globals_written(codes))
+    found = []
+    for home in sorted(homes):
+        facts = imported(home)
+        attributes = [name for name in facts.literals if name.partition(".")[2] in words]
+        for name in [*sorted(words.intersection(facts.space)), *attributes]:
+            value = facts.space.get(name)
+            if name not in facts.changed or name in filled:
+                is_changed = name not in filled and _was_changed(session, home, name)
+            elif name in facts.literals:
+                is_changed = _differs(value, facts.literals[name])
+            else:
+                is_changed = not issubclass(type(value), TABLES) or bool(value)
+            found += [(home, name)] if is_changed else []
+    return found
 
 
 def tables_taken(function: FunctionType, slots: dict[str, Any]) -> dict[str, Place]:

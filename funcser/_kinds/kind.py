@@ -123,6 +123,9 @@ class Kind:
         names = [getattr(each, "name", None) for each in (saved, live)]
         return type(saved) is type(live) and names[0] == names[1]
 
+    def convert_items(self, obj: Any, convert: Callable[[Any], Any]) -> None:
+        """In a loaded array, replace each object that it refers to."""
+
     def rejoin(self, obj: Any, graft: Graft) -> Any:
         """A loaded opaque one, made again around live objects. By default, it is pickled again."""
         return NotImplemented

@@ -24,7 +24,7 @@ from .pieces import pieces
 from .shapes import Shape, pairs
 from .sharing import Member, Region, sharing_of
 from .steps import Step
-from .storage import UNNAMED, Edge, stored_attributes
+from .storage import UNNAMED, Edge, all_atoms, stored_attributes
 from .windows import CPU, Span, Window, borrow, carried
 
 _MAP_ATTRIBUTES = ("_mmap", "filename", "offset", "mode")
@@ -232,14 +232,25 @@ class _ArrayKind(ArrayKind):
     def parts(self, obj: Any) -> Iterator[Edge]:
         if obj.dtype.names and obj.dtype.hasobject:
             yield from (edge for name in obj.dtype.names for edge in self.parts(obj[name]))
-        elif obj.dtype.kind == "O":
+        elif obj.dtype.kind == "O" and not all_atoms(np.asarray(obj).flat):
             yield from ((UNNAMED, f".flat[{n}]", each) for n, each in enumerate(obj.flat))
 
     def convert_items(self, obj: Any, convert: Callable[[Any], Any]) -> None:
-        if obj.dtype.kind == "O" and obj.flags.writeable:
-            plain = np.asarray(obj)
+        plain = np.asarray(obj)
+        if not plain.dtype.hasobject:
+            return
+        if not plain.flags.writeable and not plain.flags.owndata:
+            self.convert_items(plain.base, convert)
+        elif not plain.flags.writeable:
+            plain.flags.writeable = True
+            self.convert_items(plain, convert)
+            plain.flags.writeable = False
+        elif plain.dtype.kind == "O":
             for index, each in np.ndenumerate(plain):
                 plain[index] = convert(each)
+        else:
+            for name in plain.dtype.names or ():
+                self.convert_items(plain[name], convert)
 
     def window(self, obj: Any) -> Window | None:
         return _window(obj) if obj.nbytes else None

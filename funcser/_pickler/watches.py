@@ -8,7 +8,7 @@ from typing import Any
 
 from .._kinds.storage import ATOMS, CONTAINERS
 from .._python import referents
-from .._python.addresses import digest_of_addresses
+from .._python.addresses import dicts_have_versions, holds_the_same, version_of
 
 _LONG = 256
 
@@ -22,11 +22,13 @@ class Watch:
     def __init__(self, mutable: dict[int, Any]) -> None:
         self.mutable = mutable
         self._long = [each for each in mutable.values() if type(each) is list and len(each) > _LONG]
-        long = set(map(id, self._long))
+        tables = [each for each in mutable.values() if type(each) is dict and len(each) > _LONG]
+        self._tables = tables if tables and dicts_have_versions() else []
+        self._versions = list(map(version_of, self._tables))
+        long = set(map(id, (*self._long, *self._tables)))
         self._others = [each for key, each in mutable.items() if key not in long]
         self._dicts = [each for each in self._others if type(each) is dict]
-        self._held = list(self._contents())
-        self._digests = list(map(digest_of_addresses, self._held))
+        self._held = list(map(list.copy, self._contents()))
         self._sizes = list(map(len, self._others))
 
     @classmethod
@@ -44,11 +46,14 @@ class Watch:
         return cls({k: v for k, v in found.items() if type(v) not in (tuple, frozenset)})
 
     def _contents(self) -> Iterator[list[Any]]:
-        yield from map(list.copy, self._long)
+        yield from self._long
         yield referents(*self._others)
         # The collector is not shown keys that are all strings.
         yield list(chain.from_iterable(self._dicts))
 
     def is_unchanged(self) -> bool:
-        is_same_size = self._sizes == list(map(len, self._others))
-        return is_same_size and self._digests == list(map(digest_of_addresses, self._contents()))
+        return (
+            self._sizes == list(map(len, self._others))
+            and self._versions == list(map(version_of, self._tables))
+            and all(map(holds_the_same, self._contents(), self._held))
+        )

@@ -1,36 +1,79 @@
-"""Which objects a list holds, read all at once from the list's own memory."""
+"""Whether a list or a dict still holds the same objects, read from its own memory.
+
+Going through its items would touch each one's reference count, which takes ten times as long.
+Without the GIL another thread could free that memory meanwhile, so there it is never read.
+"""
 
 from __future__ import annotations
 
-from array import array
+import os
+import sys
 from functools import cache
+from operator import is_
 from typing import Any
-
-from xxhash import xxh3_128_digest
 
 _WORD = tuple.__itemsize__
 
 
-def digest_of_addresses(items: list[Any]) -> bytes:
-    """No other thread may hold `items`. It means something only while the objects are alive."""
-    return xxh3_128_digest(_in_place(items) if can_read_lists() else array("Q", map(id, items)))
+def holds_the_same(live: list[Any], held: list[Any]) -> bool:
+    """No other thread may change `held`."""
+    if len(live) != len(held) or not can_read_lists():
+        return len(live) == len(held) and all(map(is_, live, held))
+    return not _compare(live, held)
 
 
-def _in_place(items: list[Any]) -> Any:
+def _compare(live: list[Any], held: list[Any]) -> int:
     import ctypes
 
     # A list ends with the address of its items, and the room that it has for them.
-    start = ctypes.c_size_t.from_address(id(items) + list.__basicsize__ - 2 * _WORD).value
-    return (ctypes.c_size_t * len(items)).from_address(start) if items else b""
+    offset = list.__basicsize__ - 2 * _WORD
+    starts = [[ctypes.c_void_p.from_address(id(each) + offset)] for each in (live, held)]
+    # No bytecode runs from `len` to the end of `memcmp`, so no thread can resize the list.
+    sizes = map(_WORD.__mul__, map(min, map(len, [live]), [len(held)]))
+    return sum(map(_memcmp(), *starts, sizes))
+
+
+@cache
+def _memcmp() -> Any:
+    import ctypes
+
+    signature = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+    return signature(("memcmp", ctypes.PyDLL("msvcrt" if os.name == "nt" else None)))
 
 
 @cache
 def can_read_lists() -> bool:
-    try:
-        import ctypes
-    except ImportError:
-        return False
     sample = [None] * 7
-    # The room is checked first: reading through a wrong address could crash.
-    room = ctypes.c_size_t.from_address(id(sample) + list.__basicsize__ - _WORD).value
-    return room == len(sample) and list(_in_place(sample)) == [id(None)] * len(sample)
+    try:
+        # The room is checked first: reading through a wrong address could crash.
+        if not _has_gil() or _word_at(id(sample) + list.__basicsize__ - _WORD) != len(sample):
+            return False
+        return not _compare(sample, sample.copy()) and bool(_compare(sample, [*sample[1:], 0]))
+    except (ImportError, OSError, AttributeError):
+        return False
+
+
+def version_of(table: dict[Any, Any]) -> int:
+    """A number that each write to the dict changes, if `dicts_have_versions`."""
+    return _word_at(id(table) + object.__basicsize__ + _WORD)
+
+
+@cache
+def dicts_have_versions() -> bool:
+    """They do until Python 3.13."""
+    if _WORD != 8 or not can_read_lists():
+        return False
+    sample, seen = {0: 0}, set()
+    for sample[0] in range(1, 4):
+        seen.add(version_of(sample))
+    return len(seen) == 3
+
+
+def _word_at(address: int) -> int:
+    import ctypes
+
+    return ctypes.c_size_t.from_address(address).value
+
+
+def _has_gil() -> bool:
+    return bool(getattr(sys, "_is_gil_enabled", lambda: True)())

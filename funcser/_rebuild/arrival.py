@@ -18,11 +18,17 @@ from .classes import assign, give_attributes
 from .functions import cell_of, fill
 from .identity import History, Identity, Scope
 from .modules import fill_module
-from .options import current_options
+from .options import current_options, warn_at_load
 
 ABSENT: Any = object()
 # Each early join goes through the whole payload so far.
 _FEW_CLASSES = 16
+# A payload from before a run's first change has the same bytes as one from any other run.
+_GOING_BACK = (
+    "this payload is older than one that was loaded before, or is from another run of the script. "
+    "Objects that were loaded before now behave as it says.",
+    "To keep them apart, load with restore or with Policy(isolate=True).",
+)
 
 
 def value_in(holder: Any, name: str) -> Any:
@@ -258,6 +264,8 @@ class Arrival:
             ticket.may_take = ticket.distance < identity.distance and self.renew is None
             ticket.is_own = ticket.distance == identity.distance
         self.tickets[id(cls)] = ticket
+        if ticket.may_take and ticket.run is None and identity.history.version:
+            warn_at_load(cls.__qualname__, *_GOING_BACK)
 
     def _find_class(self, ticket: Ticket) -> Any:
         # Until it is changed, it is the same class as that of an equal run.

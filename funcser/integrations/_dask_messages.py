@@ -6,15 +6,19 @@ import pickle
 import weakref
 from collections.abc import Callable, Container
 from functools import partial
+from types import CodeType, FunctionType
 from typing import Any
 
 from distributed.protocol import pickle as dask_pickle
 
 from .._errors import DeserializeError, SerializeError
+from .._kinds.borrowed import changed_settings
 from .._pickler.writing import Written, write
+from .._policy.locating import resolve
 from .._policy.policy import Policy
 from .._rebuild import names
 from . import _payloads, _project
+from ._dask_warnings import check_settings
 from ._pieces import Cutter
 from ._project import Needs, Place
 
@@ -70,6 +74,8 @@ def save(
     """A graph is for a scheduler, which later asks each worker what it has."""
     places: list[tuple[object, Place]] = []
     met: set[int] = set()
+    codes: list[CodeType] = []
+    settings: list[Place] = []
     may_be_own = policy is _payloads.FOR_CLUSTERS
 
     def stream(root: object, intercept: Callable[[Any], Any]) -> Stream:
@@ -78,9 +84,13 @@ def save(
         written = write_for_dask(
             _cutter.write if is_graph else write, root, policy, intercept, **options
         )
+        if places and intercept is note:
+            settings[:] = changed_settings(written.session, {p[0] for _, p in places}, codes)
         return written.joined(), getattr(written, "buffers", [])
 
     def note(part: object) -> None:
+        if type(part) is FunctionType:
+            codes.append(part.__code__)
         if may_be_own and id(part) not in met and (place := _project.place_of(part)):
             met.add(id(part))
             places.append((part, place))
@@ -103,6 +113,9 @@ def save(
             return shipped[0]
     named = stream(obj, name) if isinstance(shipped, str) or not is_graph else None
     needs = {home: _project.needs_of(home) for _, (home, _) in places}
+    for home, setting in settings:
+        if (listed := needs[home]) is not None:
+            listed[f"{home}:{setting}"] = _project.digest_of(resolve(home, setting))
     return Parcel(load, needs, named, shipped, is_graph).pickled(protocol, buffers)
 
 
@@ -117,7 +130,10 @@ def load(
     # A scheduler only passes classes on, each as it was when its graph was submitted.
     options = {"isolate": True, "relay": True} if is_graph else {}
     if named is not None and not lacking:
-        return _payloads.load(named[0], "a message", buffers=named[1], current=options)[0]
+        loaded = _payloads.load(named[0], "a message", buffers=named[1], current=options)[0]
+        for each in () if is_graph else needs.values():
+            check_settings(each)
+        return loaded
     if isinstance(shipped, str):
         raise DeserializeError(
             f"the module {lacking[0]!r} differs or is missing, and was not shipped: {shipped}"

@@ -7,7 +7,8 @@ other modules than the message supposes, asks for the task again.
 from __future__ import annotations
 
 import threading
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from dask._task_spec import GraphNode
@@ -16,7 +17,7 @@ from distributed.utils import sync
 
 from .._errors import DeserializeError
 from .._policy.policy import DEFAULT
-from . import _payloads, _project
+from . import _dask_warnings, _payloads, _project
 from ._dask_messages import Naming, Parcel, write_for_dask
 from ._pieces import END_OF_FUNCTION, Cutter, Piece, Recent, filled
 from ._project import Needs
@@ -86,11 +87,13 @@ class _Deferred(GraphNode):  # type: ignore[misc]
             # Other threads wait, as they likely lack the same pieces.
             with _asking:
                 sync(get_worker().loop, self._complete, get_worker())
-        return self._load()(values)
+        with self._loaded() as task:
+            return task(values)
 
     async def _await(self, values: Any) -> Any:
         await self._complete(get_worker())
-        return await self._load()(values)
+        with self._loaded() as task:
+            return await task(values)
 
     def _question(self) -> dict[str, list[str]] | None:
         """None if the message is whole, and names just those modules that this worker has."""
@@ -114,6 +117,12 @@ class _Deferred(GraphNode):  # type: ignore[misc]
             self._message = Message(pieces, needs, question["own"])
         raise DeserializeError(f"the scheduler did not send all of task {self.key}")
 
-    def _load(self) -> Any:
-        payload = b"".join([data for _, data in self._message.pieces])
-        return _payloads.load(payload, f"task {self.key}")[0][2]
+    @contextmanager
+    def _loaded(self) -> Iterator[Any]:
+        pieces, needs, named = self._message
+        root, unpickler = _payloads.load(b"".join([each for _, each in pieces]), f"task {self.key}")
+        for name in named:
+            _dask_warnings.check_settings(needs[name])
+        with _dask_warnings.running(_payloads.contents(unpickler)):
+            del unpickler
+            yield root[2]

@@ -78,6 +78,7 @@ class ProcessPoolExecutor(AnyPythonExecutor):
         with parcel.lock:
             future: Any = super().submit(_pool_worker.run, parcel)
             future.__class__, future._policy = Future, self.__policy
+            future._sentinels = parcel.sentinels
         self.__backlog.add(size)
         future.add_done_callback(partial(self.__backlog.add, -size))
         future.add_done_callback(parcel.release)
@@ -106,13 +107,14 @@ class _Parcel:
         self._content: Any = call
         self._means: Any = policy, cutter, files
         self._files: list[object] = []
+        self.sentinels: list[object] = []
 
     def save(self) -> int:
         """Returns the bytes that it holds."""
         if type(self._content) is Call and self._means:
             policy, cutter, files = self._means
             try:
-                pieces = _pool_saving.save_call(self._content, policy, cutter)
+                pieces = _pool_saving.save_call(self._content, policy, cutter, self.sentinels)
             except SerializeError as error:
                 self._content = _pool_worker.refusal(error)
             else:
@@ -138,11 +140,13 @@ class Future(concurrent.futures.Future):  # type: ignore[type-arg]
     """Loads an outcome itself: an error while the pool unpickles one would break the pool."""
 
     _policy: Policy
+    _sentinels: list[object]
 
     def set_result(self, outcome: _pool_worker.Outcome) -> None:
         policy = None if outcome.is_ours else self._policy
+        options = {"sentinels": self._sentinels}
         try:
-            value = _payloads.load(outcome.payload, "the outcome of a call", policy)[0]
+            value = _payloads.load(outcome.payload, "the outcome of a call", policy, options)[0]
         except BaseException as error:
             value = error
         else:

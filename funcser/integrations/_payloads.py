@@ -24,9 +24,15 @@ def load(
 ) -> tuple[Any, Unpickler]:
     """The object, and the unpickler for `contents`. `current` is for the rebuild functions."""
     unpickler = Unpickler(BytesIO(payload), policy=policy, **options)
-    outer, _rebuild.current.options = getattr(_rebuild.current, "options", None), current or {}
+    outer, caches = getattr(_rebuild.current, "options", None), []  # type: ignore[var-annotated]
+    _rebuild.current.options = {**(current or {}), "caches": caches}
     try:
-        return unpickler.load(), unpickler
+        root = unpickler.load()
+        if caches:
+            from .._joining.caches import join_caches
+
+            root = join_caches(root, caches)
+        return root, unpickler
     except (DeserializeError, MemoryError):
         raise
     except Exception as error:

@@ -29,8 +29,14 @@ def _has_own_reducer(obj: Any, arguments: tuple[Any, ...]) -> bool:
     return home not in ("builtins", "functools")
 
 
-def save_message(obj: object, policy: Policy, arguments: tuple[Any, ...] = ()) -> bytes:
-    return write(obj, policy, intercept=_carrying(arguments)).joined()
+def save_outcome(obj: object, policy: Policy, sentinels: list[object]) -> bytes:
+    """The `sentinels` that the call brought go back as their positions."""
+    carry, places = _carrying((obj,)), {id(each): n for n, each in enumerate(sentinels)}
+
+    def intercept(part: object) -> Any:
+        return (_pool_worker.sentinel, (places[id(part)],)) if id(part) in places else carry(part)
+
+    return write(obj, policy, intercept=intercept).joined()
 
 
 def _carrying(arguments: tuple[Any, ...]) -> Callable[[Any], Any]:
@@ -48,11 +54,22 @@ def _carrying(arguments: tuple[Any, ...]) -> Callable[[Any], Any]:
     return carry
 
 
-def save_call(call: _pool_worker.Call, policy: Policy, cutter: Cutter) -> list[Piece]:
-    root = call.fn, END_OF_FUNCTION, call.args, call.kwargs
-    carry = _carrying((*call.args, *call.kwargs.values()))
+def save_call(
+    call: _pool_worker.Call, policy: Policy, cutter: Cutter, sentinels: list[object]
+) -> list[Piece]:
+    """It fills `sentinels` as it goes, and that list is written last."""
+    root = call.fn, END_OF_FUNCTION, call.args, call.kwargs, sentinels
+    carry, met = _carrying((*call.args, *call.kwargs.values())), set()
+    is_restricted = not policy.allow_code or policy.allow is not None
+
+    def intercept(part: object) -> Any:
+        if type(part) is object and id(part) not in met and not is_restricted:
+            met.add(id(part))
+            sentinels.append(part)
+        return carry(part)
+
     try:
-        return cutter.cut(cutter.write(root, policy, intercept=carry))
+        return cutter.cut(cutter.write(root, policy, intercept=intercept))
     except SerializeError as error:
         raise _with_named_part(error, ("fn", "", "args", "kwargs")) from error.__cause__
 

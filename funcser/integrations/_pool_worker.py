@@ -12,6 +12,7 @@ from .._pickler.loading import Unpickler, loads
 from .._pickler.saving import dumps
 from .._policy.policy import DEFAULT, Policy
 from .._rebuild.identity import scopes
+from .._rebuild.options import current_options
 from . import _payloads
 from ._pool_files import payload_of
 
@@ -48,6 +49,11 @@ def same(value: Any) -> Any:
 
 def inherited(position: int) -> Any:
     return _inherited[position]
+
+
+def sentinel(position: int) -> Any:
+    """In the parent, as it loads an outcome."""
+    return current_options()["sentinels"][position]
 
 
 def start(policy: Policy | bytes, initializer: Call | bytes | None, objects: list[Any]) -> None:
@@ -93,9 +99,10 @@ def run(message: list[Any] | Outcome) -> Outcome:
         return message
     try:
         payload = payload_of(message)
-        (function, _, args, kwargs), unpickler = _payloads.load(payload, "a call", _policy)
+        call, unpickler = _payloads.load(payload, "a call", _policy)
     except DeserializeError as error:
         return refusal(error, _text(error))
+    function, _, args, kwargs, sentinels = call
     spaces = _copied_globals(unpickler) if _kept else []
     del unpickler, payload
     lent = [(space, dict(_kept.get(space.get("__name__", ""), {}))) for space in spaces]
@@ -104,13 +111,13 @@ def run(message: list[Any] | Outcome) -> Outcome:
     try:
         result = function(*args, **kwargs)
     except BaseException as error:
-        return _outcome(error, "exception", _text(error))
+        return _outcome(error, "exception", _text(error), sentinels)
     finally:
         for space, values in lent:
             for name, old in values.items():
                 if space.get(name, old) is not old:
                     _kept[space["__name__"]][name] = space[name]
-    return _outcome(result, "result", None)
+    return _outcome(result, "result", None, sentinels)
 
 
 def _text(error: BaseException) -> str:
@@ -118,15 +125,15 @@ def _text(error: BaseException) -> str:
     return "".join(format_exception(type(error), error, traceback and traceback.tb_next))
 
 
-def _outcome(value: Any, name: str, traceback: str | None) -> Outcome:
-    from ._pool_saving import save_message
+def _outcome(value: Any, name: str, traceback: str | None, sentinels: list[object]) -> Outcome:
+    from ._pool_saving import save_outcome
 
     if traceback is not None:
         # The text tells of the chain, and the parent puts that text in the place of the cause.
         for link in ("__cause__", "__context__"):
             vars(BaseException)[link].__set__(value, None)
     try:
-        return Outcome(save_message(value, _policy, (value,)), traceback)
+        return Outcome(save_outcome(value, _policy, sentinels), traceback)
     except SerializeError as error:
         error.path = f"the {name}: {error.path}"
         return refusal(error, traceback or "")

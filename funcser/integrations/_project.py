@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from xxhash import xxh3_128_hexdigest
 
 from .._code.names import imports_in, nested_codes
+from .._hashing import fingerprint
 from .._policy.locating import MAIN_MODULES, is_local, namespace_of, resolve
 from .._policy.policy import DEFAULT
 from .._python.classes import functions_in
@@ -20,6 +21,7 @@ from .._rebuild.modules import absolute_name
 # A module, and a qualified name in it or "".
 Place = tuple[str, str]
 # By name: the digest of a module, and of each of the project's modules that it imports.
+# Under "module:name", that of a setting which the client has changed.
 Needs = dict[str, str]
 
 
@@ -111,7 +113,13 @@ def needs_of(name: str) -> Needs | None:
 def has_same(needs: Needs | None) -> bool:
     """Whether this process has imported those very modules, or would."""
     # A package comes before its modules, as looking for one of those imports it.
-    return needs is not None and all(_digest(name) == needs[name] for name in sorted(needs))
+    return needs is not None and all(":" in k or _digest(k) == needs[k] for k in sorted(needs))
+
+
+def digest_of(value: object) -> str:
+    with Tolerate():
+        return fingerprint([value])
+    return ""
 
 
 def _digest(name: str) -> str | None:

@@ -373,6 +373,13 @@ def test_a_module_that_a_worker_has_is_its_own_and_any_other_is_shipped(tmp_path
             print(len({on(own, lambda: scoring.load_model()).result() for _ in range(3)}))
             assert all(type(on(w, scoring.Box).result()) is scoring.Box for w in (own, lacking))
             assert client.run(db.ask, workers=[own]) == {own: True}
+
+            scoring.configure(100)
+            on(own, scoring.score, 1).result()
+            scoring.FACTOR = 5
+            factor = on(own, scoring.score, 1).result()
+            warned = [event["message"].split()[0] for _, event in client.get_events("warn")]
+            assert factor == 15 or warned == ["scoring.FACTOR"], warned
         client.close()
     """
     with running(tmp_path / "workers/lacking", remote, remote) as cluster:
@@ -430,6 +437,20 @@ def test_what_tasks_share_goes_once_and_each_sees_its_own_state(cluster, client)
         """,
     )
     assert_alive(cluster)
+
+
+def test_a_change_to_a_class_that_another_thread_uses_is_warned_of(monkeypatch):
+    from funcser._rebuild.arrival import Ticket
+    from funcser.integrations import _dask_warnings
+
+    said, ticket = [], Ticket(None, (b"", None, 0, 1, b""))
+    monkeypatch.setattr(_dask_warnings, "_warn", lambda path, *_: said.append(path))
+    ticket.cls, ticket.is_changed = int, True
+    for _ in range(2):
+        with _dask_warnings.running([ticket]):
+            assert said == []
+    with _dask_warnings.running([ticket]), _dask_warnings.running([ticket]):
+        assert said == ["int"]
 
 
 def test_a_cluster_on_one_python(tmp_path, client, this_python):

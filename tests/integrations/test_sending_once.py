@@ -94,6 +94,23 @@ def test_a_cached_loader_runs_once_until_what_it_reads_changes(pool, script):
     assert [rate for _, rate in (*first, *second)] == [1, 2]
 
 
+def test_a_cached_result_and_a_later_task_hold_the_same_globals(pool, script):
+    space = script("""
+        import functools, os
+        MISSING, OPTIONS = object(), {"rate": 1}
+        @functools.cache
+        def load():
+            return os.urandom(8), MISSING, OPTIONS
+        def task(rate):
+            OPTIONS["rate"] = rate
+            return load()[0], load()[1] is MISSING, load()[2]["rate"], MISSING
+    """)
+    tokens, *seen = zip(*pool.map(space["task"], (1, 1, 2, 3)), strict=True)
+    assert seen == [(True,) * 4, (1, 1, 2, 3), (space["MISSING"],) * 4]
+    # The third task changed what the model holds, so the fourth loads it again.
+    assert tokens[0] == tokens[1] == tokens[2] != tokens[3]
+
+
 def test_a_cached_method_follows_a_change_to_its_class(pool, script):
     model = script("""
         import functools
@@ -144,12 +161,15 @@ def test_the_files_are_bounded_made_again_and_removed(pool, script, tmp_path, mo
         "data[1]['b'] = data[1].pop('a')",
         "data[2][0].append(data[2][1].pop(0))",
         "data[3].add(2)",
+        "data[4][5] = 0.0",
+        "data[4][5] = data[4].pop(5)",
     ],
 )
 def test_a_watch_sees_each_change(change):
-    data = list(range(1000)), {"a": None}, ([1], [2]), {1}
+    data = list(range(1000)), {"a": None}, ([1], [2]), {1}, dict.fromkeys(range(300), 0)
     watch = Watch.of(data)
-    assert can_read_lists() and watch.is_unchanged()
+    assert can_read_lists() == getattr(sys, "_is_gil_enabled", lambda: True)()
+    assert watch.is_unchanged()
     exec(change)
     assert not watch.is_unchanged() and Watch.of([*data, bytearray()]) is None
 

@@ -101,6 +101,30 @@ def test_a_sentinel_is_joined_wherever_it_is_held(saves, reader):
     assert [funcser.loads(each).knows() for each in payloads] == [True] * 5
 
 
+@pytest.mark.parametrize(
+    ("holder", "inside"),
+    [
+        ("np.array([1, UNSET])", "[1]"),
+        ("np.broadcast_to(np.array([UNSET]), (2, 1))", "[1, 0]"),
+        ("np.array([(1, [UNSET])], 'i,O')", "[0][1][0]"),
+        ("np.array([(1, UNSET)], 'i,O')", "[0][1]"),
+        ("ValueError(UNSET)", ".args[0]"),
+    ],
+)
+def test_a_sentinel_is_joined_in_arrays_and_exceptions(script, holder, inside):
+    pytest.importorskip("numpy")
+    box = script(f"""
+        import numpy as np
+        UNSET = object()
+        class Box:
+            def __init__(self):
+                self.held = {holder}
+            def knows(self):
+                return self.held{inside} is UNSET
+    """)["Box"]()
+    assert funcser.loads(funcser.dumps(box)).knows()
+
+
 def test_a_method_that_is_only_code_is_the_known_classs_own(saves, reader):
     text = "class Machine:\n    def idle(self): pass\nm = Machine()\nm.state = Machine.idle"
     payloads = saves(text, "save(m)", "save([Machine.idle, m])")
@@ -239,6 +263,19 @@ def test_another_run_is_another_class_once_they_have_parted(this_python, reader,
     """
     payloads = map(bytes.fromhex, (a[1], b[1], a[2], b[2]))
     assert reader(probe, *payloads) == [(0, 2, 2), (0, 7, 7), 2, 7]
+
+
+def test_a_payload_that_may_be_another_runs_does_not_undo_a_change_in_silence(saves, reader):
+    payloads = saves(CHANGES, "save(M())", "GONE = 2", "save(M())")
+    probe = """
+        loads(v[0]), loads(v[0])
+        newer = loads(v[1])
+        try:
+            loads(v[0], policy=Policy(strict=True))
+        except funcser.FidelityWarning as warning:
+            result = warning.path, newer.look()[-1]
+    """
+    assert reader(probe, *payloads) == ("M", 2)
 
 
 FILES = """
