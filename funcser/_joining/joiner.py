@@ -96,7 +96,8 @@ class _Joiner:
         self._arrival, self._graph = arrival, Graph(arrival)
         self._tickets = [each for each in arrival.tickets.values() if each.attributes]
         self._is_snapshot = arrival.renew is not None
-        self._pairing = Pairing(compares_globals=self._is_snapshot)
+        # A class that gains its first variable, or loses its last, moves to other globals.
+        self._pairing = Pairing(self._is_snapshot, any(each.is_changed for each in self._tickets))
         self._paired: list[Slot] = []
         self._unlike: list[Slot] = []
         self.slots = [slot for visit in arrival.visits.values() for slot in visit.slots.values()]

@@ -20,8 +20,9 @@ Pair = tuple[Any, Any]
 class Pairing:
     """Objects pair by their place: the same variable, then the same keys and attributes."""
 
-    def __init__(self, compares_globals: bool) -> None:
-        self._compares_globals = compares_globals
+    def __init__(self, compares_globals: bool, compares_names: bool = False) -> None:
+        # The values of two functions' globals, or only which of them are bound.
+        self._compares_globals, self._compares_names = compares_globals, compares_names
         # By the id of the payload's copy: that copy and the reader's object.
         self.pairs: dict[int, Pair] = {}
         self.differing: set[int] = set()
@@ -125,6 +126,9 @@ class Pairing:
         if self._compares_globals:
             for name in describe_code(left.__code__, left).globals:
                 yield value_in(left.__globals__, name), value_in(right.__globals__, name)
+        elif self._compares_names and left.__globals__ is not right.__globals__:
+            for name in describe_code(left.__code__, left).globals:
+                yield name in left.__globals__, name in right.__globals__
 
     def _has_same_members(self, ours: list[Any], theirs: list[Any]) -> bool:
         try:

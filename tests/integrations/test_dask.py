@@ -362,7 +362,8 @@ def test_a_module_that_a_worker_has_is_its_own_and_any_other_is_shipped(tmp_path
     for name, text in files.items():
         (tmp_path / "workers" / name).write_text(text)
     text = """
-        import scoring, db
+        import queue, scoring, db
+        heard = queue.Queue()
         with setup(client):
             own, lacking = sys.argv[2:]
             client.run(scoring.configure, 100)
@@ -377,9 +378,9 @@ def test_a_module_that_a_worker_has_is_its_own_and_any_other_is_shipped(tmp_path
             scoring.configure(100)
             on(own, scoring.score, 1).result()
             scoring.FACTOR = 5
+            warnings.showwarning = lambda said, *_: heard.put(str(said).split()[0])
             factor = on(own, scoring.score, 1).result()
-            warned = [event["message"].split()[0] for _, event in client.get_events("warn")]
-            assert factor == 15 or warned == ["scoring.FACTOR"], warned
+            print(factor, heard.get(timeout=60) if factor == 100 else heard.qsize())
         client.close()
     """
     with running(tmp_path / "workers/lacking", remote, remote) as cluster:
@@ -392,7 +393,7 @@ def test_a_module_that_a_worker_has_is_its_own_and_any_other_is_shipped(tmp_path
             for each in [{**files, **edits, "helper.py": HELPER}]
         ]
         assert_alive(cluster)
-    assert said == ["[100, 1, 200, 2]\n1\n", "[3, 3, 6, 6]\n1\n"]
+    assert said == ["[100, 1, 200, 2]\n1\n100 scoring.FACTOR\n", "[3, 3, 6, 6]\n1\n15 0\n"]
 
 
 def test_what_tasks_share_goes_once_and_each_sees_its_own_state(cluster, client):

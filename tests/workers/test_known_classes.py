@@ -234,6 +234,13 @@ def test_every_change_by_the_sender_is_noticed(saves, reader, change, expected):
     assert reader(probe, *payloads) == [repr((True, True, True, 0, 1)), repr(expected)]
 
 
+def test_a_class_gains_its_first_variable_and_loses_its_last(saves, reader):
+    text = "class M:\n    def look(self):\n        return abs(-1)"
+    changes = "pass", "abs = str", "del abs", "abs = float"
+    payloads = saves(text, *(f"{each}; save(M().look)" for each in changes))
+    assert reader("result = repr([loads(each)() for each in v])", *payloads) == "[1, '-1', 1, -1.0]"
+
+
 RUN = """
 import sys, funcser
 weights, CACHE = [0.0], {}
