@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 from .._kinds.arrays import array_kind
 from .._kinds.savers import GENERATORS
 from .._kinds.storage import ATOMS, Role
-from .._policy.locating import namespace_of
+from .._policy.locating import is_local, namespace_of
 from .._python import holders_of
-from .._python.frames import user_code
+from .._python.frames import calls_in, user_code, variables_holding
 from . import extras, graph
 from .sketch import VALUES, Node, Sketch
 
@@ -282,8 +282,20 @@ class Baseline:
             "followed": self._followed,
             "strays": survey.strays,
             "running": [name for name, is_set_again in self.later.items() if is_set_again],
-            "names": _names_of(roots, sketch),
+            "names": self._names_of(roots, sketch),
         }
+
+    def _names_of(self, roots: dict[str, Any], sketch: Sketch) -> dict[str, list[str]]:
+        """For each root, the script's variables that hold it too."""
+        wanted = {id(v) for v in roots.values() if sketch.roles(v) in Role.FILLABLE}
+        script = namespace_of(sys.modules.get("__main__")).copy()
+        held = [(k, v) for k, v in script.items() if id(type(v)) not in ATOMS and id(v) in wanted]
+        names = {name: [k for k, v in held if v is root] for name, root in roots.items()}
+        for name, root in roots.items():
+            number = self.roots.get(name)
+            if id(root) in wanted and type(number) is int and self._traces[number].key != id(root):
+                names[name] += variables_holding(root, calls_in(is_local))
+        return names
 
 
 def _now_in(
@@ -302,11 +314,3 @@ def _now_in(
             obj = parts[above[each][0]].get(above[each][1])
             parts[each] = dict(sketch.steps_of(obj))
     return {number: parts[above[number][0]].get(above[number][1]) for number in numbers}
-
-
-def _names_of(roots: dict[str, Any], sketch: Sketch) -> dict[str, list[str]]:
-    """For each root, the script's variables that hold it too."""
-    wanted = {id(v) for v in roots.values() if sketch.roles(v) in Role.FILLABLE}
-    script = namespace_of(sys.modules.get("__main__")).copy()
-    held = [(k, v) for k, v in script.items() if id(type(v)) not in ATOMS and id(v) in wanted]
-    return {name: [k for k, v in held if v is root] for name, root in roots.items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -263,6 +264,7 @@ def restore_from(checkpoint: Checkpoint, source: Source, options: Options) -> Lo
     ):
         with collector_paused():
             status = _restore_from(checkpoint, source, options)
+            gc.collect(0)  # Its records hold cycles, and would keep what the run goes on to drop.
         source.forget()
     return status
 

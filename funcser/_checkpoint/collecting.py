@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .._code.names import nested_codes
 from .._kinds import equipment
-from .._kinds.savers import FIXED, FLAG, PLAIN, SETTING, STATE, STRUCTURE, Place
+from .._kinds.savers import FIXED, FLAG, PLAIN, SETTING, STATE, STRUCTURE, WATCHED, Place
 from .._kinds.storage import ATTRIBUTE, Role, all_atoms
 from .._kinds.variables import closure_of
 from .._policy.locating import is_local, namespace_of
-from . import definitions, extras, graph
-from .extras import CHANGED, GONE, SAME, SET_ELSEWHERE, UNSURE, Entry, Marks
+from . import definitions, extras, following, graph
+from .extras import CHANGED, COUNTED, GONE, SAME, SET_ELSEWHERE, UNSURE, Entry, Marks
 from .paths import Path
 from .sketch import Mark, Sketch, globals_used
 
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     from .survey import Omissions
 
 Values = list[tuple[Path, Any]]
+_COUNTERS, _CACHE = (int, float, itertools.count), type(functools.cache(len))
+_TALLIES = (*_COUNTERS, dict, list, set, Counter, defaultdict)
 
 
 class _Uses:
@@ -41,10 +46,12 @@ class Collector:
         self, marks: Marks | None, omitted: Omissions, is_by_value: Callable[[Any], bool]
     ) -> None:
         self._marks, self._omitted, self._is_by_value = marks, omitted, is_by_value
-        self._sketch = Sketch()
+        self._sketch, self._around = Sketch(), functools.cache(following.Around)
         self.objects: list[tuple[Any, Path, list[Entry]]] = []
         # By id, each parameter, buffer and layer: the object that holds it, and its name there.
         self.parts: dict[int, tuple[Any, str]] = {}
+        # Cached functions that draw on a generator, and so would not give their results again.
+        self.random_caches: list[Path] = []
         self._uses: dict[int, _Uses] = {}
         self._followed: dict[int, Any] = {}
         self._written: set[tuple[str, str]] = set()
@@ -59,9 +66,9 @@ class Collector:
                 uses.users.add("__name__")
                 self._follow(list(uses.holder.values()))
             return []
-        if role is Role.CLASS or graph.extras_of(obj, self._sketch.savers) is None:
+        if role is Role.CLASS or (own := graph.extras_of(obj, self._sketch.savers)) is None:
             return []
-        places = extras.places_of(obj, self._sketch)
+        places = own.to_save(own.read(obj), self._around)
         for name, place in places.items():
             if place.sort == STRUCTURE:
                 self.parts.setdefault(id(place.value), (obj, name))
@@ -101,6 +108,42 @@ class Collector:
             values += [(self.path_of(uses, e.name), value) for e in entries for value in e.value]
         return values
 
+    def add_counters(self) -> None:
+        """Those that the user's classes keep. Between two instances, no root leads to a class."""
+        for holder, starts in self._marks.of_code() if self._marks else ():
+            uses, sorts = self._uses_of(holder), _COUNTERS if type(holder) is dict else _TALLIES
+            places = {
+                name: place
+                for name, place in extras.places_of(holder, self._sketch).items()
+                if name not in uses.done and type(place.value) in sorts
+                if name in starts or type(holder) is not dict
+            }
+            for name, mark in extras.marks_of(places, places, self._sketch).items():
+                start, value = starts.get(name), places[name].value
+                is_changed = start is None or mark.digest != start.digest
+                if is_changed and mark.is_whole and self._is_counted(holder, name, value):
+                    path = self.path_of(uses, name)
+                    if not self._omitted.excluded.patterns.covers(path, value):
+                        uses.users.add("__name__")
+                        uses.entries.append(Entry(name, COUNTED, start and start[:2], [value]))
+
+    def _is_counted(self, holder: Any, name: str, value: Any) -> bool:
+        roles = self._sketch.roles
+        codes = [
+            method.__code__
+            for cls in (list(holder.values()) if type(holder) is dict else holder.__mro__)
+            if roles(cls) is Role.CLASS and roles.is_users(cls)
+            for method in definitions.methods_of(cls).values()
+            if name in method.__code__.co_names
+        ]
+        if type(value) is itertools.count:
+            return bool(codes) or type(holder) is not dict
+        if type(value) in _COUNTERS:
+            return any(name in definitions.names_counted(code) for code in codes)
+        changed = {attribute for c in codes for _, attribute in definitions.attributes_changed(c)}
+        held = graph.read(value)
+        return name in changed and graph.is_plain(held.keys) and graph.is_plain(held.items)
+
     def _is_wanted(self, uses: _Uses, name: str, places: dict[str, Place]) -> bool:
         value, excluded = places[name].value, self._omitted.excluded
         if uses.is_by_value and self._marks is None:
@@ -132,9 +175,17 @@ class Collector:
             elif role is Role.FUNCTION and equipment.is_users_code(each):
                 pending += self._read(each)
             elif role in (Role.FUNCTION, Role.ROUTINE):
-                pending.append(getattr(each, "__wrapped__", None))
+                pending.append(inner := getattr(each, "__wrapped__", None))
+                if self._remembers_draws(each, inner):
+                    self.random_caches.append(Path(definitions.label(inner)))
             elif role is not Role.CLASS:
                 pending.append(type(each))
+
+    def _remembers_draws(self, cache: Any, function: Any) -> bool:
+        if type(cache) is not _CACHE or type(function) is not FunctionType:
+            return False
+        used = [*globals_used(function).values(), *closure_of(function).values()]
+        return bool(cache.cache_info().currsize) and any(map(self._sketch.is_running, used))
 
     def _read(self, function: FunctionType) -> list[Any]:
         """Note what it does with variables, and return their values."""
@@ -198,6 +249,10 @@ class Collector:
         entries = []
         for name, mark in extras.marks_of(places, names, self._sketch).items():
             place, start = places[name], starts.get(name) if starts else None
+            if place.sort == WATCHED:
+                is_changed = start is not None and start != mark
+                entries += [Entry(name, WATCHED, None, [place.value])] * is_changed
+                continue
             written = is_written(name, place)
             if starts is None or (start is None and type(holder) is dict):
                 found = CHANGED if self._looks_like_state(place, mark, written) else SAME

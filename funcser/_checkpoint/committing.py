@@ -66,8 +66,7 @@ class Commit:
             for load in states.in_order(changes.loads)
         ]
         self._shared = {id(v): matching.live[k] for k, v in copies.items() if k in matching.live}
-        for _, cls in changes.classes:
-            graft(cls)
+        self._classes = [(live, graft(cls)) for live, cls in changes.classes]
         for saved, _, _ in changes.arrays:
             graft.patch(saved, saved)
 
@@ -123,7 +122,7 @@ class Commit:
             raise
 
     def _write_objects(self, undo: Steps) -> None:
-        for live, cls in self._changes.classes:
+        for live, cls in self._classes:
             old = type(live)
             try:
                 assign_class(live, cls)

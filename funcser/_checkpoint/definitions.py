@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import itertools
 import sys
 from types import CodeType, FunctionType
 from typing import Any
@@ -17,6 +18,7 @@ from .._kinds.classes import class_contents
 from .._kinds.equipment import function_in
 from .._kinds.storage import is_users
 from .._policy.locating import MAIN_MODULES, namespace_of
+from .._python import referents
 from .._python.classes import ABC_STATE, functions_in
 
 
@@ -67,6 +69,18 @@ def data_in(cls: type) -> dict[str, Any]:
         if type(name) is str and name[:2] != "__" and name != ABC_STATE
         if not (hasattr(type(value), "__get__") or issubclass(type(value), type))
     }
+
+
+def field_counters(cls: type) -> dict[str, Any]:
+    """As in a dataclass's `field(default_factory=itertools.count().__next__)`."""
+    found = {}
+    for name, field in vars(cls).get("__dataclass_fields__", {}).items():
+        held = referents(factory := field.default_factory)
+        held += referents(*[each for each in held if type(each) is tuple])
+        for each in held if not isinstance(factory, type) else ():
+            if type(each) is itertools.count:
+                found[f"{name}.default_factory"] = each
+    return found
 
 
 def _is_generated(function: FunctionType) -> bool:
@@ -197,6 +211,19 @@ def attributes_changed(code: CodeType) -> frozenset[tuple[str, str]]:
                 name = "type" if owner.opname.startswith("CALL") else owner.argval
                 found.add((str(name[-1] if type(name) is tuple and name else name), step.argval))
     return frozenset(found)
+
+
+@functools.lru_cache(maxsize=1024)
+def names_counted(code: CodeType) -> frozenset[str]:
+    """The attributes and globals that the code gives a sum, as in `cls.born += 1`."""
+    steps = list(dis.get_instructions(code))
+    return frozenset(
+        step.argval
+        for at, step in enumerate(steps)
+        if step.opname in ("STORE_ATTR", "STORE_GLOBAL")
+        for each in steps[at - 1 - (step.opname == "STORE_ATTR") : at]
+        if each.opname.endswith(("_ADD", "_SUBTRACT")) or each.argrepr in ("+", "+=", "-", "-=")
+    )
 
 
 def changed_by_methods(cls: type) -> set[str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._kinds.arrays import array_kind
-from .._kinds.savers import ABSENT, STATE, STRUCTURE, Place
+from .._kinds.savers import ABSENT, STATE, STRUCTURE, WATCHED, Place
 from .._kinds.storage import Role
 from .._policy.locating import is_local, namespace_of
 from .._rebuild.classes import assign
@@ -19,12 +19,15 @@ from .paths import Path
 from .sketch import Mark, Sketch, mark_of
 
 if TYPE_CHECKING:
+    from .matching import Changes, Matching
     from .pairing import Pairing
 
 # What a save found.
 CHANGED, GONE, SAME = "changed", "gone", "same"
 SET_ELSEWHERE = "set elsewhere"  # Changed, though by none of the saved code.
+COUNTED = "counted"  # A counter that no root reaches, and so may not be this checkpoint's.
 UNSURE = "unsure"  # An array that is too large to tell.
+_MODE = "training"
 NO_MARK = Mark("", "")
 NEVER_STATE = (Role.MODULE, Role.RESOURCE)
 
@@ -43,7 +46,7 @@ def places_of(holder: Any, sketch: Sketch) -> dict[str, Place]:
     if type(holder) is dict:
         named = holder.copy().items()
     elif sketch.roles(holder) is Role.CLASS:
-        named = definitions.data_in(holder).items()
+        named = (definitions.data_in(holder) | definitions.field_counters(holder)).items()
     else:
         extras = graph.extras_of(holder, sketch.savers)
         return {} if extras is None else extras.read(holder)
@@ -54,7 +57,7 @@ def marks_of(places: dict[str, Place], names: Iterable[str], sketch: Sketch) -> 
     inner = {id(each.value) for each in places.values() if each.sort == STRUCTURE} - {id(None)}
     marks = {}
     for name in filter(places.__contains__, names):
-        value, sort, _ = places[name]
+        value, sort, *_ = places[name]
         role = sketch.roles(value)
         if sort == STATE or (role is Role.ARRAY and array_kind(value).is_lazy(value)):
             marks[name] = NO_MARK
@@ -102,6 +105,11 @@ class Marks:
         watch, marks = self._by_id.get(id(holder), (None, None))
         return marks if watch is not None and watch() is holder else None
 
+    def of_code(self) -> list[tuple[Any, dict[str, Mark]]]:
+        """Each module's globals and each class, with its start."""
+        found = [(watch(), marks) for watch, marks in self._by_id.values()]
+        return [each for each in found if issubclass(type(each[0]), dict | type)]
+
     def have_changed(self, sketch: Sketch) -> bool:
         """Whether anything has, of the objects and classes in the sketch."""
         for obj in sketch.objects:
@@ -135,25 +143,66 @@ def pair(
     places = places_of(live, matching.sketch)
     starts = matching.merge.baseline.marks.of(live) or {}
     marks = marks_of(places, [each[0] for each in entries if each[1] != CHANGED], matching.sketch)
-    put_in = {}
+    put_in, keeps_mode = {}, not is_new and _keeps_mode(matching, entries, places, starts)
     for entry in map(Entry._make, entries):
         name = entry.name
         path = base.attribute(name) if isinstance(base, Path) else path_of(base, name)
         now = places[name].value if name in places else ABSENT
         if pairing.is_kept(path, now):
             continue
+        if entry.found == WATCHED:
+            check = functools.partial(_check_watched, changes, live, entry, base, matching.sketch)
+            changes.afterwards.append(check)
+            continue
+        if keeps_mode and name.rpartition(".")[2] == _MODE:
+            continue
         if not (is_new and entry.value) and not _is_restored(
             pairing, entry, path, places.get(name), marks.get(name), starts
         ):
             continue
-        new = matching.keep(ABSENT)
+        new, put = matching.keep(ABSENT), _setter(live, name, matching.sketch)
+        if entry.value and not is_new and name in places and places[name].is_for_training:
+            matching.for_training.append((put, now, pairing.place(entry.value[0], None, path)))
+            continue
         if entry.value:
             matching.named.pop(id(now), None)
             new = pairing.place(entry.value[0], None if now is ABSENT else now, path, True)
         if matching.live.get(id(new), new) is not now:
             put_in[name] = new
-        changes.settings.append((_setter(live, name, matching.sketch), now, new))
+        changes.settings.append((put, now, new))
     return put_in
+
+
+def _keeps_mode(
+    matching: Matching, entries: list[Any], places: dict[str, Place], starts: dict[str, Mark]
+) -> bool:
+    """Whether the program has chosen the whole model's mode, as it does to use its best weights."""
+    saved = [value for name, _, _, value in entries if name == _MODE]
+    if _MODE not in places or not places[_MODE].is_for_training:
+        return False
+    now = places[_MODE].value
+    if saved in ([], [[now]]):
+        return False
+    is_set = _MODE in starts and starts[_MODE].digest != repr(now)
+    return is_set or matching.merge.is_going_back or not (now or matching.ties)
+
+
+def _check_watched(changes: Changes, live: Any, entry: Entry, path: Path, sketch: Sketch) -> None:
+    saved, now = entry.value[0], places_of(live, sketch).get(entry.name, Place(None)).value
+    if now not in (saved, None):
+        cause = (
+            f"the run had changed its {entry.name.strip('<>')}, which are not restored. "
+            f"It had {saved or 'none'}, and now has {now or 'none'}."
+        )
+        changes.doubts.append((str(path), cause, "Make the same change before the restore."))
+
+
+def pair_training(matching: Matching, changes: Changes) -> None:
+    """Gradients, modes and frozen flags come back with an optimizer, if the checkpoint has one."""
+    is_resumed = not matching.ties.keys().isdisjoint(matching.loads)
+    if is_resumed or (matching.merge.is_known and not matching.ties):
+        changes.settings += matching.for_training
+        matching.for_training = []
 
 
 def pair_variables(pairing: Pairing, spaces: dict[str, dict[str, Any]]) -> set[str]:
@@ -191,12 +240,14 @@ def _is_restored(
     """Whether the saved value wins over the live one. An edit is reported here."""
     matching, edited, merge = pairing.matching, pairing.changes.edited, pairing.matching.merge
     start = starts.get(entry.name)
+    if entry.found == COUNTED:  # Unless this run has counted otherwise.
+        return (mark and mark.digest) == (entry.start and entry.start[1])
     if entry.found in (SAME, UNSURE):
         if mark is None or entry.start is None or mark.digest == entry.start[1]:
             return mark is not None and entry.found == UNSURE
         is_the_runs = merge.is_going_back and start is not None and start.digest == entry.start[1]
         if not (is_the_runs and entry.value) and place is not None and place.owner is not None:
-            edited[str(path)] = True
+            edited.update({} if entry.name.rpartition(".")[2] == _MODE else {str(path): True})
         return is_the_runs and bool(entry.value)
     if place is None or start is None or not entry.value:
         return True
@@ -241,6 +292,8 @@ def set_variable(space: dict[str, Any], name: str, value: object) -> None:
 
 
 def _set_class_attribute(cls: type, name: str, value: object) -> None:
+    if "." in name:
+        return  # A field's counter is moved on where it is.
     if value is not ABSENT:
         assign(cls, name, value)
     elif name in vars(cls):

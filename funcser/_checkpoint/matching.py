@@ -57,6 +57,8 @@ class Matching:
         self.homes: dict[int, dict[str, Any]] = {}
         # What grafting has made in its place, for a root that is attached later to share.
         self.made: dict[int, Any] = {}
+        # Settings, as those of `Changes`, that wait for an optimizer to be restored.
+        self.for_training: list[tuple[Callable[[Any], object], Any, Any]] = []
         self.filled_arrays: list[tuple[Any, Any]] = []
         self._spans: list[tuple[int, int, tuple[Any, Any]]] | None = None
         # An id means nothing once its object is gone.
@@ -83,7 +85,7 @@ class Matching:
         for name in ("live", "claimed", "twins", "aliases", "codes", "homes", "filled_arrays"):
             setattr(made, name, copy.copy(getattr(self, name)))
         made.savers, made._spans, made.loads = Savers(), None, dict(self.loads)
-        made.sketch = Sketch()
+        made.sketch, made.for_training = Sketch(), list(self.for_training)
         return made
 
     def assign(self, saved: object, live: object) -> None:

@@ -10,7 +10,8 @@ import sys
 from typing import Any, NamedTuple
 
 from .._kinds.storage import Role
-from .._policy.locating import namespace_of
+from .._policy.locating import is_local, namespace_of
+from .._python.frames import calls_in, variables_holding
 from . import graph
 from .baseline import Baseline
 from .graph import Roles
@@ -143,6 +144,11 @@ class Merge:
         """Whether the saved run started with `live` in this place, and put another object there."""
         return self._numbers.get(id(live)) in self._old_of and not self.is_same(saved, live)
 
+    def has_changed_class(self, saved: Any, live: Any) -> bool:
+        """Whether the saved run assigned its `__class__`."""
+        is_other = type(saved).__name__ != type(live).__name__
+        return is_other and self.is_same(saved, live) and not self.is_reshaped(live)
+
     def is_taken(self, live: Any) -> bool:
         """Whether the saved run still had this object, or the script holds it for itself."""
         old = self._old_of.get(self._numbers.get(id(live), -1), ())
@@ -180,7 +186,10 @@ class Merge:
 
     def is_followed(self, live: Any, name: str) -> bool:
         script = namespace_of(sys.modules.get("__main__"))
-        return any(script.get(each) is live for each in self._note["names"].get(name, ()))
+        names = self._note["names"].get(name, ())
+        if any(script.get(each) is live for each in names):
+            return True
+        return bool(names and {*names} & {*variables_holding(live, calls_in(is_local))})
 
     def is_outside(self, live: Any) -> bool:
         return not self._outside.isdisjoint(self._old_of.get(self._numbers.get(id(live), -1), ()))

@@ -317,7 +317,7 @@ class Pairing:
         if role in (Role.BUFFER, Role.METHOD, Role.RESOURCE):
             return True
         is_alike = type(saved).__name__ == type(live).__name__
-        if is_root and not is_alike:
+        if not is_alike and (is_root or self.merge.has_changed_class(saved, live)):
             is_alike = role in _COLLECTIONS or (is_users(type(saved)) and is_users(type(live)))
         return is_alike and (role in Role.IMMUTABLE or self.code.can_take_class(saved, live))
 

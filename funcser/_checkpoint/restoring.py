@@ -14,7 +14,7 @@ from .._kinds.storage import Role
 from .._kinds.variables import closure_of
 from .._kinds.windows import MOST_COMPARED, Window, overlapping
 from .._rebuild.checkpoints import Roots, StateOnly
-from . import graph
+from . import extras, graph
 from .baseline import Baseline
 from .committing import Commit
 from .grafting import Graft
@@ -76,6 +76,7 @@ class Restoration:
         self.merge.meet(roots, self.options.moves)
         pairing = Pairing(self._matching.fork(), Selection({**others, **roots}, self._kept))
         values = pairing.pair_roots({k: (self.waiting[k], live) for k, live in roots.items()})
+        extras.pair_training(pairing.matching, pairing.changes)
         _settle_arrays(pairing.matching, pairing.changes)
         later = self.waiting.keys() - roots.keys()
         unknown = [

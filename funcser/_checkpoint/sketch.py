@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Container, Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -262,6 +262,8 @@ class _Marking(Sketch):
         saver = None if role is Role.MODULE else self.savers(obj)
         if self.is_running(obj):
             self.has_running = True
+            if type(obj) is count:
+                return [(VALUES, repr(obj))]
         elif role in (Role.OPAQUE, Role.BUFFER) or graph.kind(obj).is_filled_whole:
             self.is_whole = False
         elif saver is not None and saver.extras is not None and saver.extras.shows_all:

@@ -34,6 +34,8 @@ from .survey import Omissions, Survey
 
 _MOST_LISTED_ARRAYS = 200
 _LOST = "the run changes it, and it cannot be saved, so a restore keeps the live one."
+_BY_ADDRESS = "its keys are the id() of objects, and those will differ in another run."
+_CACHED = "its cache is not saved, and it draws on a generator, so it will give other results."
 _EXCLUDE = "If the program makes it again at its start, leave it out with exclude=[{!r}]."
 
 
@@ -92,6 +94,10 @@ class _Storing:
         for each in self._survey.stateful:
             if loss := each.saver.loss(each.obj):
                 self._warn(str(each.path), *loss)
+        for path in self._survey.keyed_by_address():
+            self._warn(str(path), _BY_ADDRESS, "Key it by the objects themselves.")
+        for path in self._survey.extras.random_caches:
+            self._warn(str(path), _CACHED, "Keep its results in a dict, which is saved.")
         options: dict[str, Any] = {"out_of_band": is_large, "answers": self._answers}
         options["asked_for"] = self._roots.values()
         written = try_write(self._whole(), self._policy, self._intercept, **options)

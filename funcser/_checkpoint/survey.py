@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,7 @@ STRAY = "an object that the run dropped"
 # How much an object may hold beyond its state, and still be stored whole.
 _SPARE_BYTES, _SPARE_BYTES_PER_ARRAY, _SPARE_SHARE = 64 << 10, 1 << 10, 0.1
 _BYTES_PER_OBJECT = 8
+_TABLES = (dict, set, defaultdict, Counter)
 # A dataset behind a loader is not worth searching to its end.
 _MOST_SEARCHED = 50_000
 
@@ -96,22 +98,43 @@ class Survey:
         # By id: each object, its holder, and the edge that leads from that to it.
         self._seen: dict[int, tuple[Any, Any, Edge]] = {}
         self._definitions: dict[int, Any] = {}
+        self._other_code: list[Any] = []  # Wrappers, and what the roots started with.
+        self._tables: list[tuple[Path, Any]] = []  # The dicts and sets that have numbers as keys.
         self._is_loader = graph.by_class(equipment.is_loader)
         self._has_hooks = graph.by_class(graph.has_pickle_hooks)
         self._search([(Path(name), None, (ITEM, name, value)) for name, value in roots.items()])
         self.strays = baseline.strays(self) if baseline and omitted.has_strays else []
         self._search([(Path(STRAY), None, (UNNAMED, None, each)) for each in self.strays])
-        searched, first_code = 0, baseline.code() if baseline else []
+        searched = 0
+        self._other_code += baseline.code() if baseline else []
         while True:
             for each in self.stateful[searched:]:
                 if each.saver.stage != GENERATORS:
                     self._take_state(each)
                     self._search_within(each)
             searched = len(self.stateful)
-            if not (values := self.extras.of_code([*self._definitions.values(), *first_code])):
+            code = [*self._definitions.values(), *self._other_code]
+            if not (values := self.extras.of_code(code)):
                 break
             self._search([(path, None, (UNNAMED, None, value)) for path, value in values])
+        self.extras.add_counters()
         self._finish()
+
+    def keyed_by_address(self) -> list[Path]:
+        """The user's dicts and sets whose keys are the `id` of other objects in the checkpoint."""
+        found = []
+        for path, table in self._tables:
+            if next(iter(table)) in self._seen:
+                _, holder, _ = self._seen[id(table)]
+                while holder is not None and self._is_plain_holder(holder):
+                    _, holder, _ = self._seen[id(holder)]
+                found += [path] * (holder is None)
+        return found
+
+    def _is_plain_holder(self, obj: Any) -> bool:
+        """Any other may see to its own keys, or has its own warning."""
+        is_own = self._roles.is_users(type(obj)) or type(obj).__module__ in ("builtins", "types")
+        return is_own and self._saves_its_parts(obj)
 
     def _finish(self) -> None:
         for each in self.stateful:
@@ -143,6 +166,8 @@ class Survey:
                 self.omitted.objects.setdefault(id(obj), (obj, False))
             elif role in (Role.ARRAY, Role.FIXED_ARRAY) and id(obj) not in self.omitted.objects:
                 self.arrays.append((path, obj))
+            elif type(obj) in _TABLES and type(next(iter(obj), None)) is int:
+                self._tables.append((path, obj))
             if id(obj) in self.omitted.objects:
                 # The function within is still saved, for its variables and to notice an edit.
                 parts = [(ATTRIBUTE, "__wrapped__", self.function_within(obj))]
@@ -166,6 +191,8 @@ class Survey:
             self.equipment.append((obj, False))
         if role in (Role.CLASS, Role.FUNCTION):
             return self._parts_of_definition(obj, role)
+        if role is Role.ROUTINE and equipment.cache_clearer(obj):
+            self._other_code.append(obj)
         if getattr(registrations.get(id(obj)), "pin", False):
             return []
         if role is Role.INSTANCE and self._is_loader(type(obj)):

@@ -24,9 +24,11 @@ STATE = "state"  # Always restored.
 SETTING = "setting"  # Always restored, and the run does not change it, so a difference is an edit.
 FIXED = "fixed"  # Never restored. A difference is an edit.
 STRUCTURE = "structure"  # The saver has its contents. It counts only by its class or shape.
+WATCHED = "watched"  # Text about what cannot be restored. Losing the run's change is warned of.
 
-# `owner` is the class whose methods may change it.
-Place = namedtuple("Place", "value sort owner", defaults=(PLAIN, None))
+# `owner` is the class whose methods may change it. `is_for_training` marks what only a run that
+# goes on training wants back, and not one that takes the weights for another use.
+Place = namedtuple("Place", "value sort owner is_for_training", defaults=(PLAIN, None, False))
 # The value of a place that is not there.
 ABSENT = object()
 
@@ -42,6 +44,13 @@ class Extras:
 
     def write(self, obj: Any, name: str, value: Any) -> None:
         raise NotImplementedError
+
+    def to_save(self, places: dict[str, Place], around: Callable[[], Any]) -> dict[str, Place]:
+        """The places as they will be at the top of the loop, where a resumed run starts.
+
+        around: gives what the program does around the save.
+        """
+        return places
 
 
 def unwrapped_name(name: str) -> str:

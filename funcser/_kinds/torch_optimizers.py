@@ -75,7 +75,7 @@ class _OptimizerSaver(Saver):
         if self.may_fail(load):
             return super().problems(load)
         live = [group["params"] for group in load.live.param_groups]
-        load.plan = groups = _parameters(load)
+        load.plan = groups = _parameters(load) or _with_orphans(load, live)
         if groups is not None and not load.starts_alike:
             # Groups that the run added lie at the end. Any other difference is an edit.
             held = [set(map(id, each)) for each in live]
@@ -168,6 +168,18 @@ def _parameters(load: Load, only_saved: bool = False) -> Any:
         for group in load.links["parameters"]
     ]
     return groups if all(each is not None for group in groups for each in group) else None
+
+
+def _with_orphans(load: Load, live: list[list[Any]]) -> Any:
+    """A layer that the run replaced stays in its group, where only the live optimizer has it."""
+    if load.links is None or not load.starts_alike:
+        return None
+    groups = [list(map(load.find, group)) for group in load.links["parameters"]]
+    for group, own in zip(groups, live, strict=False):
+        if len(group) == len(own):
+            group[:] = [old if new is None else new for new, old in zip(group, own, strict=True)]
+    found = {id(each) for group in groups for each in group if each is not None}
+    return groups if len(found) == sum(map(len, groups)) else None
 
 
 def _has_groups(optimizer: Any, groups: list[list[Any]]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -20,11 +20,13 @@ from .savers import (
     STATE,
     STRUCTURE,
     USERS,
+    WATCHED,
     Extras,
     Place,
     Saver,
     unwrapped_name,
 )
+from .storage import is_users
 from .windows import Window
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ _WRAPPERS = {
     "DataParallel": "module",
     "FullyShardedDataParallel": "_fsdp_wrapped_module",
 }
+_HOOKS = ("forward_pre_hooks", "forward_hooks", "backward_pre_hooks", "backward_hooks")
 _MACHINERY = frozenset(vars(torch.nn.Module())) | {"_compiled_call_impl"}
 
 
@@ -57,14 +60,33 @@ def placed_like(saved: Any, parameter: Any) -> Any:
     return kind.placed_like(saved, parameter) if is_alike else saved
 
 
-class _TensorExtras(Extras):
+class _TrainingExtras(Extras):
+    def to_save(self, places: dict[str, Place], around: Callable[[], Any]) -> dict[str, Place]:
+        ends: dict[str, Any] = {}
+        has_gradients = any(p.sort == STATE and p.value is not None for p in places.values())
+        if has_gradients and around().is_about_to_drop_gradients():
+            ends["grad"] = {"value": None}
+        if "training" in places and not places["training"].value and around().is_evaluating():
+            ends["training"] = {"sort": FIXED}
+        flags = {p.value for name, p in places.items() if name.endswith(".requires_grad")}
+        if flags == {False} and around().is_about_to_unfreeze():
+            ends["requires_grad"] = {"sort": FIXED}
+        return {
+            name: place._replace(**ends[last])
+            if place.is_for_training and (last := name.rpartition(".")[2]) in ends
+            else place
+            for name, place in places.items()
+        }
+
+
+class _TensorExtras(_TrainingExtras):
     def read(self, obj: Any) -> dict[str, Place]:
         if not obj.is_leaf or not (obj.requires_grad or isinstance(obj, torch.nn.Parameter)):
             return {}
         cls = type(obj)
         return {
-            "requires_grad": Place(obj.requires_grad, FLAG, cls),
-            "grad": Place(obj.grad, STATE, cls),
+            "requires_grad": Place(obj.requires_grad, FLAG, cls, True),
+            "grad": Place(obj.grad, STATE, cls, True),
         }
 
     def write(self, obj: Any, name: str, value: Any) -> None:
@@ -80,22 +102,23 @@ class _TensorExtras(Extras):
             obj.grad = placed_like(value, obj).to(obj.device)
 
 
-class _ModuleExtras(Extras):
+class _ModuleExtras(_TrainingExtras):
     shows_all = True
 
     def read(self, obj: Any) -> dict[str, Place]:
         places: dict[str, Place] = {}
-        pending, seen = [("", obj)], set()
+        pending, seen, hooks = [("", obj)], set(), []
         for prefix, module in pending:
             module = _unwrapped(module)
             if id(module) not in seen:
                 seen.add(id(module))
                 places.update({prefix + name: place for name, place in _own_places(module)})
+                hooks += [f"{prefix}{each}" for each in _hooks_of(module)]
                 children = module._modules.items()
                 pending += [
                     (f"{prefix}{name}.", each) for name, each in children if each is not None
                 ]
-        return places
+        return places | {"<hooks>": Place(", ".join(hooks), WATCHED, type(obj))}
 
     def write(self, obj: Any, name: str, value: Any) -> None:
         *steps, last = name.split(".")
@@ -111,9 +134,20 @@ class _ModuleExtras(Extras):
             _set_on_module(holder, last, value)
 
 
+def _hooks_of(module: Any) -> Iterator[str]:
+    """The user's own, and those that compute a weight, as pruning's do."""
+    for name in _HOOKS:
+        table = vars(module).get(f"_{name}")
+        for hook in table.values() if table else ():
+            hook = getattr(hook, "func", hook)
+            hook = hook if hasattr(hook, "__qualname__") else type(hook)
+            if is_users(hook) or str(hook.__module__).startswith("torch.nn.utils."):
+                yield f"{name} ({hook.__name__})"
+
+
 def _own_places(module: Any) -> Iterator[tuple[str, Place]]:
     cls = type(module)
-    yield "training", Place(module.training, FLAG, cls)
+    yield "training", Place(module.training, FLAG, cls, True)
     is_torchs = cls.__module__.startswith("torch.")
     for name, value in () if isinstance(module, torch.jit.ScriptModule) else vars(module).items():
         if name not in _MACHINERY and not name.startswith("_" if is_torchs else "__"):

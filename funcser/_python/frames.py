@@ -6,7 +6,7 @@ Each has a harmless answer for when the frame that it looks for is not there.
 from __future__ import annotations
 
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from types import FrameType
 
 from .._types import Any
@@ -46,6 +46,26 @@ def running_scripts() -> list[dict[str, Any]]:
 def script_calls() -> list[FrameType]:
     """The calls in progress of the running script's own code."""
     return [frame for frame in _callers() if frame.f_globals.get("__name__") == "__main__"]
+
+
+def calls_in(is_wanted: Callable[[str], bool]) -> list[FrameType]:
+    """The calls in progress in the wanted modules, innermost first, but for our own."""
+    named = [(frame, str(frame.f_globals.get("__name__"))) for frame in _callers()]
+    return [frame for frame, name in named if not name.startswith("funcser.") and is_wanted(name)]
+
+
+def variables_holding(obj: object, frames: list[FrameType]) -> list[str]:
+    """The names of the variables of these calls that hold `obj`."""
+    found = []
+    for frame in frames:
+        variables = frame.f_locals
+        found += [name for name, value in variables.items() if value is obj]
+        # Before 3.13 the frame keeps this copy, and with it what the call goes on to drop.
+        is_copy = frame.f_code.co_flags & 1 and type(variables) is dict
+        is_written_back = frame.f_trace or sys.getprofile()
+        if is_copy and not is_written_back and sys.getrefcount(variables) == 3:
+            variables.clear()
+    return found
 
 
 def user_stacklevel() -> int:

@@ -1,5 +1,6 @@
 """What a torch run holds beside its `state_dict`s."""
 
+import contextlib
 import copy
 
 import pytest
@@ -62,10 +63,11 @@ def test_a_restore_that_goes_back_drops_gradients_and_counts(tmp_path):
     run = build()
     train(run)
     path, expected = run.save(tmp_path / "run"), train(run)
-    run.model.eval()().backward()
+    run.model.drop.eval()
+    run.model().backward()
     moment = run.optimizer.state[run.model.layers["a"].weight]["exp_avg"]
     run.restore(path, keep="model.seen").assert_consumed()
-    assert (run.model.steps, run.model.training, train(run)) == (1, True, expected)
+    assert (run.model.steps, run.model.drop.training, train(run)) == (1, True, expected)
     assert run.optimizer.state[run.model.layers["a"].weight]["exp_avg"] is moment
 
 
@@ -229,3 +231,161 @@ def test_an_edited_graph_is_reported(saved):
     with pytest.warns(UserWarning, match=r"net\.code"):
         Checkpoint(net=new).restore(saved(net=old))
     assert new(0) == 2
+
+
+def _small(**roots):
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(3, 3), nn.Dropout(0.5), nn.Linear(3, 1))
+    optimizer = torch.optim.Adam(model.parameters(), 0.1)
+    return Checkpoint(model=model, optimizer=optimizer, torch=torch, done=0, **roots)
+
+
+def _backward(run):
+    run.model(torch.randn(4, 3)).square().mean().backward()
+    run.done += 1
+
+
+def _saves_before_zero_grad(run, save):
+    while run.done < 5:
+        _backward(run)
+        run.optimizer.step()
+        save()
+        run.optimizer.zero_grad()
+
+
+def _saves_while_accumulating(run, save):
+    while run.done < 6:
+        _backward(run)
+        save()
+        if run.done % 2 == 0:
+            run.optimizer.step()
+            run.optimizer.zero_grad()
+
+
+def _saves_first_and_zeroes_now_and_then(run, save):
+    while run.done < 6:
+        save()
+        if run.done % 2 == 0:
+            run.optimizer.zero_grad()
+        _backward(run)
+        if run.done % 2 == 0:
+            run.optimizer.step()
+
+
+def _zeroes_another_after_the_save(run, save):
+    while run.done < 6:
+        _backward(run)
+        if run.done % 2 == 0:
+            run.optimizer.step()
+            run.optimizer.zero_grad()
+        save()
+        nn.Linear(1, 1, device="meta").zero_grad()
+
+
+def _saves_before_train(run, save):
+    while run.done < 5:
+        run.optimizer.zero_grad()
+        _backward(run)
+        run.optimizer.step()
+        run.model.eval()
+        save()
+        run.model.train()
+
+
+@contextlib.contextmanager
+def _evaluating(model):
+    model.eval()
+    yield
+    model.train()
+
+
+def _clear(run):
+    run.model.zero_grad()
+
+
+def _leaves_the_rest_to_helpers(run, save):
+    while run.done < 5:
+        _backward(run)
+        run.optimizer.step()
+        run.model.requires_grad_(False)
+        with _evaluating(run.model):
+            for callback in [save]:
+                callback()
+        _clear(run)
+        for each in run.model.parameters():
+            each.requires_grad = True
+
+
+def _replaces_its_head(run, save):
+    while run.done < 5:
+        if run.done == 1:
+            run.model[2] = nn.Linear(3, 2)
+            run.optimizer.add_param_group({"params": run.model[2].parameters()})
+        run.optimizer.zero_grad()
+        _backward(run)
+        run.optimizer.step()
+        save()
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        _saves_before_zero_grad,
+        _saves_while_accumulating,
+        _saves_first_and_zeroes_now_and_then,
+        _zeroes_another_after_the_save,
+        _saves_before_train,
+        _leaves_the_rest_to_helpers,
+        _replaces_its_head,
+    ],
+)
+def test_a_loop_resumes_from_wherever_it_saves(loop, tmp_path):
+    old = _small()
+    loop(old, lambda: old.done == 3 and old.save(tmp_path / "run"))
+    new = _small()
+    new.restore(tmp_path / "run-1").assert_consumed()
+    loop(new, lambda: None)
+    assert torch.equal(new.model[0].weight, old.model[0].weight)
+
+
+def test_a_finished_run_that_is_extended_does_not_train_in_eval_mode(tmp_path):
+    old, new = _small(), _small()
+    for _ in range(2):
+        _backward(old)
+    old.model.eval()
+    new.restore(old.save(tmp_path / "run")).assert_consumed()
+    assert all(each.training for each in new.model.modules())
+
+
+def test_going_back_to_the_best_weights_leaves_the_model_in_eval_mode(tmp_path):
+    run = _small()
+    _backward(run)
+    path = run.save(tmp_path / "run")
+    run.model.eval()
+    run.restore(path).assert_consumed()
+    assert not any(each.training for each in run.model.modules())
+
+
+def test_gradients_mode_and_frozen_flags_come_only_with_the_optimizer(tmp_path):
+    old, model = _small(), _small().model
+    _backward(old)
+    old.model.eval()[2].requires_grad_(False)
+    new = Checkpoint(model=model)
+    new.restore(old.save(tmp_path / "run")).expect_partial()
+    assert model.training and model[2].bias.requires_grad and model[0].bias.grad is None
+    new.optimizer = torch.optim.Adam(model.parameters(), 0.1)
+    assert not (model.training or model[2].bias.requires_grad)
+    assert torch.equal(model[0].bias.grad, old.model[0].bias.grad)
+
+
+def test_a_hook_that_the_run_added_is_warned_of_unless_the_program_has_it(tmp_path):
+    def doubled(module, inputs, output):
+        return 2 * output
+
+    old, bare, hooked = _small(), _small(), _small()
+    for run in (old, hooked):
+        run.model[0].register_forward_hook(doubled)
+    path = old.save(tmp_path / "run")
+    hooked.restore(path).assert_consumed()
+    with pytest.warns(funcser.FidelityWarning, match=r"had 0.forward_hooks \(doubled\)"):
+        bare.restore(path)
