@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cache
+from importlib import import_module
+
 from .._rebuild import identity as identities
 from .._rebuild.arrival import Arrival
 from .._types import Any
@@ -13,9 +16,7 @@ def joined(owner: Arrival, value: Any) -> Any:
     """`value`, with the reader's own sentinels and functions in place of the payload's copies."""
     if not owner.has_met_known:
         return value
-    from .joiner import join_early
-
-    return join_early(owner, value)
+    return _joiner().join_early(owner, value)
 
 
 @wire
@@ -26,6 +27,10 @@ def settle(owner: Arrival | None, root: Any, private: tuple[Any, ...]) -> Any:
         owner.decide()
     if not (owner.has_met_known or private):
         return root
-    from .joiner import join
+    return _joiner().join(owner, root, private)
 
-    return join(owner, root, private)
+
+@cache
+def _joiner() -> Any:
+    """A process that loads each class once never needs it."""
+    return import_module(f"{__name__}.joiner")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Iterable, Iterator
-from types import CellType, CodeType, FrameType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from .._code.received import was_received
@@ -19,6 +19,7 @@ from .._rebuild.options import warn_at_load
 
 # What holds nothing that a load could have copied.
 _LEAVES = frozenset((*map(id, (CodeType, FrameType, object, range)),))
+_BUILTINS, _FEW = vars(builtins), 16
 Objects = dict[int, Any]
 
 
@@ -49,15 +50,29 @@ class Graph:
         return found
 
     def inside(self, value: object, seen: Objects) -> Objects:
-        """What `value` holds and `seen` lacks, other than through variables. Adds it to `seen`."""
+        """What `value` holds and `seen` lacks, other than through variables. Adds it to `seen`.
+
+        Classes, imported modules and their compiled functions are left out: they are no copies.
+        """
         found, pending = {}, [value]
-        while pending:
-            obj = pending.pop()
+        for obj in pending:
             kind = type(obj)
-            if id(kind) not in ATOMS and id(obj) not in seen and not issubclass(kind, type):
-                found[id(obj)] = seen[id(obj)] = obj
-                pending += self._parts(obj)
+            if id(kind) in ATOMS or id(obj) in seen or issubclass(kind, type):
+                continue
+            if kind is tuple or kind is list:
+                parts: Iterable[Any] = () if len(obj) > _FEW and all_atoms(obj) else obj
+            elif self._is_imported(obj.__self__ if kind is BuiltinFunctionType else obj):
+                continue
+            else:
+                parts = self._parts(obj)
+            found[id(obj)] = seen[id(obj)] = obj
+            pending += parts
         return found
+
+    def _is_imported(self, obj: object) -> bool:
+        if type(obj) is not ModuleType:
+            return obj is _BUILTINS
+        return vars(obj).get("__spec__") is not None and id(vars(obj)) not in self._visits
 
     def variables(self, user: Any) -> Iterable[Slot]:
         """Those of the classes that a function, a module or a cell uses."""
@@ -82,22 +97,23 @@ class Graph:
     def _parts(self, obj: Any) -> Iterable[Any]:
         kind = type(obj)
         if kind is FunctionType:
-            parts = [obj.__defaults__, obj.__kwdefaults__, *(obj.__closure__ or ())]
-            if obj.__dict__:
-                parts.append(obj.__dict__)
-            if was_received(obj.__code__) and self._is_private(obj.__globals__):
-                parts.append(obj.__globals__)
+            parts = [*filter(None, (obj.__defaults__, obj.__kwdefaults__, obj.__dict__))]
+            parts += obj.__closure__ or ()
+            code, space = obj.__code__, obj.__globals__
+            is_own = was_received(code) and self._is_private(space)
+            if is_own and describe_code(code, obj).uses_outer_names:
+                parts.append(space)
             return parts
         if id(kind) in _LEAVES or issubclass(kind, type) or id(obj) in self._visits:
             return ()
         if issubclass(kind, ModuleType):
             return [space] if self._is_private(space := namespace_of(obj)) else ()
-        if obj is vars(builtins) or (kind is dict and obj.get("__spec__") is not None):
+        if obj is _BUILTINS or (kind is dict and obj.get("__spec__") is not None):
             return ()
         parts = referents(obj)
         if hasattr(kind, "__array_interface__"):  # The collector is not shown an array's items.
             parts += [part for _, _, part in family_of(kind).parts(obj)]
-        return () if len(parts) > 16 and all_atoms(parts) else parts
+        return () if len(parts) > _FEW and all_atoms(parts) else parts
 
     def _is_private(self, space: dict[str, Any]) -> bool:
         """Whether these globals came with the payload, and are not those of the classes."""

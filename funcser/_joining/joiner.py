@@ -11,7 +11,8 @@ from functools import _lru_cache_wrapper
 from types import CellType, FunctionType, ModuleType
 
 from .._code.records import describe_code
-from .._kinds.storage import ATOMS, CONTAINERS
+from .._kinds.storage import ATOMS, CONTAINERS, all_atoms
+from .._python import referents
 from .._python.classes import functions_in
 from .._rebuild import identity as identities
 from .._rebuild.arrival import ABSENT, Arrival, Slot, Ticket, value_in
@@ -20,6 +21,8 @@ from .._types import Any
 from . import constants
 from .graph import Graph
 from .pairing import Pairing, cell_pairs, has_same_code
+
+_USERS = (FunctionType, CellType, ModuleType)
 
 
 def join(arrival: Arrival, root: Any, private: tuple[Any, ...]) -> Any:
@@ -57,13 +60,11 @@ def _is_unconcerned(arrival: Arrival, root: object) -> bool:
     if issubclass(type(root), type):
         return True
     graph = Graph(arrival)
-    wanted = graph.inside([root], {})
-    users = [
-        x for x in wanted.values() if issubclass(type(x), (FunctionType, CellType, ModuleType))
-    ]
-    return not any(map(graph.variables, users)) and wanted.keys().isdisjoint(
-        graph.inside(values, {})
-    )
+    wanted = graph.inside(root, {})
+    for each in wanted.values() if arrival.visits else ():
+        if issubclass(type(each), _USERS) and graph.variables(each):
+            return False
+    return not wanted or wanted.keys().isdisjoint(graph.inside(values, {}))
 
 
 def _pass_on(graph: Graph, root: object, private: tuple[Any, ...]) -> None:
@@ -81,12 +82,15 @@ def _pass_on(graph: Graph, root: object, private: tuple[Any, ...]) -> None:
 
 def join_early(arrival: Arrival, value: Any) -> Any:
     """Only constants, in `value` or directly in it: the rest of the payload is not loaded yet."""
+    is_container = type(value) in (dict, list, tuple)
+    if is_container and type(value) is not tuple and all_atoms(referents(value)):
+        return value
     if arrival.joiner is None or arrival.joiner[0] != len(arrival.tickets):
         joiner = _Joiner(arrival)
         joiner.pair(slot for slot in joiner.slots if type(slot.value) not in (list, dict, set))
         arrival.joiner = len(arrival.tickets), joiner.constants()
     own = arrival.joiner[1]
-    if id(value) in own or type(value) not in (dict, list, tuple):
+    if id(value) in own or not is_container:
         return own.get(id(value), value)
     return Graph(arrival).replace({id(value): value}, dict(own)).get(id(value), value)
 

@@ -119,6 +119,7 @@ class Arrival:
         self._twins: dict[bytes, type] = options.get("twins", {})
         # In a snapshot, the ids of the classes that must not be reused. Else None.
         self.renew: set[bytes] | None = options.get("renew")
+        self._is_apart = self._is_isolated or self.renew is not None
         self.tickets: dict[int, Ticket] = {}
         self.visits: dict[int, Visit] = {}
         self._by_index: dict[int, Visit] = {}
@@ -157,7 +158,7 @@ class Arrival:
             else:
                 if holder is None:
                     holder = CellType()
-                elif not (is_whole or self._is_apart()):
+                elif not (is_whole or self._is_apart):
                     holder = {k: holder[k] for k in ("__name__", "__package__") if k in holder}
                 made = None if scope else self._enter(Scope(holder, identifier, distance + 1), run)
                 visit = Visit(holder, made, distance, marks)
@@ -174,12 +175,9 @@ class Arrival:
         if visit.scope is not None:
             with identities.lock:
                 visit.scope.add_user(visit.module)
-                if not self._is_apart():
+                if not self._is_apart:
                     identities.keep(visit.module)
         return visit.module
-
-    def _is_apart(self) -> bool:
-        return self._is_isolated or self.renew is not None
 
     def _enter(self, entry: Any, run: bytes | None) -> Any:
         entry.run, entry.is_signed = run, run is not None
@@ -188,7 +186,8 @@ class Arrival:
     def _find_scope(self, identifier: bytes, run: Any, marks: Any, is_module: bool) -> Any:
         found = [] if self._is_isolated else identities.candidates(identifier, run)
         # Two restores of one run give two sets of variables, which may be sent on together.
-        found.sort(key=lambda each: each[0].distance and not _has_versions(each[0], marks))
+        if len(found) > 1:
+            found.sort(key=lambda each: each[0].distance and not _has_versions(each[0], marks))
         for scope, holder in found:
             if scope.distance == 0:
                 return scope, holder
@@ -269,12 +268,14 @@ class Arrival:
 
     def _find_class(self, ticket: Ticket) -> Any:
         # Until it is changed, it is the same class as that of an equal run.
-        own = identities.candidates(ticket.id, ticket.run if ticket.version else None)[:1]
-        if own and own[0][0].distance == 0 and (ticket.distance or not self._is_isolated):
-            return own[0]
+        run = ticket.run if ticket.version else None
+        found = identities.candidates(ticket.id, run)
+        if found and found[0][0].distance == 0 and (ticket.distance or not self._is_isolated):
+            return found[0]
         if self._is_isolated:
             return None, None
-        found = identities.candidates(ticket.id, ticket.run if self.renew is None else None)
+        if ticket.run is not None:
+            found = identities.candidates(ticket.id, ticket.run if self.renew is None else None)
         found = [each for each in found if id(each[1]) not in self.tickets and each[0].distance]
         if self.renew is not None:
             manifests = [self._manifest[index] for index in ticket.spaces]
@@ -284,11 +285,13 @@ class Arrival:
             found = [
                 each for each, state in zip(found, states, strict=True) if ticket.stamp in state
             ]
-        found.sort(key=lambda each: each[0].history.version != ticket.version)
+        if len(found) > 1:
+            found.sort(key=lambda each: each[0].history.version != ticket.version)
         return found[0] if found else (None, None)
 
     def _commit(self, ticket: Ticket, attributes: dict[str, Any]) -> None:
-        self.decide()
+        if self._undecided:
+            self.decide()
         cls, identity = ticket.cls, identities.identity_of(ticket.cls)
         if ticket.attributes:
             return
@@ -305,10 +308,10 @@ class Arrival:
             give_attributes(cls, identity, attributes)
             identity.history.note_taken(*state)
             identity.spaces, ticket.is_changed = spaces, ticket.is_known
-            if has_threads() and not self._is_apart() and len(self.tickets) <= _FEW_CLASSES:
+            if has_threads() and not self._is_apart and len(self.tickets) <= _FEW_CLASSES:
                 _wire.settle(self, None, ())  # Another thread may use it before this load ends.
         identity.heard_from(ticket.run, ticket.distance - self._is_relay)
-        if not self._is_apart():
+        if not self._is_apart:
             identities.keep(cls, 0 if ticket.is_known else self._size)
             self._size *= ticket.is_known
 
@@ -321,7 +324,7 @@ class Arrival:
 def _are_same_spaces(new: dict[bytes, Any], old: dict[bytes, Any]) -> bool:
     if b"" in new or new.keys() != old.keys():
         return False
-    return all(scope is old[key] for key, scope in new.items() if scope and old[key])
+    return not new or all(scope is old[key] for key, scope in new.items() if scope and old[key])
 
 
 def _has_versions(scope: Scope, marks: dict[str, Any]) -> bool:
