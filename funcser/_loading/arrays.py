@@ -56,11 +56,17 @@ def is_array_class(value: object) -> bool:
 
 
 def is_array(value: object) -> bool:
-    if type(value) in (list, dict, set):
-        return False
+    return type(value) not in (list, dict, set) and isinstance(value, _array_classes())
+
+
+def makes_arrays(cls: type) -> bool:
+    return issubclass(cls, _array_classes())
+
+
+def _array_classes() -> tuple[type, ...]:
     numpy = ("numpy", "ndarray"), ("numpy", "dtype"), ("numpy", "generic")
     others = ("torch", "Tensor"), ("jax", "Array"), ("cupy", "ndarray")
-    return isinstance(value, _classes(*numpy, *others))
+    return _classes(*numpy, *others)
 
 
 def check_attributes(target: Any, names: Any) -> None:

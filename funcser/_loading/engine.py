@@ -1,4 +1,7 @@
-"""An unpickler in Python, whose calls and changes a subclass can see. The C one hides them."""
+"""An unpickler whose calls and changes a subclass can see. The C one hides them.
+
+It reads in Python, unless the stream is in memory and `rerouting` can rewrite it for the C one.
+"""
 
 from __future__ import annotations
 
@@ -6,27 +9,68 @@ import _compat_pickle
 import copyreg
 import pickle
 import struct
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._python.runtime import PureUnpickler
+from .rerouting import ASSIGN, BUILD, CALL, EXTEND, NEW, NEW_WITH_KEYWORDS, rerouted
 
 _EXTENSIONS: dict[int, tuple[str, str]] = vars(copyreg)["_inverted_registry"]
+_ABSENT: Any = object()
 _SIGNS_OF_DAMAGE = (KeyError, IndexError, struct.error, AssertionError)
 
 
+class _Compiled(pickle.Unpickler):
+    __slots__ = ("find_class", "persistent_load")
+
+    def __init__(self, file: Any, find: Any, step: Any, buffers: Any) -> None:
+        # Before 3.13, the second is looked up only once, by the constructor.
+        self.find_class, self.persistent_load = find, step  # type: ignore[method-assign]
+        super().__init__(file, buffers=buffers)
+
+
 class Engine(PureUnpickler):  # type: ignore[misc]
+    # All of the stream, if it is in memory and this engine is to read no other.
+    data = b""
+
     def __init__(self, file: Any, find: Callable[[str, str], Any], **options: Any) -> None:
         super().__init__(file, **options)
         self.find = find
 
     def load(self) -> Any:
         try:
-            return super().load()
+            file = self._rerouted()
+            return super().load() if file is None else self._load_compiled(file)
         except _SIGNS_OF_DAMAGE as error:
             if _raised_by(error) not in ("pickle", __name__):
                 raise
             raise pickle.UnpicklingError(f"the pickle stream is damaged ({error!r})") from error
+
+    def _rerouted(self) -> Any:
+        return rerouted(self.data)
+
+    def _load_compiled(self, file: Any) -> Any:
+        call, new, build = self.call, self.new, self.build
+
+        def step(request: tuple[Any, Any, int]) -> Any:
+            target, operand, number = request
+            if number == CALL:
+                return call(target, operand if type(operand) is tuple else _as(tuple, operand))
+            if number == BUILD:
+                build(target, operand)
+            elif number == NEW:
+                return new(target, operand if type(operand) is tuple else _as(tuple, operand), {})
+            elif number == NEW_WITH_KEYWORDS:
+                return new(target, _as(tuple, operand[0]), _as(dict, operand[1]))
+            elif number == ASSIGN:
+                self.assign(target, operand)
+            else:
+                (self.extend if number == EXTEND else self.add)(target, list(operand))
+            return target
+
+        self.stack, self.proto = [], self.data[1]
+        return _Compiled(file, self.find_class, step, self._buffers).load()
 
     def find_class(self, module: str, name: str) -> Any:
         if self.proto < 3 and self.fix_imports:
@@ -47,8 +91,17 @@ class Engine(PureUnpickler):  # type: ignore[misc]
         return cls.__new__(cls, *arguments, **keywords)
 
     def build(self, target: Any, state: Any) -> None:
-        self.stack.append(state)
-        PureUnpickler.load_build(self)
+        setstate = getattr(target, "__setstate__", _ABSENT)
+        if setstate is not _ABSENT:
+            setstate(state)
+            return
+        state, slots = state if isinstance(state, tuple) and len(state) == 2 else (state, None)
+        if state:
+            attributes = target.__dict__
+            for name, value in state.items():
+                attributes[sys.intern(name) if type(name) is str else name] = value
+        for name, value in slots.items() if slots else ():
+            setattr(target, name, value)
 
     def extend(self, target: Any, items: list[Any]) -> None:
         if hasattr(target, "extend"):
@@ -57,7 +110,7 @@ class Engine(PureUnpickler):  # type: ignore[misc]
             for item in items:
                 target.append(item)
 
-    def assign(self, target: Any, flat: list[Any]) -> None:
+    def assign(self, target: Any, flat: Sequence[Any]) -> None:
         for position in range(0, len(flat), 2):
             target[flat[position]] = flat[position + 1]
 
@@ -70,10 +123,7 @@ class Engine(PureUnpickler):  # type: ignore[misc]
         self.append(self.new(cls, (), {}) if is_bare else self.call(cls, tuple(arguments)))
 
     def _pop(self, kind: type) -> Any:
-        value = self.stack.pop()
-        if not isinstance(value, kind):
-            raise pickle.UnpicklingError(f"the arguments of a call must be a {kind.__name__}")
-        return value
+        return _as(kind, self.stack.pop())
 
     def _reduce(self) -> None:
         arguments = self._pop(tuple)
@@ -123,6 +173,12 @@ class Engine(PureUnpickler):  # type: ignore[misc]
         pickle.SETITEMS[0]: _set_items,
         pickle.ADDITEMS[0]: _add_items,
     }
+
+
+def _as(kind: type, value: Any) -> Any:
+    if not isinstance(value, kind):
+        raise pickle.UnpicklingError(f"the arguments of a call must be a {kind.__name__}")
+    return value
 
 
 def _raised_by(error: BaseException) -> Any:

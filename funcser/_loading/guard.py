@@ -7,10 +7,13 @@ import gc
 import mmap
 import weakref
 from array import array
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from collections.abc import Sequence
+from sys import intern
+from types import BuiltinFunctionType, FunctionType, GetSetDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from .._errors import NotAllowedError
+from .._python.classes import is_python_class
 from . import arrays
 from .engine import Engine
 from .gates import Gate
@@ -24,6 +27,9 @@ _BUFFERS = (bytearray, memoryview, array, mmap.mmap)
 # Setting the first aliases another object's attributes; setting the second changes the class.
 _RESERVED = ("__dict__", "__class__")
 
+# How a pickle of protocol 4 or 5 spells the name of `numpy.dtype`.
+_DTYPE_WORDS = (b"\x8c\x05numpy", b"\x8c\x05dtype")
+
 
 class Guard(Engine):
     resolver: Resolver
@@ -36,11 +42,17 @@ class Guard(Engine):
         self._callable: set[int] = set()
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
         self.empty_arrays: dict[int, object] = {}
+        # By id, each class that has had an instance built, and whether `_is_ordinary` holds of it.
+        self._built: dict[int, tuple[bool, type]] = {}
 
     def load(self) -> Any:
         value = super().load()
         self._check_no_gate_was_kept()
         return value
+
+    def _rerouted(self) -> Any:
+        # `replace` needs the memo, which the C unpickler does not lend while it runs.
+        return None if all(word in self.data for word in _DTYPE_WORDS) else super()._rerouted()
 
     def _check_no_gate_was_kept(self) -> None:
         """A gate left in the data would stand for a function that the policy does not allow."""
@@ -111,15 +123,18 @@ class Guard(Engine):
     def call(self, function: Any, arguments: tuple[Any, ...]) -> Any:
         if type(arguments) is not tuple or id(arguments) in self._opaque:
             raise NotAllowedError("a call whose arguments are not spelled out")
-        if Gate in map(type, arguments):
-            raise NotAllowedError(*[each.label for each in arguments if type(each) is Gate])
+        for each in arguments:
+            if type(each) is Gate:
+                raise NotAllowedError(*[each.label for each in arguments if type(each) is Gate])
         if type(function) is Gate:
             made = function.rule(self, function.function, *arguments)
         elif id(function) in self._callable:
             made = function(*arguments)
         else:
             raise NotAllowedError(f"calling {_describe(function)}")
-        return made if type(made) is tuple and id(made) in map(id, arguments) else self._seal(made)
+        return (
+            made if type(made) is not tuple or id(made) in map(id, arguments) else self._seal(made)
+        )
 
     def _seal(self, value: Any) -> Any:
         """Unpacking `tuple(registered)` as arguments would put what that holds within reach."""
@@ -128,10 +143,28 @@ class Guard(Engine):
         return value
 
     def new(self, cls: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        self.check_class(cls)
-        return self._seal(super().new(cls, arguments, keywords))
+        if id(cls) not in self._callable or not isinstance(cls, type):
+            self.check_class(cls)
+        made = (
+            cls.__new__(cls, *arguments, **keywords) if arguments or keywords else cls.__new__(cls)
+        )
+        return self._seal(made) if type(made) is tuple else made
 
     def build(self, target: Any, state: Any) -> None:
+        cls = type(target)
+        known = self._built.get(id(cls)) or self._built.setdefault(
+            id(cls), (_is_ordinary(cls), cls)
+        )
+        if known[0] and type(state) is dict and id(target) not in self._outside:
+            # The checks below, less those that the class has settled.
+            attributes = target.__dict__
+            if not ("__setstate__" in attributes or "__dict__" in state or "__class__" in state):
+                for name in state:
+                    if type(name) is not str:
+                        break
+                    attributes[intern(name)] = state[name]
+                else:
+                    return
         self._check_own(target, "__setstate__")
         if arrays.is_array(target):
             arrays.build(self, target, state)
@@ -146,6 +179,8 @@ class Guard(Engine):
 
     def replace(self, old: object, new: object) -> None:
         """Put `new` in place of `old`, which is on top of the stack."""
+        if not self.stack:  # The C unpickler is reading.
+            raise NotAllowedError("changing a dtype that the stream did not make by that name")
         self.stack[-1] = new
         key = next((key for key in reversed(self.memo) if self.memo[key] is old), None)
         if key is not None:
@@ -155,13 +190,24 @@ class Guard(Engine):
         self.check_container(target, "extend", "append")
         super().extend(target, items)
 
-    def assign(self, target: Any, flat: list[Any]) -> None:
+    def assign(self, target: Any, flat: Sequence[Any]) -> None:
         self.check_container(target)
         super().assign(target, flat)
 
     def add(self, target: Any, items: list[Any]) -> None:
         self.check_container(target, "add")
         super().add(target, items)
+
+
+def _is_ordinary(cls: Any) -> bool:
+    """Whether its instances are what they seem, and take their state straight into a dict."""
+    hooks = {"__setstate__", "__getattr__", "__getattribute__", "__class__"}
+    return (
+        all(is_python_class(base) and hooks.isdisjoint(vars(base)) for base in cls.__mro__[:-1])
+        and {type(vars(base)["__dict__"]) for base in cls.__mro__ if "__dict__" in vars(base)}
+        == {GetSetDescriptorType}
+        and not (issubclass(cls, _SHARED) or arrays.makes_arrays(cls))
+    )
 
 
 def _own_attributes(target: object) -> Any:

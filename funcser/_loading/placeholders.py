@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn
 
@@ -189,7 +190,7 @@ class Lenient(Engine):
         else:
             super().extend(target, items)
 
-    def assign(self, target: Any, flat: list[Any]) -> None:
+    def assign(self, target: Any, flat: Sequence[Any]) -> None:
         if type(target) is Placeholder:
             target._record.pairs += zip(flat[::2], flat[1::2], strict=True)
         else:

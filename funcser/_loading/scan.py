@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import repeat
 from typing import Any
@@ -142,7 +143,7 @@ class Scan(Engine):
         if not self._stand_in(target, items):
             super().extend(target, items)
 
-    def assign(self, target: Any, flat: list[Any]) -> None:
+    def assign(self, target: Any, flat: Sequence[Any]) -> None:
         if not self._stand_in(target, flat):
             super().assign(target, flat)
 

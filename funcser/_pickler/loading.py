@@ -122,6 +122,8 @@ class Unpickler(_Reader):
         self._origin, outer = origin, getattr(current, "options", None)
         if self.__options:
             current.options = {**(outer or {}), **self.__options}
+        if self.__engine is not None and origin is not None and type(origin) is not tuple:
+            self.__engine.data = self.__file.getvalue()  # The caller's own buffer could change.
         try:
             return super().load() if self.__engine is None else self.__engine.load()
         except BaseException as error:

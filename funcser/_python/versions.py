@@ -23,6 +23,8 @@ SINCE = {
     "enum boundaries": 11,
     "flagged attributes": 12,  # LOAD_ATTR does the work of LOAD_METHOD
     "inlined comprehensions": 12,
+    # 3.11 has them, but its first releases match them wrongly.
+    "possessive patterns": 12,
     "type parameters": 12,
     "guarded C stack": 12,  # Before, only the recursion limit keeps C code from overflowing it.
     "dedented docstrings": 13,

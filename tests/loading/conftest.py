@@ -49,6 +49,14 @@ def site(tmp_path, monkeypatch):
     made.remove()
 
 
+@pytest.fixture(params=["in Python", "rerouted"])
+def either_unpickler(request, monkeypatch):
+    """Only a long stream is rewritten for the C unpickler. This has any be, or none."""
+    from funcser._loading import rerouting
+
+    monkeypatch.setattr(rerouting, "SHORTEST", 0 if request.param == "rerouted" else sys.maxsize)
+
+
 @pytest.fixture(params=["plain", "sealed"])
 def api(request):
     """A pair of functions that save and load."""

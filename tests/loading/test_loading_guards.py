@@ -14,6 +14,7 @@ import funcser
 from funcser import Policy, _wire
 from funcser._loading.gates import gate_for
 
+pytestmark = pytest.mark.usefixtures("either_unpickler")
 POLICY = Policy(allow_code=False, allow=[Plain, Color, subjects.Failure])
 SETTINGS, ROWS, INSTANCE = {"safe": True}, [1], Plain()
 REGISTERED = {"settings": SETTINGS, "rows": ROWS, "instance": INSTANCE, "mark": mark}
@@ -81,7 +82,9 @@ CALLS = {
     "an attribute as __setstate__": then(
         Call(Plain, (), {"__setstate__": named("mark")}), {"x": 1}
     ),
-    "an attribute as extend": then(Call(Plain, (), {"extend": named("mark")}), None, iter([1])),
+    "an attribute as extend": pickle.dumps(
+        then(Call(Plain, (), {"extend": named("mark")}), None, iter([1])), 4
+    ),
     "an attribute as clear": step(
         "insert", Call(Plain, (), {"clear": named("mark")}), [], None, True
     ),

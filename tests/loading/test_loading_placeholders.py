@@ -9,6 +9,7 @@ from loading_subjects import Call
 import funcser
 from funcser._code.received import Fields
 
+pytestmark = pytest.mark.usefixtures("either_unpickler")
 LOST = """
 import dataclasses, enum
 class Model:

@@ -22,6 +22,7 @@ import pytest
 import funcser
 from funcser import Policy
 
+pytestmark = pytest.mark.usefixtures("either_unpickler")
 NO_CODE = Policy(allow_code=False)
 DATA = [
     *(None, True, 2**80, 1.5, 2j, "é", b"\xff", b"", bytearray(b"a"), ..., type(None), int),
