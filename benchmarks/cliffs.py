@@ -186,7 +186,7 @@ def dated(n: int) -> dict[str, Any]:
 
 def _copying(with_base: bool) -> Callable[[int, Path], Case]:
     def case(count: int, folder: Path) -> Case:
-        base = np.arange(count * 3.0).reshape(count, 3)
+        base = np.arange(count * 3.0).reshape(count, 3).copy()
         views = [base] * with_base + [base[n : n + 2] for n in range(count)]
 
         def check(made: list[Any]) -> bool:

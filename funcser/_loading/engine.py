@@ -69,7 +69,8 @@ class Engine(PureUnpickler):  # type: ignore[misc]
                 (self.extend if number == EXTEND else self.add)(target, list(operand))
             return target
 
-        self.stack, self.proto = [], self.data[1]
+        self.stack: list[Any] = []
+        self.proto = self.data[1]
         return _Compiled(file, self.find_class, step, self._buffers).load()
 
     def find_class(self, module: str, name: str) -> Any:
