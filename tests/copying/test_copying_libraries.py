@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import itertools
+import sys
 import types
 
 import pytest
@@ -222,3 +223,30 @@ def test_a_dispatcher_is_compiled_again():
     offset = 100
     assert (total2(3), total.signatures, total2.targetoptions["fastmath"]) == (7, [], True)
     assert fixed2(1) == 2 and fixed2 is not fixed and fixed2.signatures == fixed.signatures
+
+
+@pytest.mark.parametrize("with_base", [False, True])
+def test_later_views_of_one_owner_keep_their_own_layout_and_access(np, with_base):
+    base = np.arange(8.0)
+    locked = base[2:4]
+    locked.flags.writeable = False
+    views = [base[1:5], base[6:0:-2], locked, base[3:3], base[4:6].view("u1")]
+    made = deepcopy(views + [base] * with_base)[:5]
+    assert all(map(np.array_equal, made, views))
+    assert [each.flags.writeable for each in made] == [True, True, False, True, True]
+    made[0][1], made[0][3] = -1, 0
+    assert (made[1].tolist(), made[2].tolist(), made[4][:8].any()) == ([6, 0, -1], [-1, 3], False)
+    assert base.tolist() == [*range(8)]
+
+
+def test_a_hook_does_not_copy_the_global_that_it_reads(monkeypatch):
+    class Table(list):
+        def __deepcopy__(self, memo):
+            raise AssertionError("copied")
+
+    script = types.ModuleType("hooked_script")
+    monkeypatch.setitem(sys.modules, script.__name__, script)
+    exec("def hooked(state): return lambda: (state, TABLE)", vars(script))
+    script.TABLE, state = Table(), [1]
+    copied, table = deepcopy(script.hooked(state))()
+    assert table is script.TABLE and copied == state and copied is not state
