@@ -11,7 +11,7 @@ MODULES = (
     "funcser.data",
     "funcser.testing",
     "funcser.corpus",
-    *(f"funcser.integrations.{host}" for host in ("dask", "joblib", "spark")),
+    *(f"funcser.integrations.{host}" for host in ("cloudpickle", "dask", "joblib", "spark")),
 )
 HEADING = """# Reference
 

@@ -23,7 +23,12 @@ def test_the_examples_of_a_page_run(page, this_python, tmp_path):
     for package in needs[1].split() if needs else ():
         pytest.importorskip(package)
     script = tmp_path / "page.py"
-    script.write_text("\n".join([*blocks(page), "print('reached the end')"]), "utf-8")
+    text = "\n".join([*blocks(page), "print('reached the end')"])
+    # An example of an error must raise it.
+    text = re.sub(
+        r"^( *)except funcser\.", r"\1    raise SystemExit('no error')\n\g<0>", text, flags=re.M
+    )
+    script.write_text(text, "utf-8")
     assert "reached the end" in this_python.script(script, cwd=tmp_path)
 
 

@@ -18,7 +18,8 @@ from .._kinds.steps import NEW_OBJECT, Step
 from .._kinds.storage import ATTRIBUTE, CONTAINERS, Role, all_atoms, native_base
 from .._pickler.answers import Answers
 from .._pickler.reducer import strategy_plans
-from .._pickler.writing import Written, try_write, write
+from .._pickler.writing import try_write, write
+from .._pickler.written import Written
 from .._policy.by_value import ValuePlan
 from .._policy.policy import Policy
 from .._python.frames import Tolerate, user_stacklevel

@@ -15,7 +15,7 @@ from .layout import BYTEARRAY, BYTES, MEMORY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._pickler.writing import Written
+    from .._pickler.written import Written
 
 Memory = memoryview | DeviceMemory
 

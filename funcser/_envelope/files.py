@@ -99,7 +99,7 @@ def restore(
     mmap: map arrays instead of reading them. Writing to them never changes the file.
     verify: with `mmap`, False leaves the buffers unread and unchecked.
     progress: True for a bar, or a function of the bytes done and their total.
-    map_location: where tensors go: a device, or a mapping or function from the saved one.
+    map_location: the device for torch, cupy and JAX, or a mapping or function of the saved one.
     placeholders: stand in for what this process cannot import, instead of failing.
     """
     checked(policy)

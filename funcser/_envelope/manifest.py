@@ -14,7 +14,7 @@ from .layout import MOST_MANIFEST_BYTES, MOST_MANIFEST_DEPTH, damaged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._pickler.writing import Written
+    from .._pickler.written import Written
 
 
 _TYPES = {

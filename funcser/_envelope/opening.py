@@ -34,7 +34,7 @@ def deserialize(
     """Load what `serialize` made. Every byte is checked first; then the code that it names runs.
 
     key: refuse a payload that was not signed with this key.
-    map_location: where tensors go: a device, or a mapping or function from the saved one.
+    map_location: the device for torch, cupy and JAX, or a mapping or function of the saved one.
     placeholders: stand in for what this process cannot import, instead of failing.
     """
     options = (

@@ -54,7 +54,8 @@ class Graph:
 
         Classes, imported modules and their compiled functions are left out: they are no copies.
         """
-        found, pending = {}, [value]
+        found = {}
+        pending: list[Any] = [value]
         for obj in pending:
             kind = type(obj)
             if id(kind) in ATOMS or id(obj) in seen or issubclass(kind, type):

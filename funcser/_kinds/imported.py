@@ -31,7 +31,9 @@ class _WorkedOut:
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from functools import cached_property as worked_out
+    from functools import cached_property
+
+    worked_out = cached_property
 else:
     worked_out = _WorkedOut
 

@@ -8,31 +8,25 @@ from __future__ import annotations
 import io
 import json
 import zipfile
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from .._policy.by_value import ValuePlan
 from .._policy.locating import is_local
-from .._python import referents
+from .._python import reachable, referents
 from .._rebuild.generated import keras_object
 from .instances import InstanceKind
 from .kind import Reduction, Session, by_base
-from .storage import ATOMS
+from .storage import is_data
 
 _CONFIG, _MOST_OBJECTS = "config.json", 200_000
 
 
 def _definitions_in(model: object) -> list[Any]:
     """The classes and functions that the model holds, other than through classes and functions."""
-    seen, level = {id(model): model}, [model]
-    while level and len(seen) < _MOST_OBJECTS:
-        parts = [*referents(*level), *map(type, level)]
-        new = {id(p): p for p in parts if id(type(p)) not in ATOMS and id(p) not in seen}
-        seen.update(new)
-        level = [
-            p for p in new.values() if not issubclass(type(p), (type, FunctionType, ModuleType))
-        ]
-    return [each for each in seen.values() if issubclass(type(each), (type, FunctionType))]
+    data = reachable([model], is_data, _MOST_OBJECTS).values()
+    parts = {id(each): each for each in (*referents(*data), *map(type, data))}
+    return [each for each in parts.values() if issubclass(type(each), (type, FunctionType))]
 
 
 def _name_lambdas(config: Any, layers: list[Any], custom: dict[str, Any]) -> None:

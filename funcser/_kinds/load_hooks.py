@@ -8,11 +8,11 @@ that makes the instance has no such moment: if it fails, the instance is put bac
 from __future__ import annotations
 
 from collections.abc import Iterable
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType
 
 from .._code.records import describe_code
 from .._policy.by_value import ValuePlan
-from .._python import referents
+from .._python import reachable
 from .._python.classes import functions_in
 from .._rebuild.classes import fill_class
 from .._rebuild.functions import fill
@@ -21,7 +21,7 @@ from .._rebuild.steps import last
 from .._types import Any
 from .kind import Reduce, Reduction, Session
 from .steps import DATA, NEW_OBJECT, Step, then, weigh
-from .storage import ATOMS, native_base, stored_attributes
+from .storage import is_data, native_base, stored_attributes
 
 _MOST_OBJECTS = 100_000
 
@@ -84,17 +84,7 @@ def _read_by(session: Session, function: FunctionType, cls: type) -> list[Any]:
 
 
 def _instances_in(level: list[Any], cls: type) -> set[int]:
-    seen: dict[int, object] = {}
-    while level and len(seen) < _MOST_OBJECTS:
-        new = {
-            id(each): each
-            for each in level[:_MOST_OBJECTS]
-            if id(type(each)) not in ATOMS
-            and id(each) not in seen
-            and not issubclass(type(each), (type, FunctionType, ModuleType))
-        }
-        seen.update(new)
-        level = referents(*new.values())
+    seen = reachable(level, is_data, _MOST_OBJECTS)
     return {key for key, each in seen.items() if type(each) is cls}
 
 

@@ -124,6 +124,12 @@ def is_users(definition: Any) -> bool:
     return is_local(str(definition.__module__))
 
 
+def is_data(obj: object) -> bool:
+    """Whether it may hold something, and is not a class, a function or a module."""
+    kind = type(obj)
+    return id(kind) not in ATOMS and not issubclass(kind, (type, FunctionType, ModuleType))
+
+
 def all_atoms(values: Iterable[object]) -> bool:
     return ATOMS.issuperset(map(id, map(type, values)))
 

@@ -48,7 +48,7 @@ def restore_namespace(
 
     names: load only these variables, and any global that their functions use and the namespace
         lacks. `*` is a wildcard.
-    map_location: where tensors go: a device, or a mapping or function from the saved one.
+    map_location: the device for torch, cupy and JAX, or a mapping or function of the saved one.
     """
     space = dict_of(namespace, caller_globals())
     Restoration(space, checked(policy), map_location).run(path, key, names, _warn)

@@ -191,7 +191,7 @@ class _Reader:
             raise _Unreadable
         self._reading.objects.append(cls)
         self._reading.classes.append(cls)
-        if "registries" in vars(families):
+        if "registries" in vars(families):  # Else no save has had a library's tables to search.
             self._reading.probes.append((_entries_for, cls))
         scope = contents.get(".scope", {})
         self._watch_entries(sys.modules, [home_name(cls)])

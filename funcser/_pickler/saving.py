@@ -16,15 +16,13 @@ from .._types import Any
 from .memos import NO_IDS, OpenMemo, Outgrown
 from .unchanged import unless_unchanged
 from .writing import (
-    Replay,
     WritingSession,
-    Written,
-    buffer_collector,
     searches_memo,
     write_fast,
     write_iteratively,
     write_stream,
 )
+from .written import Replay, Written, buffer_collector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

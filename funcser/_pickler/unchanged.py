@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .._policy.policy import Policy
     from .answers import Answers
     from .readings import Reading
-    from .writing import Written
+    from .written import Written
 
     Write = Callable[[Any, Policy, int, Answers | None], Written]
 

@@ -14,7 +14,7 @@ from .._policy.by_value import ValuePlan, is_native
 from .._policy.engine import Choice, is_definition
 from .._policy.imports import ImportPlan
 from .._policy.locating import home_of, namespace_of
-from .._python import referents
+from .._python import reachable
 from .._python.frames import Tolerate, raise_if_interruption
 from .._rebuild.names import lookup
 from .._wire import MODULE as WIRE
@@ -153,11 +153,7 @@ class _Chains:
 
     def endless_from(self, visit: Visit) -> Visit | None:
         """The last object on the way to `visit` that is really stored, if it is far above."""
-        level = [] if self._stored else [self._root]
-        while level:
-            new = {id(each): each for each in level if id(each) not in self._stored}
-            self._stored.update(new)
-            level = referents(*new.values())
+        self._stored = self._stored or reachable([self._root])
         origin = visit
         while id(origin.obj) not in self._stored and origin.parent is not None:
             origin = self._origins.get(origin, origin.parent)

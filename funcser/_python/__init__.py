@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Callable
 
 from .._types import Any
 
@@ -25,3 +26,16 @@ _OWN_REFERENCES = next(map(sys.getrefcount, [object()]))
 def holders_of(objects: list[object]) -> list[int]:
     """For each, how many references to it there are, beside the one in this list."""
     return [count - _OWN_REFERENCES for count in map(sys.getrefcount, objects)]
+
+
+def reachable(
+    roots: list[Any], keeps: Callable[[Any], object] = id, most: int = sys.maxsize
+) -> dict[int, Any]:
+    """By id, the roots and what they hold, if `keeps` accepts them. It stops after about `most`."""
+    found: dict[int, Any] = {}
+    level = roots
+    while level and len(found) < most:
+        new = {id(each): each for each in level if id(each) not in found and keeps(each)}
+        found.update(new)
+        level = referents(*new.values())
+    return found

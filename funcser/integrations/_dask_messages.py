@@ -13,7 +13,8 @@ from distributed.protocol import pickle as dask_pickle
 
 from .._errors import DeserializeError, SerializeError
 from .._kinds.borrowed import changed_settings
-from .._pickler.writing import Written, write
+from .._pickler.writing import write
+from .._pickler.written import Written
 from .._policy.locating import resolve
 from .._policy.policy import Policy
 from .._rebuild import names

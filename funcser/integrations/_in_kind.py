@@ -14,7 +14,7 @@ from typing import Any
 
 from .._code.received import was_received
 from .._pickler.saving import dumps
-from .._pickler.writing import Written
+from .._pickler.written import Written
 from ._carried import carried
 from ._returning import StandIn, came_by_cloudpickle, has_entry, is_received
 

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from xxhash import xxh3_128_hexdigest
 
 from .._pickler.repeats import Repeats
-from .._pickler.writing import Written, write
+from .._pickler.writing import write
+from .._pickler.written import Written
 from .._policy.policy import Policy
 from .._python.runtime import free_after_fork
 

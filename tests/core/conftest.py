@@ -7,7 +7,8 @@ import textwrap
 import pytest
 
 import funcser
-from funcser._pickler.writing import WritingSession, Written, write_iteratively
+from funcser._pickler.writing import WritingSession, write_iteratively
+from funcser._pickler.written import Written
 
 
 @pytest.fixture
