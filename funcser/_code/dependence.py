@@ -17,6 +17,7 @@ from .templates import COMPREHENSIONS, FUNCTIONS, last_name
 Found = Iterator[tuple[str, Any]]
 
 _WAITS = ("wait_for", "as_completed", "result", "exception")
+_UNIONS = ("Union", "UnionType")
 # Each call that reads or writes text, and how many arguments take in its encoding.
 _OPENERS = {"open": 4, "read_text": 1, "write_text": 2}
 
@@ -134,6 +135,29 @@ def _enum_bodies(node: Any, writer: int) -> Found:
                 yield "classes in enums", each
 
 
+def _sums(node: Any, writer: int) -> Found:
+    if type(node) is _ast.Compare and type(node.ops[0]) in (_ast.Eq, _ast.NotEq):
+        sides = node.left, node.comparators[0]
+        called = [getattr(each.func, "id", "") for each in sides if type(each) is _ast.Call]
+        if "sum" in called and any(type(getattr(each, "value", 0)) is float for each in sides):
+            yield "sums of floats", node
+
+
+def _unions(node: Any, writer: int) -> Found:
+    """A function that tests for one of the two, and never names the other."""
+    if not isinstance(node, (*FUNCTIONS, _ast.Lambda)):
+        return
+    nodes, tested = walk(node), []
+    for each in nodes if not set(_UNIONS) <= set(map(last_name, nodes)) else ():
+        if type(each) is _ast.Compare:
+            tested += each.comparators
+        elif type(each) is _ast.Call and last_name(each.func) == "isinstance":
+            tested += each.args[1:]
+    for each in (part for whole in tested for part in getattr(whole, "elts", [whole])):
+        if type(each) is not _ast.Subscript and last_name(each) in _UNIONS:
+            yield "unions", each
+
+
 def _encodings(node: Any, writer: int) -> Found:
     name = last_name(node.func) if type(node) is _ast.Call else ""
     if name not in _OPENERS or (name == "open") != (type(node.func) is _ast.Name):
@@ -158,5 +182,7 @@ _FINDERS = (
     (_closes, (".close(",)),
     (_timeouts, ("OSError", "IOError")),
     (_enum_bodies, ("Enum",)),
+    (_sums, ("sum(",)),
+    (_unions, ("Union",)),
     (_encodings, tuple(_OPENERS)),
 )

@@ -4,23 +4,30 @@ from __future__ import annotations
 
 import _ast
 import enum
+import re
 from collections.abc import Iterator
+from itertools import islice
 from types import FunctionType
 
 from .._python.changes import MEANINGS, Doubt
 from .._types import Any
+from .enums_in_sight import enums_by_word
 from .source import Source
 from .syntax import parse_definition, walk
 from .templates import last_name
-from .values import Value, Values
+from .values import Values
+
+_COLLECTORS = ("list", "tuple", "set", "sorted", "reversed")
 
 
 def enum_doubts(source: Source, function: FunctionType, names: tuple[str, ...]) -> list[Doubt]:
     root = parse_definition(source)
     values = Values(root, function, names)
+    members = _Members(root, values, enums_by_word(function.__globals__))
     found: dict[str, Doubt] = {}
     for node in walk(root):
-        changes = ["imported enum text" for e, how in _shown(node) if _differs(values.of(e), how)]
+        shown = [(cls, how) for each, how in _shown(node) for cls in members.classes(each)]
+        changes = ["imported enum text" for each in shown if _differs(*each)]
         if source.minor >= MEANINGS["enum membership"].since and _seeks_value(node, values):
             changes.append("enum membership")
         for change in changes:
@@ -29,18 +36,61 @@ def enum_doubts(source: Source, function: FunctionType, names: tuple[str, ...]) 
     return list(found.values())
 
 
+class _Members:
+    """Which classes the value of an expression may have. The last resort is its name."""
+
+    def __init__(self, root: Any, values: Values, by_word: dict[str, type]) -> None:
+        self._values, self._by_word = values, by_word
+        loops = [n for n in walk(root) if type(n) in (_ast.For, _ast.comprehension)]
+        self._loops = {n.target.id: n.iter for n in loops if type(n.target) is _ast.Name}
+
+    def classes(self, node: Any) -> list[Any]:
+        kind, value = type(node), self._values.of(node)
+        if value.classes:
+            return [] if value.live is value.classes[0] else [value.classes[0]]
+        if kind is _ast.IfExp:
+            return self.classes(node.body) + self.classes(node.orelse)
+        if kind in (_ast.Subscript, _ast.Starred) and (items := self._items(node.value)):
+            return items
+        if kind is _ast.Name and node.id in self._loops:
+            return self._items(self._loops[node.id]) or self._named(node.id)
+        return self._named(last_name(node)) if kind in (_ast.Name, _ast.Attribute) else []
+
+    def _items(self, node: Any) -> list[Any]:
+        if type(node) in (_ast.List, _ast.Tuple, _ast.Set):
+            return [cls for each in node.elts for cls in self._values.of(each).classes[:1]]
+        if type(node) is _ast.Call and last_name(node.func) in _COLLECTORS and node.args:
+            return self._items(node.args[0])
+        live = self._values.of(node).live
+        if type(live) in (list, tuple, set, frozenset):
+            return list(map(type, islice(live, 1)))
+        return [live] if type(live) is enum.EnumMeta else []
+
+    def _named(self, name: str) -> list[Any]:
+        words = name, name.rpartition("_")[2], name.replace("_", "")
+        return [self._by_word[word] for word in words if word in self._by_word]
+
+
 def _shown(node: Any) -> Iterator[tuple[Any, str]]:
     """The expressions that `node` turns into text, each with the method that it calls."""
-    if type(node) is _ast.FormattedValue and node.conversion in (-1, ord("s")):
+    kind = type(node)
+    if kind is _ast.FormattedValue and node.conversion in (-1, ord("s")):
         yield node.value, "__format__" if node.conversion < 0 else "__str__"
-    elif type(node) is _ast.Call and last_name(node.func) in ("str", "format"):
+    elif kind is _ast.BinOp and type(node.op) is _ast.Mod:
+        text = getattr(node.left, "value", None)
+        fields = re.findall(r"%[^a-z%]*([a-z%])", text) if type(text) is str else []
+        given = getattr(node.right, "elts", [node.right])
+        pairs = zip(given, (field for field in fields if field != "%"), strict=False)
+        yield from ((each, "__str__") for each, field in pairs if field == "s")
+    elif kind is _ast.Call and last_name(node.func) in ("str", "format"):
         given = [*node.args, *(keyword.value for keyword in node.keywords)]
         yield from ((each, f"__{last_name(node.func)}__") for each in given)
+    elif kind is _ast.Call and list(map(last_name, [node.func, *node.args[:1]])) == ["map", "str"]:
+        yield from ((_ast.Starred(each, _ast.Load()), "__str__") for each in node.args[1:])
 
 
-def _differs(value: Value, method: str) -> bool:
-    cls: Any = value.classes[0] if value.classes else object
-    if value.live is cls or not issubclass(cls, enum.Enum) or cls._member_type_ is object:
+def _differs(cls: Any, method: str) -> bool:
+    if not issubclass(cls, enum.Enum) or vars(cls).get("_member_type_", object) is object:
         return False
     if cls.__module__ == "__main__" or "<" in cls.__qualname__:
         return False  # It goes by value, and keeps its meaning.

@@ -79,6 +79,15 @@ def _allow_defaults(node: Any, writer: int) -> None:
                 each.value = expression(f"{_helper('as_default')}(VALUE)", each, VALUE=each.value)
 
 
+def _keep_equality(node: Any, writer: int) -> None:
+    if type(node) is _ast.ClassDef:
+        called = [last_name(getattr(each, "func", each)) for each in node.decorator_list]
+        names = {getattr(each, "name", None) or last_name(each) for each in walk(node)}
+        if "dataclass" in called and "__eq__" not in names:
+            helper = expression(_helper("with_equality", writer), node)
+            node.decorator_list.insert(called.index("dataclass"), helper)
+
+
 def _keep_truth(node: Any, writer: int) -> None:
     """Before 3.14, NotImplemented is true."""
     is_not = type(node) is _ast.UnaryOp and type(node.op) is _ast.Not
@@ -96,5 +105,6 @@ _RULES = (
     (_keep_classes, ("classmethod",), ("chained classmethod",)),
     (_keep_classes, ("partial", "__trunc__"), ("partial as a method", "truncation")),
     (_allow_defaults, ("dataclass",), ("dataclass defaults",)),
+    (_keep_equality, ("dataclass",), ("dataclass equality",)),
     (_keep_truth, _COMPARISONS, ("truth of NotImplemented",)),
 )

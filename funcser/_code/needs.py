@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _ast
+import re
 from collections.abc import Container, Iterator
 from functools import cache
 
@@ -26,6 +27,9 @@ Needs = dict[str, Minors]
 
 # Code that catches one of these is ready for a name to be missing.
 _GUARDS = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
+# A text with none of these, and no word of the library's table, has nothing to look for.
+_SIGNS = re.compile(r"z\.|\.\d*[_,]\w?\}|class |__static_att|match|search|split|find|sub|compile")
+_FORMATS = {"the z format": r"[<>=^+\- ]*.?z\.", "separators in fractions": r"[^%]*\.\d*[_,]\w?$"}
 _EXITS = (_ast.Return, _ast.Raise, _ast.Continue, _ast.Break)
 
 
@@ -36,7 +40,8 @@ def needs_of(source: Source, info: CodeInfo, function: Any) -> Needs:
 
         for minor, what in unspellable(source).items():
             needs[what] = needs.get(what, library.NONE) | {minor}
-    if info.imports or not library.WORDS.isdisjoint(info.words) or _has_sign(source.text):
+    is_named = info.imports or not library.WORDS.isdisjoint(info.words)
+    if is_named or _SIGNS.search(source.text):
         root = parse_definition(source)
         for what, node, minors in _Uses(root, source, Values(root, function, info.globals)):
             # What the writer lacks as well, the code must have a way to do without.
@@ -47,8 +52,18 @@ def needs_of(source: Source, info: CodeInfo, function: Any) -> Needs:
     return needs
 
 
-def _has_sign(text: str) -> bool:
-    return "z." in text or "class " in text
+def _pattern_features(pattern: Any) -> list[str]:
+    """What a regular expression needs, from its text."""
+    text = pattern.decode("latin-1") if type(pattern) is bytes else pattern
+    # Escapes and sets stand for one character, whatever they hold.
+    parts = re.findall(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|.", text, re.S) if type(text) is str else []
+    parts = [] if re.match(r"\(\?\w*x", "".join(parts[:9])) else parts
+    bare = "".join(part if len(part) == 1 else "x" for part in parts)
+    found = {
+        "possessive patterns": re.search(r"\(\?>|([*+?]|\{\d+,?\d*\})\+", bare),
+        "\\z in patterns": "\\z" in parts,
+    }
+    return [feature for feature, is_used in found.items() if is_used]
 
 
 def class_features(bases: set[str], names: Container[str]) -> list[str]:
@@ -91,7 +106,12 @@ class _Uses:
 
     def _used(self, node: Any) -> Iterator[tuple[str, Minors]]:
         kind = type(node)
-        if kind is _ast.Import or kind is _ast.ImportFrom:
+        for feature in _pattern_features(self._pattern(node)):
+            yield feature, older_than(feature)
+        if kind is _ast.Attribute and node.attr == "__static_attributes__":
+            if node.attr not in self._asked_for:
+                yield "static attributes", older_than("static attributes")
+        elif kind is _ast.Import or kind is _ast.ImportFrom:
             yield from ((name, library.lacking_path(name)) for name in imported_by(node))
         elif kind is _ast.Attribute and type(node.ctx) is _ast.Load and node.attr in library.WORDS:
             name = self._values.of(node).name
@@ -108,8 +128,21 @@ class _Uses:
                 yield feature, older_than(feature)
         elif kind is _ast.FormattedValue and node.format_spec:
             start = getattr(next(children(node.format_spec), node.format_spec), "value", None)
-            if type(start) is str and "z." in start.lstrip("<>=^+- ")[:2]:
-                yield "the z format", older_than("the z format")
+            for feature, sign in _FORMATS.items():
+                if type(start) is str and re.match(sign, start):
+                    yield feature, older_than(feature)
+
+    def _pattern(self, node: Any) -> object:
+        """The text of a compiled pattern that it names, or of one that it gives to `re`."""
+        if type(node) is _ast.Call and node.args:
+            home, _, name = self._values.of(node.func).name.partition(".")
+            if home != "re" or name == "escape" or "." in name:
+                return None
+            # A verbose one may hold comments.
+            is_verbose = not {"VERBOSE", "X"}.isdisjoint(map(last_name, walk(node)))
+            return None if is_verbose else self._values.of(node.args[0]).live
+        live = self._values.of(node).live if type(node) is _ast.Name else None
+        return live.pattern if type(live) is re.Pattern and not live.flags & re.VERBOSE else None
 
     def _call(self, call: Any) -> Iterator[tuple[str, Minors]]:
         ways = [f"({keyword.arg})" for keyword in call.keywords]

@@ -39,6 +39,7 @@ _EVALUATORS = frozenset(
     "ols wls gls glsar glm gee rlm logit probit mnlogit poisson negativebinomial mixedlm quantreg "
     "phreg".split()
 )
+_SIGNS_OF_TEXT = ('f"', "f'", "str(", "str,", "format(", "%s")
 _UNKNOWN = object()
 # What the asserts that pytest has rewritten use.
 PYTEST_GLOBALS = ("@pytest_ar", "@py_builtins")
@@ -187,9 +188,15 @@ class CodeInfo:
         near += [vars(m).get(word) for m in near if type(m) is ModuleType for word in self.words]
         hints = of_lazy_function(function)[0] if LAZY else function.__annotations__
         near += [space.get(hint) if type(hint) is str else hint for hint in hints.values()]
+        near += [each[0] for each in near if type(each) in (list, tuple) and each]
         kinds = (enum.Enum, enum.EnumMeta) if enum else ()
         if not any(issubclass(type(each), kinds) for each in near):
-            return []
+            if not (enum and any(sign in source.text for sign in _SIGNS_OF_TEXT)):
+                return []
+            from .enums_in_sight import enums_by_word
+
+            if not any(word in source.text for word in enums_by_word(space)):
+                return []
         from .imported_enums import enum_doubts
 
         return enum_doubts(source, function, self.globals)

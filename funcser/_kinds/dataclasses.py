@@ -6,7 +6,8 @@ import dataclasses
 import reprlib
 from types import FunctionType
 
-from .._rebuild.dataclasses import field, layout
+from .._python.versions import HAS
+from .._rebuild.dataclasses import field, is_kept_equality, layout
 from .._rebuild.steps import set_attributes
 from .._types import Any
 from .classes import drop_generated_doc
@@ -38,6 +39,8 @@ def adapt_class(cls: Any, attributes: dict[str, Any]) -> None:
     for name in names:
         del attributes[name]
     options = tuple((name, getattr(params, name)) for name in type(params).__slots__)
+    by_field = HAS["dataclasses compare by field"] != is_kept_equality(vars(cls).get("__eq__"))
+    options += (("by_field", by_field),)
     specs = tuple((f.name, f.repr, f.hash, f.compare) for f in dataclasses.fields(cls))
     attributes[".dataclass_methods"] = options, names, specs
     if _is_generated(cls, "__init__"):
@@ -49,6 +52,8 @@ def _is_generated(cls: type, name: str) -> bool:
     method = vars(cls).get(name)
     if type(method) is not FunctionType or method.__name__ != name:
         return False
+    if is_kept_equality(method):
+        return True
     if method.__code__.co_filename in _GUARD_FILES:
         method = getattr(method, "__wrapped__", method)  # The guard against a recursive repr.
     code = method.__code__

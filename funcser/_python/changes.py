@@ -63,6 +63,12 @@ MEANINGS = {
         "`value in SomeEnum` looks among the values, and no longer raises",
         "Compare with each member's .value.",
     ),
+    "sums of floats": Change(
+        12,
+        WARNED,
+        "`sum` rounds less, which shows where its result is tested for being equal to a float",
+        "Use math.fsum, or compare with math.isclose.",
+    ),
     "super in comprehensions": Change(
         SINCE["inlined comprehensions"], KEPT, "a bare `super()` works in a comprehension"
     ),
@@ -99,6 +105,11 @@ MEANINGS = {
     "chained classmethod": Change(
         13, KEPT, "`classmethod` no longer goes through a `property` or another descriptor"
     ),
+    "dataclass equality": Change(
+        SINCE["dataclasses compare by field"],
+        KEPT,
+        "a dataclass's `==` asks each field, even if both sides hold one `nan` or array",
+    ),
     "docstrings": Change(SINCE["dedented docstrings"], KEPT, "docstrings lose their indentation"),
     "lazy annotations": Change(
         SINCE["lazy annotations"], KEPT, "annotations are evaluated on demand"
@@ -112,6 +123,12 @@ MEANINGS = {
     "truncation": Change(14, KEPT, "`int()` no longer calls `__trunc__`"),
     "truth of NotImplemented": Change(
         14, KEPT, "`not self.__eq__(other)` raises if that gives `NotImplemented`"
+    ),
+    "unions": Change(
+        14,
+        WARNED,
+        "`typing.Union` and `types.UnionType` are one class",
+        "Test for both of them.",
     ),
     "default encoding": Change(
         15,
@@ -130,6 +147,7 @@ SYNTAX = {
     "generic named tuples and typed dicts": Change(11, REFUSED, "`class Pair[T](NamedTuple)`"),
     "flag boundaries": Change(11, REFUSED, "`class Mode(Flag, boundary=KEEP)`"),
     "the z format": Change(11, REFUSED, '`f"{x:z.1f}"`'),
+    "possessive patterns": Change(11, REFUSED, "`a++` and `(?>a)` in a regular expression"),
     "f-strings": Change(12, REWRITTEN, '`f"{row["name"]}"`, and a backslash or comment in a field'),
     "type parameters": Change(SINCE["type parameters"], REWRITTEN, "`def f[T]()`, `class Box[T]`"),
     "the type statement": Change(SINCE["type parameters"], REFUSED, "`type Row = list[int]`"),
@@ -139,9 +157,12 @@ SYNTAX = {
     "type parameter defaults": Change(
         SINCE["type parameter defaults"], REWRITTEN, "`class Box[T = int]`"
     ),
+    "static attributes": Change(SINCE["static attributes"], REFUSED, "`cls.__static_attributes__`"),
     "global in a handler": Change(13, REWRITTEN, "`global x` under `except`, with `x` in `else`"),
     "bare exception lists": Change(14, REWRITTEN, "`except A, B:`"),
     "template strings": Change(14, REFUSED, '`t"{x}"`'),
+    "separators in fractions": Change(14, REFUSED, '`f"{x:.6_f}"`'),
+    "\\z in patterns": Change(14, REFUSED, "`\\z` in a regular expression"),
     "lazy imports": Change(15, REWRITTEN, "`lazy import json`"),
     "unpacking in comprehensions": Change(15, REWRITTEN, "`[*row for row in rows]`"),
     "slots on tuples": Change(15, REFUSED, '`__slots__ = ("x",)` in a subclass of `tuple`'),

@@ -27,6 +27,7 @@ SINCE = {
     "possessive patterns": 12,
     "type parameters": 12,
     "guarded C stack": 12,  # Before, only the recursion limit keeps C code from overflowing it.
+    "dataclasses compare by field": 13,
     "dedented docstrings": 13,
     "static attributes": 13,  # Older typing takes __static_attributes__ for a protocol's member.
     "type parameter defaults": 13,

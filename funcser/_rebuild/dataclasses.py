@@ -10,11 +10,13 @@ from types import CellType, FunctionType, MemberDescriptorType
 from typing import Any
 
 from .._errors import DeserializeError
+from .._python.versions import HAS
 from .._wire import wire
 from .classes import assign
 
 _PRIVATE: dict[str, Any] = vars(dataclasses)
 _OPTIONS = ("init", "repr", "eq", "order", "unsafe_hash", "frozen")
+_KEPT = "<equality of another Python>"
 _LATER_OPTIONS = {"match_args": True, "kw_only": False, "slots": False, "weakref_slot": False}
 
 
@@ -47,6 +49,29 @@ def make_methods(cls: type, trait: tuple[Any, ...]) -> None:
         assign(cls, name, _adopted(vars(model)[name], model, cls))
     if "__replace__" in vars(model) and "__replace__" not in vars(cls):
         assign(cls, "__replace__", vars(model)["__replace__"])
+    if "__eq__" in names and "by_field" in options:
+        keep_equality(cls, options["by_field"], [spec[0] for spec in specs if spec[3]])
+
+
+def keep_equality(cls: type, by_field: bool, names: list[str]) -> None:
+    """Before 3.13 a dataclass compares tuples, to which an object is always equal to itself."""
+    if by_field == HAS["dataclasses compare by field"]:
+        return
+    if by_field:
+        test = " and ".join(f"self.{name} == other.{name}" for name in names)
+        test = f"self is other or ({test or True})"
+    else:
+        left, right = ("".join(f"{side}.{name}, " for name in names) for side in ("self", "other"))
+        test = f"({left}) == ({right})"
+    space: dict[str, Any] = {"__name__": cls.__module__, _KEPT: True}
+    answer = f"({test}) if other.__class__ is self.__class__ else NotImplemented"
+    exec(f"def __eq__(self, other): return {answer}", space)
+    space["__eq__"].__qualname__ = f"{cls.__qualname__}.__eq__"
+    assign(cls, "__eq__", space.pop("__eq__"))
+
+
+def is_kept_equality(method: Any) -> bool:
+    return type(method) is FunctionType and _KEPT in method.__globals__
 
 
 def make_init(cls: Any, trait: tuple[dict[str, Any], bool]) -> None:

@@ -13,7 +13,9 @@ from typing import Any
 from typing import Generic as Generic
 
 from .._python.frames import caller_globals
+from .._python.versions import SINCE
 from .classes import assign
+from .dataclasses import keep_equality
 from .hints import new_variable
 from .meanings import keep_meaning, written_by_its_author
 
@@ -45,6 +47,14 @@ def with_timeouts(caught: Any) -> Any:
 def as_made_on(minor: int, cls: Any) -> Any:
     if isinstance(cls, type):
         keep_meaning(cls, (minor, written_by_its_author(cls)))
+    return cls
+
+
+def with_equality(minor: int, cls: Any) -> Any:
+    """For a new dataclass whose body has no `__eq__`."""
+    if isinstance(cls, type) and dataclasses.is_dataclass(cls) and "__eq__" in vars(cls):
+        names = [each.name for each in dataclasses.fields(cls) if each.compare]
+        keep_equality(cls, minor >= SINCE["dataclasses compare by field"], names)
     return cls
 
 

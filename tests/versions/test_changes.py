@@ -95,6 +95,15 @@ DEFAULTS = """
     new = Training
     value = lambda: (new().first is new().first, new().second.rate, new().third.rate)
 """
+EQUALITY = """
+    import dataclasses, math
+    @dataclasses.dataclass(slots=True)
+    class Row:
+        loss: float
+        note: str = dataclasses.field(default="", compare=False)
+    row = Row(math.nan)
+    value = lambda: (row == row, row == Row(row.loss), Row(1, "a") == Row(1), row == 1)
+"""
 DECORATED = """
     import functools
     class Counted:
@@ -126,6 +135,11 @@ PROGRAMS = {
     "partial as a method": [(PARTIAL, 10, 15), (inside(PARTIAL), 10, 15)],
     "truncation": [(TRUNCATION, 10, 13), (inside(TRUNCATION), 10, 13)],
     "dataclass defaults": [(DEFAULTS, 10, 10), (inside(DEFAULTS), 10, 10)],
+    "dataclass equality": [(EQUALITY, 10, 15), (inside(EQUALITY), 10, 15)],
+    "sums of floats": [("value = lambda: sum([0.1] * 10) == 1.0", 10, 15)],
+    "unions": [
+        ("import typing as t\nvalue = lambda: t.get_origin(int | None) is t.Union", 10, 15),
+    ],
     "timeout aliases": [
         (
             """
@@ -161,7 +175,15 @@ PROGRAMS = {
         ("class A:\n x: int\nvalue = lambda: vars(A)['__annotations__']", 10, 13)
     ],
     "truth of NotImplemented": [("value = lambda: not (1).__eq__('a')", 10, 13)],
-    "imported enum text": [("from http import HTTPStatus as S\nvalue = lambda: str(S.OK)", 10, 15)],
+    "imported enum text": [
+        (f"from http import HTTPStatus as S\nALL = [S.OK]\nvalue = lambda: {shown}", 10, 15)
+        for shown in (
+            "str(S.OK)",
+            "'%d %s' % (1, S['OK'])",
+            "[str(s) for s in ALL]",
+            "[*map(str, S)][0]",
+        )
+    ],
     "timeouts as OSError": [
         (
             """
@@ -224,6 +246,13 @@ TEXTS = {
     "flag boundaries": [
         "import enum\nclass A(enum.Flag, boundary=enum.KEEP):\n B = 1\nvalue = lambda: A(6).value"
     ],
+    "possessive patterns": [
+        "import re\nP = re.compile('a++')\nvalue = lambda: P.match('aa')[0]",
+        "from re import sub\nvalue = lambda: sub('(?>a)', '', 'ab')",
+    ],
+    "\\z in patterns": ["import re\nvalue = lambda: re.findall(r'a\\z', 'aa')"],
+    "separators in fractions": ["value = lambda x=0.123456: f'{x:.6_f}'"],
+    "static attributes": ["class A: pass\nvalue = lambda: A.__static_attributes__"],
     "the z format": ["value = lambda x=-0.01: f'{x:z.1f}'"],
     "f-strings": [
         'value = lambda row={"a": 1}: f"{row["a"]} {"\\n" * 2!r } {f"{row["a"]=}":>{9:{1}}}"',
@@ -307,6 +336,39 @@ def test_a_harmless_use_of_locals_gives_no_warning(servers):
     """)
     loaded = servers[-1].load(saved)
     assert (loaded.result, loaded.warnings) == (saved.result, [])
+
+
+def test_what_only_looks_like_a_change_is_accepted(servers):
+    text = """
+        import re, types, typing
+        from http import HTTPStatus
+        def value(x=1):
+            found = re.findall(r"[*+]+|\\++|\\\\z|a+?", "a+"), re.escape("a++"), sum([x]) == 1
+            both = typing.get_origin(int | None) in (typing.Union, types.UnionType)
+            return found, both, "%d %s" % (HTTPStatus.OK, x), f"{x:,.2f}"
+    """
+    saved = servers[-1].save(text, target="3.10")
+    loaded = servers[0].load(saved)
+    assert (loaded.result, loaded.warnings + saved.warnings) == (saved.result, [])
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_warned"),
+    [("data_split", True), ("job.stage", True), ("job.name", False), ("data_split.value", False)],
+)
+def test_an_imported_enum_that_arrives_as_an_argument(servers, tmp_path, shown, is_warned):
+    (tmp_path / "job_settings.py").write_text(
+        "import dataclasses, enum\nclass Split(str, enum.Enum):\n TRAIN = 'train'\n"
+        "@dataclasses.dataclass\nclass Job:\n stage: Split\n name: str"
+    )
+    text = f"""
+        import sys
+        sys.path.append({str(tmp_path)!r})
+        from job_settings import Job
+        value = lambda data_split, job: f"{{{shown}}}.csv"
+    """
+    saved = servers.on(10).save(text, "1")
+    assert len(servers.between(11)[0].load(saved).warnings) == is_warned
 
 
 def test_the_docs_show_both_tables():
