@@ -68,7 +68,7 @@ _FAMILIES = {
     "logs": ("log_file", "log_handler"),
     "owned": ("library_globals", "readers_own"),
     "packages": ("add_modules", "package", "package_path", "set_up_loggers", "stand_in"),
-    "process": ("add_named", "compare_settings"),
+    "process": ("add_named", "compare_places", "compare_settings"),
     "registries": ("add_entries",),
     "scripts": ("script_namespace",),
     "shards": ("sharded_tensor",),

@@ -12,6 +12,14 @@ ARRAYS = (
 PLAIN_SAVE, PLAIN_LOAD = "save = funcser.dumps", "load = funcser.loads"
 SEALED_SAVE, SEALED_LOAD = "save = funcser.serialize", "load = funcser.deserialize"
 NAME_LEVEL = "import logging; logging.addLevelName(7, 'FINE')"
+START_WEEK = "import calendar; calendar.setfirstweekday(6)"
+
+SAVE_IN_A_SCRIPT = f"""
+def save(value):
+    space = dict(__name__="__main__", funcser=funcser, value=value)
+    exec("{START_WEEK}; payload = funcser.serialize(value)", space)
+    return space["payload"]
+"""
 
 SAVE_CHECKPOINT = """
 def save(roots):
@@ -122,6 +130,7 @@ WAYS = [
         for case in ("library_state", "struct_and_table")
     ),
     Way("sealed", SEALED_SAVE, f"{NAME_LEVEL}\n{SEALED_LOAD}", "process_state"),
+    Way("sealed", SAVE_IN_A_SCRIPT, f"{START_WEEK}\n{SEALED_LOAD}", "library_setting"),
     Way("sealed", SEALED_SAVE, f"{KERAS_ON_JAX}\n{SEALED_LOAD}", "keras_lambda"),
     Way(
         "sealed",

@@ -24,6 +24,7 @@ _BRANCHES = {
     if any(word in name for word in ("JUMP", "FOR_ITER", "DELETE_NAME", "EXC", "SETUP_FINALLY"))
 }
 _PASSING = ("EXTENDED_ARG", "COPY", "DUP_TOP")
+_WITHIN_A_PATH = (EXTENDED_ARG, opmap["LOAD_ATTR"], opmap.get("CACHE"))
 _GLOBAL_SHIFT = int(HAS["flagged globals"])
 
 
@@ -123,6 +124,22 @@ def imports_in(codes: list[CodeType]) -> tuple[Import, ...]:
 
 def sets_attributes(code: CodeType) -> bool:
     return opmap["STORE_ATTR"] in code.co_code[::2]
+
+
+def attributes_set(code: CodeType) -> list[tuple[str, str]]:
+    """The global and the last attribute of each `a.b.c = ...`. Quick, as a first save asks."""
+    raw, found = code.co_code, []
+    root, high = None, 0
+    for operation, low in zip(raw[::2], raw[1::2], strict=True) if sets_attributes(code) else ():
+        argument = high | low
+        high = argument << 8 if operation == EXTENDED_ARG else 0
+        if operation in (_LOAD_NAME, _LOAD_GLOBAL):
+            root = code.co_names[argument >> (_GLOBAL_SHIFT if operation == _LOAD_GLOBAL else 0)]
+        elif operation == opmap["STORE_ATTR"] and root is not None:
+            found.append((root, code.co_names[argument]))
+        elif operation not in _WITHIN_A_PATH:
+            root = None
+    return found
 
 
 def identities_compared(

@@ -68,7 +68,9 @@ class Use:
         if self.above == 0 and name in ("COPY", "DUP_TOP"):
             after = self._steps[self._end + 1]
             return (*self.path, after.argval) if after.opname == "LOAD_ATTR" else None
-        if self.above == 1 and name in ("STORE_SUBSCR", "DELETE_SUBSCR", "COPY", "DUP_TOP_TWO"):
+        if self.above == 1 and name == "COPY":  # Twice for `a[i] += 1`, once for `a < b < c`.
+            return self.path if self._steps[self._end + 1].opname == "COPY" else None
+        if self.above == 1 and name in ("STORE_SUBSCR", "DELETE_SUBSCR", "DUP_TOP_TWO"):
             return self.path
         return self.path if self.is_indexed and self.result().changed() is not None else None
 

@@ -163,6 +163,26 @@ class _FileKind(InstanceKind):
         return _IN_MEMORY if type(obj) in (io.BytesIO, io.StringIO) else None
 
 
+class _LoggerKind(InstanceKind):
+    """A logger pickles itself as its name, so its class is the one that the reader would choose."""
+
+    def reducer(self, session: Session, cls: Any, is_by_value: bool) -> Reduce:
+        usual = super().reducer(session, cls, is_by_value)
+        if not is_by_value or cls.__reduce__ is not sys.modules["logging"].Logger.__reduce__:
+            return usual
+
+        def reduce(session: Session, logger: Any) -> Reduction:
+            if session.is_sent and not session.wants_all_state:
+                session.warn(
+                    logger,
+                    f"the reader's logger {logger.name!r} will not be a {cls.__qualname__}.",
+                    "Call logging.setLoggerClass in a module that the reader imports.",
+                )
+            return usual(session, logger)
+
+        return reduce
+
+
 def _set_text(stream: Any, state: tuple[Any, int]) -> None:
     stream.seek(0)
     stream.truncate()
@@ -177,7 +197,7 @@ def _has_default_state(cls: Any) -> bool:
 
 _IN_MEMORY = Saver("stream", lambda obj: (obj.getvalue(), obj.tell()), _set_text)
 _FILE, _HANDLER = _FileKind(), Kind(_handler_reduce, covers=_has_default_state)
-_LOGGER = InstanceKind(copy=share)  # It pickles itself as its name.
+_LOGGER = _LoggerKind(copy=share)
 
 
 def kind_for(cls: type) -> Kind | None:

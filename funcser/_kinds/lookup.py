@@ -38,6 +38,7 @@ _FAMILIES = {
     "pint": "pint",
     "plum": "plum",
     "pydantic": "pydantic._internal._validate_call",
+    "pygments": "pygments.token",
     "resources": "_contextvars _struct _thread itertools",
     "sqlalchemy": "sqlalchemy.orm.decl_api sqlalchemy.orm.mapper",
     "statsmodels": "statsmodels.base.data",

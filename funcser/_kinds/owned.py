@@ -2,19 +2,24 @@
 
 `scipy.stats.norm` and the generator behind `random.shuffle` are such objects. The rule leaves out
 what a name might not bring back: values, which a library may intern and hand to anyone; containers
-and the objects of the user's modules, which a script fills; and a global that is set later.
+and the objects of the user's modules, which a script fills; and a global that is set later. An
+object of the user's modules does go by name if their code compares it with `is`.
 """
 
 from __future__ import annotations
 
 import sys
+from itertools import repeat
+from operator import is_
 
-from .._policy.locating import is_local, namespace_of
-from .._python.frames import Tolerate
+from .._code.names import identities_compared, nested_codes, sets_attributes
+from .._policy.locating import INSTALLED, is_local, namespace_of, provenance
+from .._python.classes import functions_in
+from .._python.frames import Tolerate, script_calls
 from .._types import Any
 from .kind import Copy, Kind, Reduce, Reduction, Session, share
 from .lookup import RECIPE, REGISTERED, families, kind_of
-from .storage import Role, own_dict
+from .storage import Role, all_atoms, own_dict, stored_attributes
 
 # These have their own ways to be found again.
 _NAMED_ROLES = (Role.RESOURCE, Role.ROUTINE, Role.MEMBER)
@@ -28,15 +33,21 @@ class _Package:
         self.top, self.module_count = top, 0
         # By the id of the class and then of the instance: each module and name that holds it.
         self.places: dict[int, dict[int, list[tuple[str, str]]]] = {}
+        self.compared: dict[tuple[Any, ...], bool] = {}
         self._surveyed: dict[str, int] = {}
 
     def update(self) -> None:
         modules, prefix = sys.modules.copy(), f"{self.top}."
         # A module moves to the end when its import ends, so an owner precedes its importers.
-        for home in [name for name in modules if name == self.top or name.startswith(prefix)]:
+        homes = [name for name in modules if name == self.top or name.startswith(prefix)]
+        if self.top == "random":  # Any library may keep a generator, as Faker does.
+            homes += [name for name in modules if name not in self._surveyed and name != self.top]
+        for home in homes:
             space = namespace_of(modules[home])
             if self._surveyed.get(home) != len(space):
                 self._surveyed[home] = len(space)
+                if self.top == "random" and not _keeps_generator(home, space):
+                    continue
                 for name, value in space.copy().items():
                     if _top_of(type(value)) == self.top:
                         held = self.places.setdefault(id(type(value)), {})
@@ -47,16 +58,64 @@ class _Package:
 _packages: dict[str, _Package] = {}
 
 
+def _package(top: str) -> _Package:
+    package = _packages.get(top) or _packages.setdefault(top, _Package(top))
+    if package.module_count != len(sys.modules):
+        package.update()
+    return package
+
+
+def _keeps_generator(home: str, space: dict[str, Any]) -> bool:
+    kind = namespace_of(sys.modules.get("random")).get("Random")
+    is_held = any(map(is_, map(type, space.copy().values()), repeat(kind)))
+    return is_held and (home == "random" or provenance(home) == INSTALLED)
+
+
+def place_of(obj: object) -> tuple[str, str] | None:
+    """The module of its own package that made it at import, and its name there."""
+    places = _package(_top_of(type(obj))).places.get(id(type(obj)), {})
+    return _place(obj, places.get(id(obj), []))
+
+
+def _is_compared(holders: list[tuple[str, str]]) -> bool:
+    """Whether the running script, or a module of the user's, compares such a name with `is`."""
+    names, tops = [name for _, name in holders], families.registries.local_modules()
+    homes = [home for home in sys.modules.copy() if home.partition(".")[0] in tops]
+    codes = [code for home in homes for code in families.imported.imported(home).codes]
+    codes += [code for frame in script_calls() for code in nested_codes(frame.f_code)]
+    return any(path[-1] in names for path in identities_compared(codes, names))
+
+
+def _users_marker(session: Session, obj: object, holders: list[tuple[str, str]]) -> bool:
+    """Whether its identity counts, and it has no state that anyone changes."""
+    if not session.is_sent or session.wants_all_state or obj is session.root:
+        return False
+    methods = [
+        method
+        for base in type(obj).__mro__[:-1]
+        for name, value in vars(base).items()
+        if name not in ("__init__", "__new__", "__post_init__")
+        for method in functions_in(value).values()
+    ]
+    if not all_atoms(stored_attributes(obj).values()) or any(
+        sets_attributes(method.__code__) for method in methods
+    ):
+        return False
+    package, key = _package(_top_of(type(obj))), (*holders, len(sys.modules))
+    if key not in package.compared:
+        package.compared[key] = _is_compared(holders)
+    if not package.compared[key] or id(obj) in session.memory[families.borrowed.Script].changed:
+        return False
+    return not any(name in families.imported.imported(home).changed for home, name in holders)
+
+
 def by_owner(usual: Reduce, kind: Kind, cls: type) -> Reduce:
     """`usual`, or a reducer that first looks for an owner, if instances can have one."""
     top = _top_of(cls)
     if top == "builtins" or kind.copy is share or kind is RECIPE or kind is REGISTERED:
         return usual
-    package = _packages.get(top) or _packages.setdefault(top, _Package(top))
-    if package.module_count != len(sys.modules):
-        package.update()
-    places = package.places.get(id(cls), {})
-    if places and (is_local(top) or _is_data(cls) or kind.role_of(cls) in _NAMED_ROLES):
+    places = _package(top).places.get(id(cls), {})
+    if places and (_is_data(cls) or kind.role_of(cls) in _NAMED_ROLES):
         places = {}
     if not (places or _may_wrap(cls)):
         return usual
@@ -64,7 +123,10 @@ def by_owner(usual: Reduce, kind: Kind, cls: type) -> Reduce:
     def reduce(session: Session, obj: Any) -> Reduction:
         place = _wrapper_place(obj)
         if place is None and id(obj) in places and not session.is_asked_for(obj):
-            place = _place(obj, places[id(obj)])
+            if not is_local(top) or _users_marker(session, obj, places[id(obj)]):
+                place = _place(obj, places[id(obj)])
+            if place and session.wants_all_state and place[0].partition(".")[0] != top:
+                place = None  # A run that resumes draws from where it left off.
         plan = place and session.engine.reference(obj, *place)
         if not plan or _names_itself(session, obj):
             return usual(session, obj)

@@ -19,7 +19,7 @@ from .._rebuild.process import SETTINGS, add_named, compare_settings, named, sho
 from .._types import Any
 from .kind import Session
 from .lookup import families
-from .scripts import tops_of
+from .scripts import STANDARD_SETTERS, tops_of
 from .steps import Step
 
 # Stands among a function's words if it asks for the text of something from the package.
@@ -61,11 +61,20 @@ def _added_levels(logging: Any) -> dict[str, Any]:
 
 
 _SETS_OPTIONS = "option_context set_option reset_option"
+_LOCAL_TIME = "astimezone ctime fromtimestamp localtime mktime now strftime timestamp today"
+_WARNINGS = "DeprecationWarning FutureWarning RuntimeWarning UserWarning Warning"
 _GROUPS = (
+    _Group("csv", {"field_size_limit": 131072}, "", "DictReader reader", "field_size_limit"),
     _Group(
         "decimal", {"prec": 28, "rounding": "ROUND_HALF_EVEN"}, unless="localcontext setcontext"
     ),
     _Group("jax", {"jax_enable_x64": False, "jax_default_prng_impl": "threefry2x32"}),
+    _Group(
+        "locale",
+        dict.fromkeys(("LC_COLLATE", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"), "C"),
+        words="atof atoi currency format_string localeconv strcoll strftime strptime strxfrm",
+        unless="setlocale",
+    ),
     _Group("logging", _added_levels, words="getLevelName getLevelNamesMapping levelname"),
     _Group("matplotlib", _matplotlib_defaults, unless="rc rc_context rcdefaults style"),
     _Group("mpmath", {"dps": 15}, unless="workdps workprec"),
@@ -92,14 +101,25 @@ _GROUPS = (
         words="fit_transform transform",
         unless="config_context set_config set_output",
     ),
+    _Group("time", {"timezone": None, "altzone": None}, words=_LOCAL_TIME, unless="tzset"),
     _Group("torch", {"default dtype": "torch.float32"}, unless="set_default_dtype"),
+    _Group(
+        "warnings",
+        {f"raise on {name}": False for name in _WARNINGS.split()},
+        words=_WARNINGS,
+        unless="catch_warnings filterwarnings simplefilter warn",
+    ),
 )
 _STANDARD_DIALECTS = ("excel", "excel-tab", "unix")
 _LONGEST_NAME = 40
 
 
-def groups_for(info: CodeInfo, used: set[str], around: set[str]) -> list[_Group]:
-    """`used` are the function's packages. Those of its script, `around`, may give it arguments."""
+def groups_for(info: CodeInfo, used: set[str], around: set[str], set_up: set[str]) -> list[_Group]:
+    """`used` are the function's packages. Those of its script, `around`, may give it arguments.
+
+    `set_up` are the standard modules whose setters the script names.
+    """
+    used, around = used.difference(STANDARD_SETTERS), around.difference(STANDARD_SETTERS) | set_up
     return [
         group
         for group in _GROUPS

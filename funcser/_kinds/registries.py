@@ -265,6 +265,11 @@ def tables_for(packages: Iterable[str]) -> list[_Table]:
     return [table for library in _libraries_for(packages) for table in library.used]
 
 
+def forget(package: str) -> None:
+    """A search does not notice a table that has taken another value's place."""
+    _libraries.pop(package, None)
+
+
 def with_key(package: str, key: str) -> list[tuple[_Table, Any, Any]]:
     """The entries of a package's dicts that are under this key, whoever made them."""
     libraries = [each for each in _libraries_for([package]) if each.name == package]

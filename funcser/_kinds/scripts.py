@@ -10,11 +10,14 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from copyreg import dispatch_table
-from types import FunctionType, ModuleType
+from functools import lru_cache
+from types import CodeType, FrameType, FunctionType, ModuleType
 
+from .._code.names import attributes_set, nested_codes
 from .._code.records import CodeInfo
 from .._policy.locating import LOCAL, MAIN_MODULES, namespace_of, provenance
 from .._python.classes import home_name
+from .._python.frames import script_calls
 from .._types import Any
 from .kind import Session
 from .lookup import families, is_hashable
@@ -39,7 +42,28 @@ NO_LIBRARIES = (
 _ENVIRONMENT = frozenset(("environ", "getenv"))
 # The interpreter's own tables, and the module by which a script adds to each.
 _NAMED_TABLES = (("codec", "codecs"), ("error handler", "codecs"), ("dialect", "csv"))
+# A script that has none of these words has not set the module up, which saves a search.
+STANDARD_SETTERS = {
+    "calendar": ("setfirstweekday",),
+    "csv": ("field_size_limit",),
+    "json": ("JSONDecoder", "JSONEncoder"),
+    "locale": ("setlocale",),
+    "time": ("tzset",),
+    "urllib": ("uses_netloc", "uses_params", "uses_relative"),
+    "warnings": ("filterwarnings", "simplefilter"),
+    "xml": ("register_namespace",),
+}
+_SET_UP_BY = {word: top for top, words in STANDARD_SETTERS.items() for word in words}
 _STANDARD_HOMES = ("builtins", "_io", "io", "_sitebuiltins", "_frozen_importlib")
+
+
+@lru_cache(maxsize=32)
+def _outline(code: CodeType) -> tuple[list[tuple[str, str]], set[str]]:
+    """The attributes that a script assigns, and the standard modules whose setters it names."""
+    codes = nested_codes(code)
+    words = _SET_UP_BY.keys() & {name for each in codes for name in each.co_names}
+    paths = [path for each in codes for path in attributes_set(each)]
+    return paths, {_SET_UP_BY[word] for word in words}
 
 
 class _Notes:
@@ -63,7 +87,8 @@ class _Notes:
         if any(issubclass(type(value), TABLES) for value in slots.values()):
             self.tables = families.borrowed.tables_taken(function, slots)
         # The libraries that it uses itself, and tables that it may use in any of its script's.
-        self.packages = used + _patched(values, info) if is_script else []
+        running = script_calls() if is_script and tops else []
+        self.packages = used + _patched(values, info, running) if is_script else []
         everything = _libraries(around)
         self.registries = (
             families.registries.named_in(everything, info.words)
@@ -73,12 +98,17 @@ class _Notes:
         # What it may rest on of the whole process.
         has_names = is_script and tops and (info.strings or "mimetypes" in tops)
         self.keys = families.calls.keys_registered(info, tops) if has_names else []
-        has_settings = is_users and (used or everything or tops & {"decimal", "logging"})
-        self.groups = families.process.groups_for(info, tops, around) if has_settings else []
+        set_up = {top for frame in running for top in _outline(frame.f_code)[1]}
+        has_settings = is_users and (used or everything or set_up or tops & {"decimal", "logging"})
+        self.groups = (
+            families.process.groups_for(info, tops, around, set_up) if has_settings else []
+        )
+        configured = {*used, *(set_up & tops)} if running else None
+        self.places = families.configured.places_set(info, configured) if configured else []
         self.reads_environment = "os" in tops and not _ENVIRONMENT.isdisjoint(info.words)
         self.named = [table for table, top in _NAMED_TABLES if top in around]
         self.importers = _imported_for_effect(space, info) if self.packages else []
-        self.added = [name for name in info.globals if name not in space and _is_added(name)]
+        self.added = [name for name in info.globals if name not in space and _may_be_added(name)]
         self.asks_for_main = is_script and ("modules" in info.words or "__main__" in info.words)
         self.is_quiet = not any(vars(self).values())
 
@@ -103,15 +133,26 @@ def _libraries(tops: set[str]) -> list[str]:
     return sorted(top for top in tops if top in sys.modules and top not in sys.stdlib_module_names)
 
 
-def _patched(values: list[Any], info: CodeInfo) -> list[str]:
-    """The standard modules among them that have a function of the script, under a name it uses."""
+def _patched(values: list[Any], info: CodeInfo, running: list[FrameType]) -> list[str]:
+    """The standard modules among them that have a function of the script, under a name it uses.
+
+    Also those to which the running script may yet assign one.
+    """
     found = []
+    coming = [
+        frame.f_globals.get(path[0])
+        for frame in running
+        for path in _outline(frame.f_code)[0]
+        if path[-1] in info.words
+    ]
     for space in [vars(value) for value in values if type(value) is ModuleType]:
         top = str(space.get("__name__")).partition(".")[0]
         if top in sys.stdlib_module_names and top != "builtins":
             scopes = [space, *(vars(v) for v in space.copy().values() if type(v) is type)]
             parts = [scope[word] for scope in scopes for word in info.words if word in scope]
-            if any(type(f) is FunctionType and f.__module__ in MAIN_MODULES for f in parts):
+            if top in tops_of(coming) or any(
+                type(f) is FunctionType and f.__module__ in MAIN_MODULES for f in parts
+            ):
                 found.append(top)
     return found
 
@@ -142,11 +183,13 @@ def add_registered(session: Session, cls: Any, attributes: dict[str, Any]) -> No
         families.registries.add_to_class(session, cls, attributes, packages)
 
 
-def _is_added(name: str) -> bool:
-    """Whether some code put it among the builtins, as `gettext.install` does with `_`."""
+def _may_be_added(name: str) -> bool:
+    """Whether code put it among the builtins, as `gettext.install` does with `_`, or may yet."""
     value = _BUILTINS.get(name)
-    if name not in _BUILTINS or name[:2] == "__" or value is NotImplemented or value is ...:
+    if name[:2] == "__" or value is NotImplemented or value is ...:
         return False
+    if name not in _BUILTINS:
+        return True
     is_named = isinstance(value, (type, FunctionType, type(len)))
     home = str((value if is_named else type(value)).__module__)
     is_standard = home in _STANDARD_HOMES and (is_named or home != "builtins")
@@ -220,6 +263,8 @@ def _add(
         from .._rebuild.registries import add_entries
 
         steps.append(Step(add_entries, (entries,)))
+    if notes.places and session.is_sent and not session.wants_all_state:
+        steps += families.configured.steps_for(session, function, notes.places)
     if steps:
         slots[".registered"] = tuple(steps)
     importers = [home for home in notes.importers if not session.engine.refusal_of(home)]

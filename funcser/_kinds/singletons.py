@@ -11,7 +11,7 @@ from typing import Any
 from .._code.names import sets_attributes
 from .._policy.locating import MAIN_MODULES, is_local, namespace_of, provenance, resolve
 from .._python.annotations import of_class
-from .._python.classes import functions_in
+from .._python.classes import functions_in, home_name
 from .kind import Copier, Reduction, Session
 from .storage import Role, role_of, stored_attributes
 
@@ -79,7 +79,7 @@ def _survey(cls: type, modules: list[tuple[str, dict[str, Any]]]) -> Places:
         spaces += [
             (f"{name}.", dict(vars(value)))
             for name, value in spaces[0][1].items()
-            if type(value) is type and vars(value).get("__module__") == home
+            if issubclass(type(value), type) and home_name(value) == home
         ]
         for prefix, space in spaces:
             for name in compress(space, map(is_, map(type, space.values()), repeat(cls))):

@@ -60,6 +60,35 @@ def test_under_reducer_a_librarys_marker_is_kept_and_a_scripts_is_warned_of(scri
         hosted(made["never"])
 
 
+def test_objects_that_a_library_compares_with_is_are_the_readers_own(ship):
+    token = pytest.importorskip("pygments.token")
+    probe = "from pygments.token import Token; result = v[0] is Token.Text, v[1] is Token.Name.Ours"
+    assert ship(probe, [token.Text, token.Name.Ours]) == (True, True)
+
+
+def test_a_marker_of_the_users_module_is_the_readers_own(package, tmp_path, ship):
+    text = """
+import abc
+class Mark:
+    def __init__(self, name): self.name = name
+class Absent: pass
+class Field(abc.ABC):
+    ABSENT = Absent()
+SKIP = Mark("skip")
+CONFIG = Mark("first")
+def kinds(marks): return marks[0] is SKIP, marks[1] is Field.ABSENT, marks[2].name
+"""
+    marks = package("marks", {"marks.py": text})
+    marks.CONFIG.name = "second"
+    value = funcser.dumps([marks.SKIP, marks.Field.ABSENT, marks.CONFIG])
+    probe = f"""
+import sys; sys.path.append({str(tmp_path / "local")!r})
+import funcser, marks; result = marks.kinds(funcser.loads(v))
+"""
+    assert ship(probe, value) == (True, True, "second")
+    assert hosted([marks.SKIP])[0] is marks.SKIP
+
+
 def test_a_librarys_marker_is_the_readers_own(script, ship):
     check = script("""
         import math

@@ -221,6 +221,9 @@ SAMPLES = {
     "numpy bits": Sample("numpy.random.PCG64(n)", "v.random_raw()", "numpy"),
     "numpy RandomState": Sample("numpy.random.RandomState(n)", "v.rand()", "numpy"),
     "template": Sample("jinja2.Template(f'{n} {{{{ x }}}}')", "v.render(x=1)", "jinja2"),
+    "token type": Sample(
+        "getattr(__import__('pygments.token').token.Name, f'Made{n}')", "str(v)", "pygments"
+    ),
     "validated call": Sample("pydantic.validate_call(adder(n))", "v(1)", "pydantic"),
     "frame": Sample("pandas.DataFrame({'a': [n], 'b': ['x']})", "v.to_dict()", "pandas"),
     "index": Sample("pandas.Index([n, 5])", "v.tolist()", "pandas"),
