@@ -16,6 +16,7 @@ from .._envelope import files
 from .._envelope.compression import level_of
 from .._envelope.contents import Contents, Kept
 from .._envelope.layout import SignatureError, checked_key
+from .._envelope.places import locate
 from .._errors import CorruptError
 from .._policy.policy import Policy, checked
 from . import preemption
@@ -70,10 +71,7 @@ class CheckpointManager:
             raise ValueError(f"save_every_seconds cannot be {save_every_seconds!r}")
         level_of(compress)
         path = os.fsdecode(directory)
-        self.checkpoint, self.directory = (
-            checkpoint,
-            path if "://" in path else os.path.abspath(path),
-        )
+        self.checkpoint, self.directory = checkpoint, _absolute(path)
         self._folder = Folder(self.directory)
         self._folder.check()
         self._max_to_keep = _positive("max_to_keep", max_to_keep)
@@ -292,6 +290,15 @@ class CheckpointManager:
         end = min(turn.number, max(sound, default=0))
         for number in [n for n in listing if n < end and n not in kept]:
             self._folder.remove(number, ["", *(listing[number].endings if turn.is_lead else ())])
+
+
+def _absolute(path: str) -> str:
+    """So that the folder stays the same if the program changes its working directory."""
+    if "://" not in path:
+        return os.path.abspath(path)
+    scheme, _, rest = path.partition("://")
+    is_relative = type(place := locate(path)) is str and not os.path.isabs(rest)
+    return f"{scheme}://{place}" if is_relative else path
 
 
 def _positive(name: str, value: int | None) -> int | None:

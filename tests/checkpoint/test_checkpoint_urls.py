@@ -159,3 +159,12 @@ def test_large_arrays_come_back_from_a_url(url):
 def test_a_url_that_cannot_serve_is_refused_at_once(bad):
     with pytest.raises(ValueError, match="nowhere"):
         CheckpointManager(Checkpoint(), bad)
+
+
+def test_a_relative_url_stays_one_folder_when_the_program_moves(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manager = CheckpointManager(Checkpoint(step=0), "file://run")
+    manager.save()
+    monkeypatch.chdir(tmp_path / "run")
+    manager.save()
+    assert sorted(each.name for each in (tmp_path / "run").glob("ckpt-*")) == ["ckpt-1", "ckpt-2"]
