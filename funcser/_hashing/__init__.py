@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .._errors import FidelityWarning
+from .._kinds.lookup import families
 from .._pickler.session import Session
 from .._pickler.walk import LookingSession
 from .._policy.policy import Policy, checked
-from .._python.frames import raise_if_interruption
+from .._python.frames import raise_if_interruption, user_stacklevel
 from .describer import Describer
 from .graph import Graph
 from .ordering import digest_graph
 from .wrappers import is_callable
 
 __all__ = ["fingerprint"]
+
+_UNSEEN = (
+    "{} looks up globals by a name that it computes, and its fingerprint does not cover those."
+)
+_NAME_THEM = "Keep what it may ask for in a dict that it names."
 
 
 def fingerprint(obj: object, policy: Policy | None = None) -> str:
@@ -24,7 +32,13 @@ def fingerprint(obj: object, policy: Policy | None = None) -> str:
     code with source, Python versions. What `policy` saves by name counts by its name.
     Raises SerializeError, with a path, for what cannot be saved.
     """
-    return described(obj, checked(policy), Describer, "fingerprint")[1]
+    describer, key = described(obj, checked(policy), Describer, "fingerprint")
+    # Where funcser asks for itself, the save that goes with it gives the warning.
+    if describer.session.doubts and user_stacklevel() == 2:
+        for function in families.lookups.with_unseen_globals(describer.session):
+            warning = FidelityWarning(_UNSEEN.format(function.__qualname__), remedy=_NAME_THEM)
+            warnings.warn(warning, stacklevel=2)
+    return key
 
 
 def described(

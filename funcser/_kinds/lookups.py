@@ -64,6 +64,11 @@ def add_looked_up(session: Session, function: Any, info: CodeInfo, slots: dict[s
         session.warn(function, _CAUSE, _REMEDY)
 
 
+def with_unseen_globals(session: Session) -> list[Any]:
+    """The functions met so far that may read globals which were left out."""
+    return [function for (_, cause), (function, _) in session.doubts.items() if cause == _CAUSE]
+
+
 def warn_of_main(session: Session, function: Any, info: CodeInfo) -> None:
     """For a script's function that may reach for its own module."""
     asks_for_it = "modules" in info.words and not {"__name__", "__main__"}.isdisjoint(info.words)

@@ -177,3 +177,11 @@ def test_a_qualified_name_counts_if_it_was_assigned_or_may_be_read():
     renamed = first()
     renamed.__qualname__ = "other"
     assert fingerprint(renamed) != fingerprint(first())
+
+
+def test_globals_that_a_key_cannot_cover_are_warned_of():
+    space = {"__name__": "__main__", "rate": 1}
+    exec("def spelled(): return globals()['rate']\ndef pick(name): return globals()[name]", space)
+    with pytest.warns(funcser.FidelityWarning, match="pick looks up globals") as caught:
+        fingerprint([space["spelled"], space["pick"]])
+    assert [each.filename for each in caught] == [__file__]
