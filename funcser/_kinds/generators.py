@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import dis
 import inspect
+import os
 import sys
+import warnings
 from collections.abc import Iterator
+from itertools import islice
 from types import AsyncGeneratorType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
@@ -15,15 +18,16 @@ from .._code.resume.reading import Frame, original_code, read_frames
 from .._code.resume.resuming import Resumption, resumption_of
 from .._code.resume.running import DELEGATE
 from .._code.resume.scopes import GIVEN, ITEMS, Unsupported
-from .._errors import SerializeError
+from .._errors import FidelityWarning, SerializeError
 from .._policy.by_value import ValuePlan
 from .._policy.locating import MAIN_MODULES, namespace_of
 from .._python import generators as raw
 from .._python import referents
+from .._python.frames import user_stacklevel
 from .._python.versions import HAS
 from .._rebuild import generators as rebuild
 from .functions import submodules
-from .kind import Describer, Graft, InGenerators, Kind, Reduction, Session
+from .kind import Copier, Describer, Graft, InGenerators, Kind, Reduction, Session, Task
 from .settings import warn_of_settings
 from .shapes import Shape, table
 from .steps import Step
@@ -106,6 +110,8 @@ def _frames(generator: Any, function: FunctionType) -> list[Frame]:
         raise SerializeError(
             f"{_title(generator)} cannot be saved: {error}.", remedy=remedy
         ) from None
+    if function.__globals__ is vars(os) and function.__name__ in ("walk", "_walk"):
+        _drop_listing(frames[0].variables)
     waiting = frames[-1].held.get(DELEGATE)
     if str(type(waiting).__module__).lstrip("_").partition(".")[0] == "asyncio":
         raise SerializeError(
@@ -113,6 +119,26 @@ def _frames(generator: Any, function: FunctionType) -> list[Frame]:
             remedy="Save the coroutine before it starts, or save its result.",
         )
     return frames
+
+
+def _drop_listing(variables: dict[str, Any]) -> None:
+    """`os.walk` has done with a folder's listing by the time that it yields."""
+    for name, value in list(variables.items()):
+        if type(value).__name__ in ("DirEntry", "ScandirIterator"):
+            del variables[name]
+
+
+def _warn_of_addresses(session: Session, generator: Any, paused: _Paused) -> None:
+    if "id" not in describe_code(paused.code).globals:
+        return
+    for _, name, value in _edges(paused.frames):
+        keys = list(islice(value, 8)) if issubclass(type(value), dict | set) else []
+        if keys and all(type(key) is int and key >> 20 > 0 and not key % 8 for key in keys):
+            session.warn(
+                generator,
+                f"its local {name!r} has the id() of objects as keys, and those will differ.",
+                "Key it by the objects themselves.",
+            )
 
 
 def _check_step(generator: Any, is_awaiting: bool) -> None:
@@ -159,6 +185,7 @@ class GeneratorKind(Kind):
         frames = paused.frames
         _check_step(obj, DELEGATE in frames[-1].held)
         warn_of_settings(session, obj, paused.function, frames[0])
+        _warn_of_addresses(session, obj, paused)
         waits = met.delegates.pop(id(obj), None) is not None
         met.seen[id(obj)] = obj
         delegate = frames[-1].held.get(DELEGATE)
@@ -170,6 +197,17 @@ class GeneratorKind(Kind):
         imported = submodules(packages, describe_code(paused.code).words)
         made = Step(rebuild.resumption, (paused.code, paused.home, shells, paused.needs, *imported))
         return rebuild.generator, (made, *names), (made, values, waits), None, None, rebuild.resume
+
+    def copy(self, copier: Copier, obj: Any) -> Task | None:
+        reduction, session = copier.reduction(obj), copier.session
+        for (_, cause), (doubted, remedy) in list(session.doubts.items()):
+            if id(doubted) == id(obj):
+                session.take_back(obj, cause)
+                warning = FidelityWarning(
+                    cause, path=f"generator {obj.__qualname__}", remedy=remedy
+                )
+                warnings.warn(warning, stacklevel=user_stacklevel())
+        return copier.rebuild(obj, reduction)
 
     def children(self, session: Session, obj: Any) -> Iterator[Edge]:
         if raw.frame_of(obj) is not None:

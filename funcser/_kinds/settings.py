@@ -1,13 +1,17 @@
 """Settings of the process that a paused generator has changed, and is yet to put back.
 
 The sign is that the way into a `with` or `try` and the way out both write one place in an imported
-module. They assign its attribute, or call a setter that is given no object to keep the value in.
+module. They assign its attribute, change a table that it holds, or call a setter that is given no
+object to keep the value in. Files that the way out removes are outside the payload too.
 """
 
 from __future__ import annotations
 
 import ast
+import os
 import re
+import warnings
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from inspect import getattr_static
@@ -19,17 +23,27 @@ from .._code.resume.reading import Frame
 from .._code.resume.scopes import Unsupported, own_children
 from .._policy.by_value import ValuePlan
 from .kind import Session
+from .storage import stored_attributes
 from .variables import cell_values
 
 _SETTER = re.compile(r"_?set(?!default).*|chdir|umask")
+_CHANGES = ("append", "clear", "insert", "pop", "remove", "setdefault", "update")
+_REMOVALS = {("shutil", "rmtree"), ("os", "remove"), ("os", "rmdir"), ("os", "unlink")}
 # What may be skipped, and so proves nothing on the way in.
-_CHOICES = (ast.If, ast.IfExp, ast.BoolOp, ast.Match, ast.For, ast.While, ast.ExceptHandler)
+_CHOICES = (ast.If, ast.IfExp, ast.BoolOp, ast.Match, ast.While, ast.ExceptHandler)
+_TEMPORARY = (
+    "it is paused with temporary files, which are not saved. "
+    "Whichever ends first, the original or a copy, removes them for both."
+)
 
 
 def warn_of_settings(
     session: Session, generator: Any, function: FunctionType, frame: Frame
 ) -> None:
     for module, name in (*_of_managers(frame), *_of_finally(function, frame)):
+        if (module.__name__, name) in _REMOVALS:
+            session.warn(generator, _TEMPORARY, "Keep its files in a folder that outlasts it.")
+            return
         if type(session.choose(module).plan) is not ValuePlan:
             session.warn(
                 generator,
@@ -48,12 +62,25 @@ def _of_managers(frame: Frame) -> Iterator[tuple[ModuleType, str]]:
         manager = leave.__self__
         if type(manager) is ExitStack:
             exits += [each for _, each in vars(manager)["_exit_callbacks"] if each not in exits]
+        yield from _of_state(manager)
         enter = getattr_static(manager, leave.__name__.replace("exit", "enter"), None)
         if type(enter) is FunctionType:
             with suppress(Unsupported):
                 made = _of_method(enter, manager, True)
                 undone = made and _of_method(leave.__func__, manager, False)
                 yield from (place for place in made if place in undone)
+
+
+def _of_state(manager: object) -> Iterator[tuple[ModuleType, str]]:
+    """Where the code is too roundabout to tell, as in `TemporaryDirectory` and `patch.dict`."""
+    if issubclass(type(manager), warnings.catch_warnings):
+        yield warnings, "filters"
+    is_temporary = type(manager).__module__ == "tempfile"
+    for value in stored_attributes(manager).values():
+        if value is os.environ:
+            yield os, "environ"
+        elif is_temporary and type(value) is weakref.finalize and value.alive:
+            yield os, "rmdir"
 
 
 def _of_method(method: Any, manager: object, is_way_in: bool) -> list[tuple[ModuleType, str]]:
@@ -73,6 +100,7 @@ def _of_finally(function: FunctionType, frame: Frame) -> Iterator[tuple[ModuleTy
             past = [node for node in _nodes(scope.body, True) if _is_before(node, path[-1])]
             undone = _written(_nodes(block.finalbody, False), function, own)
             yield from (place for place in _written(past, function, own) if place in undone)
+            yield from (place for place in undone if (place[0].__name__, place[1]) in _REMOVALS)
 
 
 def _is_before(node: Any, pause: Any) -> bool:
@@ -102,6 +130,11 @@ def _written(
         name = getattr(node, "id", "")
         return own[name] if name in own else function.__globals__.get(name)
 
+    def table_at(node: Any) -> tuple[Any, Any]:
+        if value_of(node) is os.environ:
+            return os, "environ"
+        return value_of(getattr(node, "value", None)), getattr(node, "attr", None)
+
     places = []
     for node in nodes:
         match node:
@@ -111,6 +144,15 @@ def _written(
                 places.append((value_of(owner), value_of(key)))
             case ast.Call(ast.Attribute(owner, name), [_], []) if _SETTER.fullmatch(name):
                 places.append((value_of(owner), name))
+            case ast.Call(ast.Attribute(ast.Name(home) as owner, name)) if (
+                home,
+                name,
+            ) in _REMOVALS:
+                places.append((value_of(owner), name))
+            case ast.Call(ast.Attribute(table, name)) if name in _CHANGES:
+                places.append(table_at(table))
+            case ast.Subscript(table, _, ast.Store() | ast.Del()):
+                places.append(table_at(table))
     return [
         (o, name) for o, name in places if issubclass(type(o), ModuleType) and type(name) is str
     ]

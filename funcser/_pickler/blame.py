@@ -19,6 +19,7 @@ from .walk import Visit, root_label, walk
 
 _RUNNING = "Keep the text from traceback.format_exc() instead."
 _REOPEN = "Keep the path instead, and open the file where it is used."
+_LIST = "Loop over list(...) of it instead."
 # By the top-level module and name of a class or one of its bases: what it does, and a remedy.
 _KNOWN = {
     "builtins.frame": ("is part of a running call", _RUNNING),
@@ -35,6 +36,13 @@ _KNOWN = {
     "asyncio.Future": ("belongs to an event loop", "Save its result instead."),
     "select.epoll": ("holds an open file descriptor", ""),
     "ctypes._Pointer": ("holds an address in this process", ""),
+    "posix.ScandirIterator": ("holds an open folder", _LIST),
+    "posix.DirEntry": ("belongs to a folder's listing", "Keep its path instead."),
+    "sre.SRE_Scanner": ("is a search in progress, as re.finditer makes", _LIST),
+    "decimal.ContextManager": (
+        "has changed this thread's decimal context",
+        "Yield outside the `with`, or compute with the methods of a decimal.Context.",
+    ),
     "hashlib.HASH": ("holds a digest in progress", "Save its hexdigest() instead."),
 }
 _HOOKS = (
@@ -68,6 +76,8 @@ def diagnosis(obj: object, error: Exception) -> tuple[str, str]:
         top = str(base.__module__).partition(".")[0].lstrip("_")
         if known := _KNOWN.get(f"{top}.{base.__name__}"):
             return known
+    if type(obj).__module__ == "itertools":
+        return "hides its position from Python 3.14 on", _LIST
     for frame, _ in walk_tb(error.__traceback__):
         if frame.f_code.co_name in _HOOKS:
             return f"failed in its {frame.f_code.co_name}", ""

@@ -3,10 +3,13 @@
 import contextlib
 import io
 import os
+import shutil
 import sys
+import tempfile
 import time
 import types
 import warnings
+from unittest import mock
 
 import pytest
 
@@ -62,6 +65,35 @@ def flagged(sys):
         sys.flag = False
 
 
+@contextlib.contextmanager
+def with_variables(**values):
+    for name, value in values.items():
+        os.environ[name] = value
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name)
+
+
+@contextlib.contextmanager
+def on_path(folder):
+    sys.path.append(folder)
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
+
+
+@contextlib.contextmanager
+def scratch():
+    folder = tempfile.mkdtemp()
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder)
+
+
 def within(make):
     yield "before"
     with make():
@@ -77,12 +109,12 @@ def stacked(make):
     yield "after"
 
 
-def warnings_at_each_pause(generator):
+def warnings_at_each_pause(generator, save=funcser.serialize):
     found = []
     for _ in generator:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            funcser.serialize(generator)
+            save(generator)
         found.append([each.message for each in caught])
     return found
 
@@ -95,6 +127,12 @@ def warnings_at_each_pause(generator):
         (lambda: inside(".."), "os.chdir"),
         (lambda: flagged(time), "time.flag"),
         (lambda: contextlib.redirect_stderr(io.StringIO()), "sys.stderr"),
+        (lambda: with_variables(FUNCSER_MODE="on"), "os.environ"),
+        (lambda: mock.patch.dict(os.environ, FUNCSER_MODE="on"), "os.environ"),
+        (lambda: on_path("plugins"), "sys.path"),
+        (warnings.catch_warnings, "warnings.filters"),
+        (tempfile.TemporaryDirectory, "temporary files"),
+        (scratch, "temporary files"),
     ],
 )
 def test_a_changed_setting_is_named_while_it_is_in_force(body, make, place, monkeypatch):
@@ -131,3 +169,24 @@ def test_a_change_that_is_still_to_come_gets_no_warning():
             sys.setswitchinterval(before)
 
     assert warnings_at_each_pause(body(sys.getswitchinterval())) == [[]]
+
+
+def test_a_copy_is_warned_of_as_a_save_is():
+    copies = []
+    generator = within(lambda: inside("."))
+    found = warnings_at_each_pause(generator, lambda each: copies.append(funcser.deepcopy(each)))
+    assert [["os.chdir" in str(each) for each in pause] for pause in found] == [[], [True], []]
+    copies[1].close()
+
+
+@pytest.mark.parametrize("save", [funcser.serialize, funcser.deepcopy])
+def test_a_variable_that_is_keyed_by_id_is_warned_of(save):
+    def distinct(items):
+        seen, sizes = set(), {8: 1}
+        yield sizes
+        for item in items:
+            seen.add(id(item))
+            yield item
+
+    before, (warning,) = warnings_at_each_pause(distinct([[]]), save)
+    assert before == [] and "local 'seen' has the id() of objects" in str(warning)

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import itertools
 import os
+import re
 import sqlite3
 import sys
 import threading
@@ -512,6 +513,23 @@ def test_a_file_that_it_has_closed_comes_back_closed(opener, tmp_path):
     next(original := sizes(str(path)))
     twice = funcser.loads(funcser.dumps(funcser.loads(funcser.dumps(original))))
     assert next(twice) == next(funcser.deepcopy(original)) == (True, str(path))
+
+
+@pytest.mark.parametrize("topdown", [True, False])
+def test_a_walk_of_folders_goes_on(topdown, tmp_path):
+    for name in ("a/b", "a/c", "d"):
+        (tmp_path / name).mkdir(parents=True)
+    next(original := os.walk(tmp_path, topdown)), next(original)
+    next(copy := funcser.loads(funcser.dumps(original))), next(original)
+    rest = list(funcser.loads(funcser.dumps(copy)))
+    assert rest == list(original) and len(rest) == 2
+
+
+def test_a_loop_that_cannot_be_saved_has_a_remedy():
+    loops = [re.finditer("a", "aa")] + [itertools.product("ab")] * (sys.version_info >= (3, 14))
+    for loop in loops:
+        with pytest.raises(funcser.SerializeError, match=r"Loop over list\(\.\.\.\)"):
+            funcser.serialize(0 for _ in loop)
 
 
 def test_a_loop_keeps_its_place_in_a_list_that_has_shrunk():
