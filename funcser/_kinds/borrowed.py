@@ -229,7 +229,9 @@ def changed_settings(session: Session, homes: set[str], codes: list[CodeType]) -
         attributes = [name for name in facts.literals if name.partition(".")[2] in words]
         for name in [*sorted(words.intersection(facts.space)), *attributes]:
             value = facts.space.get(name)
-            if name not in facts.changed or name in filled:
+            if type(value) is FunctionType and value.__module__ in MAIN_MODULES:
+                is_changed = name not in filled
+            elif name not in facts.changed or name in filled:
                 is_changed = name not in filled and _was_changed(session, home, name)
             elif name in facts.literals:
                 is_changed = _differs(value, facts.literals[name])

@@ -115,8 +115,10 @@ def save(
     named = stream(obj, name) if isinstance(shipped, str) or not is_graph else None
     needs = {home: _project.needs_of(home) for _, (home, _) in places}
     for home, setting in settings:
-        if (listed := needs[home]) is not None:
-            listed[f"{home}:{setting}"] = _project.digest_of(resolve(home, setting))
+        digest = _project.digest_of(resolve(home, setting))
+        # A task may name only a module that imports this one.
+        for listed in (each for each in needs.values() if each and home in each):
+            listed[f"{home}:{setting}"] = digest
     return Parcel(load, needs, named, shipped, is_graph).pickled(protocol, buffers)
 
 

@@ -381,6 +381,9 @@ def test_a_module_that_a_worker_has_is_its_own_and_any_other_is_shipped(tmp_path
             warnings.showwarning = lambda said, *_: heard.put(str(said).split()[0])
             factor = on(own, scoring.score, 1).result()
             print(factor, heard.get(timeout=60) if factor == 100 else heard.qsize())
+            scoring.rates.rate = lambda: 2
+            factor = on(own, scoring.score, 1).result()
+            print(factor, heard.get(timeout=60) if factor == 100 else heard.qsize())
         client.close()
     """
     with running(tmp_path / "workers/lacking", remote, remote) as cluster:
@@ -393,7 +396,10 @@ def test_a_module_that_a_worker_has_is_its_own_and_any_other_is_shipped(tmp_path
             for each in [{**files, **edits, "helper.py": HELPER}]
         ]
         assert_alive(cluster)
-    assert said == ["[100, 1, 200, 2]\n1\n100 scoring.FACTOR\n", "[3, 3, 6, 6]\n1\n15 0\n"]
+    assert said == [
+        "[100, 1, 200, 2]\n1\n100 scoring.FACTOR\n100 rates.rate\n",
+        "[3, 3, 6, 6]\n1\n15 0\n10 0\n",
+    ]
 
 
 def test_what_tasks_share_goes_once_and_each_sees_its_own_state(cluster, client):
