@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import stat
 import sys
 
 from .._errors import SerializeError
@@ -19,6 +20,7 @@ from .savers import Saver
 from .steps import Step
 
 _STREAMS = ("stdout", "stderr", "__stdout__", "__stderr__")
+_MOST_COPIED = 64 << 20
 _OPEN_INSIDE = "Keep the path instead, and open the file where it is used."
 
 
@@ -43,7 +45,9 @@ def _text_reduce(session: Session, file: Any) -> Reduction:
 
 
 def _binary_reduce(session: Session, file: Any) -> Reduction:
-    if file.closed or "a" not in file.mode:
+    if not file.closed and getattr(file, "mode", "") == "rb" and InGenerators in session.memory:
+        return _binary_snapshot(file)
+    if file.closed or "a" not in str(getattr(file, "mode", "")):
         return NotImplemented
     mode = "a+b" if file.readable() else "ab"
     return log_file, (_log_path(file), mode, {"buffering": 0 if type(file) is io.FileIO else -1})
@@ -81,6 +85,24 @@ def _snapshot(file: io.TextIOWrapper) -> Reduction:
     copy.seek(len(text) - unread)
     copy.name = getattr(file, "name", "")
     return io.StringIO, (), copy.__getstate__()
+
+
+def _binary_snapshot(file: Any) -> Reduction:
+    """A BytesIO with the file's bytes, at its position. A device or a pipe is refused."""
+    raw = getattr(file, "raw", file)
+    if type(raw) is not io.FileIO or not stat.S_ISREG((status := os.fstat(raw.fileno())).st_mode):
+        return NotImplemented
+    if status.st_size > _MOST_COPIED:
+        raise SerializeError(
+            f"the file is over {_MOST_COPIED >> 20} MiB, and would be copied whole.",
+            remedy="Keep its path and an offset, and open it between pauses.",
+        )
+    position = file.tell()
+    try:
+        file.seek(0)
+        return io.BytesIO, (), (file.read(), position, {"name": file.name, "mode": "rb"})
+    finally:
+        file.seek(position)
 
 
 def _position_in_loop(file: Any) -> Any:
@@ -131,7 +153,7 @@ class _FileKind(InstanceKind):
     def reducer(self, session: Session, cls: Any, is_by_value: bool) -> Reduce:
         if issubclass(cls, io.TextIOBase) and not is_by_value:
             usual: Reduce = _text_reduce
-        elif cls is io.BufferedWriter or cls is io.FileIO:
+        elif cls in (io.BufferedReader, io.BufferedWriter, io.FileIO):
             usual = _binary_reduce
         else:
             usual = super().reducer(session, cls, is_by_value)

@@ -6,6 +6,8 @@ to the start if the list is still loading. A loop that is under way must see its
 
 from __future__ import annotations
 
+import _csv
+import operator
 from collections import OrderedDict, deque
 from functools import partial
 from itertools import chain, islice, product
@@ -15,6 +17,7 @@ from .._python import referents
 from .._python.classes import is_python_class
 from .._python.generators import EMPTY, tool_fields
 from .._rebuild.iterators import LateIterator, iterable_of, iterator_at, opened
+from .._rebuild.steps import last
 from .kind import Graft, InGenerators, Kind, Reduction, Session
 from .steps import Step
 from .storage import Role, same_objects
@@ -22,6 +25,10 @@ from .storage import Role, same_objects
 Place = tuple[Any, tuple[str, str, bool], int, int]
 
 _VIEWS = ("keys", "values", "items")
+_DIALECT = (
+    *("delimiter", "doublequote", "escapechar", "lineterminator"),
+    *("quotechar", "quoting", "skipinitialspace", "strict"),
+)
 # By type: the base of its container, the view, and whether it goes backwards.
 _WAYS: dict[type, tuple[Any, str, bool]] = {
     type(start(getattr(base(), view)() if view else base())): (base, view, start is reversed)
@@ -101,6 +108,17 @@ def _wrapper_reduce(session: Session, wrapper: Any) -> Reduction:
     return make, (*arguments[:first], *map(_source, arguments[first:])), *rest
 
 
+def _rows_reduce(session: Session, reader: Any) -> Reduction:
+    """Between rows, a CSV reader has only its source and `line_num`, which blank lines set."""
+    if InGenerators not in session.memory:
+        return NotImplemented
+    source = next(each for each in referents(reader) if hasattr(type(each), "__next__"))
+    make = partial(_csv.reader, **{name: getattr(reader.dialect, name) for name in _DIALECT})
+    lines = Step(chain, (Step(operator.mul, ("\n", reader.line_num)), _source(source)))
+    skip = Step(deque, (Step(islice, (reader, reader.line_num)), 0))
+    return make, (lines,), [skip], None, None, last
+
+
 def tool_reduce(session: Session, tool: Any) -> Reduction | None:
     """From 3.14 the iterators of itertools cannot be pickled, so these are made from parts."""
     fields = tool_fields(tool) if InGenerators in session.memory else None
@@ -137,6 +155,7 @@ _KINDS: dict[type, Kind] = {
     **dict.fromkeys((*_WAYS, type(iter(OrderedDict())), LateIterator), _OVER_CONTAINER),
     **dict.fromkeys((enumerate, filter, map, zip), Kind(_wrapper_reduce)),
     type(iter(range(0))): Kind(_range_reduce),
+    type(_csv.reader(())): Kind(_rows_reduce, role=Role.OPAQUE),
 }
 
 

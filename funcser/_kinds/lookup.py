@@ -29,6 +29,7 @@ _FAMILIES = {
     "fx": "torch.fx.graph torch.fx.graph_module torch.fx.node",
     "hints": "annotationlib typing typing_extensions",
     "ipython": "IPython.core.interactiveshell",
+    "iterators": "_csv",
     "jax": "jax jaxlib",
     "jinja2": "jinja2",
     "keras": "keras",

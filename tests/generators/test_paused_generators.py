@@ -1,6 +1,7 @@
 """A paused generator goes on where it was: in a copy, in another process and on another Python."""
 
 import asyncio
+import csv
 import functools
 import gc
 import gzip
@@ -513,6 +514,36 @@ def test_a_file_that_it_has_closed_comes_back_closed(opener, tmp_path):
     next(original := sizes(str(path)))
     twice = funcser.loads(funcser.dumps(funcser.loads(funcser.dumps(original))))
     assert next(twice) == next(funcser.deepcopy(original)) == (True, str(path))
+
+
+@pytest.mark.parametrize(
+    ("mode", "read"),
+    [
+        ("rb", iter),
+        ("rb", lambda file: iter(functools.partial(file.read, 3), b"")),
+        ("r", lambda file: csv.DictReader(file, delimiter=";")),
+        ("r", lambda file: ((row, rows.line_num) for rows in [csv.reader(file)] for row in rows)),
+    ],
+)
+def test_a_binary_file_or_a_table_goes_on_from_the_same_place(mode, read, tmp_path):
+    def items(path):
+        with open(path, mode) as file:
+            yield from read(file)
+
+    (path := tmp_path / "rows").write_text('a;b\n1;2\n"3\n4";5\n6;7\n8;9\n')
+    next(original := items(path))
+    next(copy := funcser.loads(funcser.dumps(original))), next(original)
+    run = funcser.Checkpoint(items=items(path))
+    run.restore(funcser.Checkpoint(items=original).save(tmp_path / "run"))
+    twice = funcser.loads(funcser.dumps(copy))
+    assert list(twice) == list(run.items) == list(original) == list(items(path))[2:] != []
+
+
+def test_a_large_binary_file_is_not_copied(tmp_path):
+    (path := tmp_path / "large").touch()
+    os.truncate(path, (64 << 20) + 1)
+    with open(path, "rb") as file, pytest.raises(funcser.SerializeError, match="over 64 MiB"):
+        funcser.serialize(line for line in file)
 
 
 @pytest.mark.parametrize("topdown", [True, False])

@@ -19,7 +19,7 @@ ALL = "load copy restore"
 PRELUDE = """
 import _thread, argparse, array, ast, collections, contextlib, contextvars, copyreg, dataclasses
 import datetime, enum, fractions, functools, html.parser, io, itertools, json, logging, os, pathlib
-import ctypes, queue, random, re, struct, sys, threading, types, typing, weakref
+import csv, ctypes, queue, random, re, struct, sys, threading, types, typing, weakref
 import funcser
 
 class Plain:
@@ -203,6 +203,7 @@ SAMPLES = {
     "quantity": Sample("pint.Quantity(n, 'm')", "str(v)", "pint"),
     "plum function": Sample("plum.Dispatcher()(adder(n))", "v(1)", "plum"),
     "generator": Sample("counted(n)", "list(v)"),
+    "csv reader": Sample("(row for row in csv.reader([f'a,{n}']))", "list(v)", rebuilt=ALL),
     "coroutine": Sample("started(doubled(n).__await__())", "answer(v)"),
     "async generator": Sample("started(anext(streamed(n), None))", "answer(v)"),
     "list iterator": Sample("iter([n, 5])", "list(v)"),
