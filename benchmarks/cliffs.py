@@ -133,13 +133,20 @@ def shared_table(count: int, folder: Path) -> Case:
 
 def _restoring(make: Callable[[int], Any], into_empty: bool) -> Callable[[int, Path], Case]:
     def case(count: int, folder: Path) -> Case:
-        saved = [make(n + 1) for n in range(count)]
-        path = funcser.Checkpoint(items=saved).save(Path(tempfile.mkdtemp(dir=folder)) / "run")
-        filled = [make(0) for _ in range(count)]
+        def start() -> tuple[list[Any], funcser.Checkpoint]:
+            items = [] if into_empty else [make(0) for _ in range(count)]
+            return items, funcser.Checkpoint(items=items)
+
+        (saved, first), (live, second) = start(), start()
+        for number, item in enumerate(saved):
+            getattr(item, "__dict__", item).update(getattr(new := make(number), "__dict__", new))
+        saved += [make(n) for n in range(len(saved), count)]
+        path = first.save(Path(tempfile.mkdtemp(dir=folder)) / "run")
 
         def restore() -> list[Any]:
-            live = [] if into_empty else filled
-            funcser.Checkpoint(items=live).restore(path).assert_consumed()
+            if into_empty:
+                live.clear()
+            second.restore(path).assert_consumed()
             return live
 
         return Case(restore, lambda: funcser.restore(path), lambda v: not funcser.diff(v, saved))

@@ -252,7 +252,9 @@ class CodePairing:
     def instance(self, saved: Any, live: Any, path: Path, is_filled: bool) -> None:
         """Pair the classes of two objects that go together."""
         old, new = type(saved), type(live)
-        if is_filled and is_users(old) and self.matching.merge.has_changed_class(saved, live):
+        if old is new and not self.roles.is_users(old):
+            return
+        if is_filled and self.matching.merge.has_changed_class(saved, live) and is_users(old):
             self.changes.classes.append((live, self.pairing.adopt(old, path)))
             return
         if (

@@ -10,9 +10,10 @@ from .._kinds.arrays import array_kind
 from .._kinds.savers import ABSENT
 from .._kinds.storage import ATOMS, ATTRIBUTE, ITEM, Contents, Role, all_atoms, own_dict
 from .._python.frames import raise_if_interruption
+from .._registry import registrations
 from . import extras, graph
 from .merging import aligned
-from .paths import Path
+from .paths import Path, Steps
 
 if TYPE_CHECKING:
     from .pairing import Pairing
@@ -45,26 +46,26 @@ class Filling:
         # Most objects have nothing that was edited or is to be kept.
         is_watched = id(live) in self._merge.edits or id(live) in self._pairing.kept.places
         holder = live if is_watched else None
-        attributes = old.attributes
-        if attributes or new.attributes:
-            attributes = self._attributes(saved, attributes, live, new.attributes, holder, path)
-        for key in () if graph.is_plain(old.keys) else old.keys:
-            self._pairing.adopt(key, path)
+        if old.attributes or new.attributes:
+            old.attributes = self._attributes(old.attributes, live, new.attributes, holder, path)
+        if old.keys and not graph.is_plain(old.keys):
+            for key in old.keys:
+                self._pairing.adopt(key, path)
         if role is Role.DICT:
-            return Contents(*self._values(old, new, holder, path), attributes)
-        return Contents(old.keys, self._items(old.items, new.items, holder, path), attributes)
+            old.keys, old.items = self._values(old, new, holder, path)
+        elif old.items or new.items:
+            old.items = self._items(old.items, new.items, holder, path)
+        return old
 
     def _attributes(
-        self,
-        saved: Any,
-        old: dict[str, Any],
-        live: Any,
-        new: dict[str, Any],
-        holder: Any,
-        path: Path,
+        self, old: dict[str, Any], live: Any, new: dict[str, Any], holder: Any, path: Path
     ) -> dict[str, Any]:
         pairing, cls, paired = self._pairing, type(live), {}
         drops_some, is_frozen = self._has_hooks(cls), self._roles(live) is Role.FROZEN
+        is_usual = holder is None and not (drops_some or is_frozen) and old.keys() == new.keys()
+        if is_usual and all_atoms(old.values()):
+            self._changes.matched.append(Steps(tuple(old), path, ATTRIBUTE))
+            return old
         for name, value in old.items():
             step, now = path.attribute(name), new.get(name)
             if name not in new and not graph.can_hold(live, name):
@@ -120,13 +121,14 @@ class Filling:
         if len(new) > len(old) and not graph.is_plain(new[len(old) :]):
             for index in range(len(old), len(new)):
                 self._note_dropped(new[index], path.item(index))
-        if holder is None and graph.is_plain(old):
+        if holder is None and (not old or graph.is_plain(old)):
+            self._matching.plain[id(old)] = old
             return old
         if (
             (is_known or not new)
             and holder is None
             and len(old) > max(len(new), _LISTED_ITEMS)
-            and self._is_new_data(old[len(new) :])
+            and self._adopt_as_data(old[len(new) :], path)
         ):
             return self._items(old[: len(new)], new, holder, path) + old[len(new) :]
         partners = None if is_known else aligned(old, new, self._roles)
@@ -148,11 +150,16 @@ class Filling:
                 items.append(pairing.place(value, live, path.item(index)))
         return items
 
-    def _is_new_data(self, items: list[Any]) -> bool:
-        """Whether they are built-in containers of atoms, none of which has a live counterpart."""
-        held = graph.containers_in(items)
-        tables = self._merge.origins, self._matching.aliases
-        return held is not None and all(table.keys().isdisjoint(held) for table in tables)
+    def _adopt_as_data(self, items: list[Any], path: Path) -> bool:
+        """Adopt them all at once, if they are only data and none has a live counterpart."""
+        matching = self._matching
+        data = graph.data_in(items, matching.savers)
+        notes = matching.states, matching.ties, matching.extras, matching.omitted, registrations
+        if data is None or not graph.are_apart(data, self._merge.origins, matching.aliases, *notes):
+            return False
+        for cls in data:
+            self._pairing.adopt(cls, path)
+        return True
 
     def _holds_named_function(self, value: Any) -> bool:
         """As an event in a queue does. Its position there says nothing of which it is."""
@@ -164,9 +171,12 @@ class Filling:
         self, old: Contents, new: Contents, holder: Any, path: Path
     ) -> tuple[list[Any], list[Any]]:
         pairing = self._pairing
-        is_long = holder is None and len(old.items) > _LISTED_ITEMS
-        if is_long and graph.is_plain(old.items) and all_atoms(new.items):
-            return old.keys, old.items
+        if holder is None and all_atoms(new.items):
+            if len(old.items) > _LISTED_ITEMS and graph.is_plain(old.items):
+                return old.keys, old.items
+            if all_atoms(old.items + old.keys):
+                self._changes.matched.append(Steps(tuple(old.keys), path, ITEM))
+                return old.keys, old.items
         left = dict(zip(new.keys, new.items, strict=True))
         positions = {} if holder is None else {key: at for at, key in enumerate(new.keys)}
         keys, items = [], []

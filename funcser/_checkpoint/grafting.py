@@ -20,6 +20,7 @@ from .._kinds.storage import (
     ATOMS,
     Contents,
     Role,
+    all_atoms,
     assign_class,
     native_base,
     same_atom,
@@ -73,20 +74,35 @@ class Graft:
         return self.done[id(obj)][1] if id(obj) in self.done else obj
 
     def contents(self, contents: Contents) -> Contents:
+        if all_atoms((*contents.keys, *contents.items, *contents.attributes.values())):
+            return contents
         attributes = {k: self(v) for k, v in contents.attributes.items()}
         return Contents(self._each(contents.keys), self._each(contents.items), attributes)
 
     def _each(self, group: list[Any]) -> list[Any]:
-        if graph.is_plain(group):
+        if not group or id(group) in self._matching.plain or graph.is_plain(group):
             return group
-        held = graph.containers_in(group) if len(group) > _FEW else None
-        tables = self._matching.live, self._matching.twins, self._matching.made, self.done
-        if held is None or not all(table.keys().isdisjoint(held) for table in tables):
-            return list(map(self, group))
-        # Plain data that nothing live has a part in stays as it was loaded.
-        self._started.update(held)
-        self.done.update(zip(held, zip(held.values(), held.values(), strict=True), strict=True))
-        return group
+        if len(group) > _FEW and self._take_as_data(group):
+            return group
+        return list(map(self, group))
+
+    def _take_as_data(self, group: list[Any]) -> bool:
+        """Data that nothing live has a part in stays as it was loaded, but for its classes."""
+        matching = self._matching
+        data = graph.data_in(group, matching.savers)
+        tables = matching.live, matching.twins, matching.made, self.done
+        if data is None or not graph.are_apart(data, *tables):
+            return False
+        changed = [(held, new) for cls, held in data.items() if (new := self(cls)) is not cls]
+        if not all(_can_pass_for(next(iter(held.values())), new) for held, new in changed):
+            return False
+        for held, new in changed:
+            for obj in held.values():
+                assign_class(obj, new)
+        for held in data.values():
+            self._started.update(held)
+            self.done.update(zip(held, zip(held.values(), held.values(), strict=True), strict=True))
+        return True
 
     def finish(self) -> None:
         while self._unpatched or self._unfilled:
@@ -267,6 +283,20 @@ class Graft:
         if all(self(part) is part for part in parts):
             return obj
         return _repickled(obj, {id(part): self(part) for part in parts})
+
+
+def _can_pass_for(obj: Any, cls: Any) -> bool:
+    """Whether it, and any other of its class, needs no more than to be given the class `cls`."""
+    old = type(obj)
+    fields = [[*getattr(each, "__dataclass_fields__", ())] for each in (old, cls)]
+    if cls.__hash__ is not old.__hash__ or fields[0] != fields[1]:
+        return False
+    try:
+        assign_class(obj, cls)
+    except TypeError:
+        return False
+    assign_class(obj, old)
+    return True
 
 
 def _repickled(obj: Any, references: dict[int, Any]) -> Any:

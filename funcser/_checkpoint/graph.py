@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import compress
+from itertools import compress, repeat
+from operator import is_, is_not
 from types import FunctionType
 from typing import Any
 
 from .._kinds import equipment
 from .._kinds.arrays import array_kind
+from .._kinds.instances import INSTANCE
+from .._kinds.kind import Kind
 from .._kinds.lookup import RECIPE, REGISTERED, family_of, kind_of
 from .._kinds.storage import (
     ATOMS,
@@ -31,22 +34,24 @@ from .paths import Path
 from .savers import Savers
 
 _PLAIN_DATA = (Role.LIST, Role.DICT, Role.SET, Role.ARRAY, Role.BUFFER)
-_TUPLES, _MOST_PLAIN_LEVELS = frozenset([id(tuple)]), 8
+_PLAIN, _MOST_PLAIN_LEVELS = ATOMS | {id(tuple)}, 8
 
 
 class Roles:
     """Tells each object's role, remembering each class while one save or restore lasts."""
 
     def __init__(self) -> None:
-        self._known: dict[int, tuple[str, type]] = {}
+        self._known: dict[int, str] = {}
+        self._classes: list[type] = []  # So that their ids stay theirs.
         self._is_local: dict[str, bool] = {}
 
     def __call__(self, obj: object) -> str:
-        cls = type(obj)
-        known = self._known.get(id(cls))
-        if known is None:
-            known = self._known[id(cls)] = _role_of(cls), cls
-        return known[0]
+        try:
+            return self._known[id(type(obj))]
+        except KeyError:
+            pass
+        self._classes.append(cls := type(obj))
+        return self._known.setdefault(id(cls), _role_of(cls))
 
     def is_users(self, definition: Any) -> bool:
         module = str(getattr(definition, "__module__", "builtins"))
@@ -69,23 +74,61 @@ def _role_of(cls: type) -> str:
 
 def is_plain(values: Collection[Any]) -> bool:
     """Whether they are atoms, or tuples of such. It runs no Python code for each."""
-    return not values or containers_in(values, _TUPLES) is not None
-
-
-def containers_in(values: Collection[Any], allowed: frozenset[int] = CONTAINERS) -> Any:
-    """By id, the built-in containers that these are and hold; None if they hold anything more."""
-    found: dict[int, Any] = {}
     for _ in range(_MOST_PLAIN_LEVELS):
-        classes = list(map(id, map(type, values)))
-        if not (others := set(classes) - ATOMS):
-            return found
-        if not others <= allowed:
+        if ATOMS.issuperset(map(id, map(type, values))):
+            return True
+        if not _PLAIN.issuperset(map(id, map(type, values))):
             break
-        chosen = list(compress(values, map(allowed.__contains__, classes)))
-        level = dict(zip(map(id, chosen), chosen, strict=True))
-        found.update(level)
-        values = referents(*level.values())
+        tuples = list(filter(tuple.__instancecheck__, values))
+        values = referents(*dict(zip(map(id, tuples), tuples, strict=True)).values())
+    return False
+
+
+def data_in(values: Collection[Any], savers: Savers) -> dict[type, dict[int, Any]] | None:
+    """By class and id, the built-in containers and ordinary instances that these are and hold.
+
+    None if they hold anything more than those and atoms. It runs no Python code for each.
+    """
+    found: dict[type, dict[int, Any]] = {}
+    for _ in range(_MOST_PLAIN_LEVELS):
+        if ATOMS.issuperset(map(id, map(type, values))):
+            return found
+        below: list[Any] = []
+        kinds = list(map(type, values))
+        for key, cls in dict(zip(map(id, kinds), kinds, strict=True)).items():
+            if key in ATOMS:
+                continue
+            chosen = list(compress(values, map(is_, kinds, repeat(cls))))
+            if key not in CONTAINERS and not _is_ordinary(chosen[0], savers):
+                return None
+            level = dict(zip(map(id, chosen), chosen, strict=True))
+            found.setdefault(cls, {}).update(level)
+            parts = referents(*level.values())
+            if key not in CONTAINERS:
+                count = len(parts) - len(level)  # The collector lists each one's class too.
+                parts = list(compress(parts, map(is_not, parts, repeat(cls))))
+                if len(parts) != count:
+                    return None
+            below += parts
+        values = below
     return None
+
+
+def _is_ordinary(obj: Any, savers: Savers) -> bool:
+    """Whether all instances of its class are their attributes, and as keys go by identity."""
+    cls: Any = type(obj)
+    return (
+        type(cls) is type
+        and family_of(cls) is INSTANCE
+        and _role_of(cls) is Role.INSTANCE
+        and cls.__hash__ in (None, object.__hash__)
+        and savers(obj) is None
+    )
+
+
+def are_apart(data: dict[type, dict[int, Any]], *tables: Mapping[int, Any]) -> bool:
+    """Whether none of these tables has an entry for any of the objects from `data_in`."""
+    return all(table.keys().isdisjoint(held.keys()) for table in tables for held in data.values())
 
 
 @contextmanager
@@ -109,6 +152,13 @@ def extras_of(obj: object, savers: Savers) -> Any:
 def kind(obj: object) -> Any:
     """Its kind, which has the further methods that its role calls for."""
     return family_of(type(obj))
+
+
+def fits(saved: object, live: object, role: str) -> bool:
+    """`Kind.fits`, whose usual answer is yes for all but a resource, once it has the role."""
+    ask = family_of(type(live)).fits
+    is_usual = getattr(ask, "__func__", None) is Kind.fits
+    return (is_usual and role is not Role.RESOURCE) or ask(saved, live)
 
 
 def read(obj: object) -> Contents:

@@ -15,7 +15,7 @@ from .._rebuild.checkpoints import Roots
 from .definitions import Namespaces, methods_of
 from .graph import Roles
 from .merging import Merge
-from .paths import Path
+from .paths import Path, Steps
 from .savers import Savers
 from .sketch import Sketch
 from .states import Load
@@ -61,6 +61,8 @@ class Matching:
         self.for_training: list[tuple[Callable[[Any], object], Any, Any]] = []
         self.filled_arrays: list[tuple[Any, Any]] = []
         self._spans: list[tuple[int, int, tuple[Any, Any]]] | None = None
+        # By its own id, each list of items that is known to hold only atoms and tuples of them.
+        self.plain: dict[int, list[Any]] = {}
         # An id means nothing once its object is gone.
         self.kept: list[Any] = [saved]
         # For a live object that a constant names, the saved object that went by that name.
@@ -84,7 +86,7 @@ class Matching:
         made = copy.copy(self)
         for name in ("live", "claimed", "twins", "aliases", "codes", "homes", "filled_arrays"):
             setattr(made, name, copy.copy(getattr(self, name)))
-        made.savers, made._spans, made.loads = Savers(), None, dict(self.loads)
+        made.savers, made._spans, made.loads, made.plain = Savers(), None, dict(self.loads), {}
         made.sketch, made.for_training = Sketch(), list(self.for_training)
         return made
 
@@ -154,7 +156,7 @@ class Changes:
         # A way to set one variable or item, its value now, and the saved one.
         self.settings: list[tuple[Callable[[Any], object], Any, Any]] = []
         self.problems: list[tuple[Path, str]] = []
-        self.matched: list[Path] = []
+        self.matched: list[Path | Steps] = []
         self.unused: list[Path] = []
         self.missing: list[Path] = []
         self.code_changed: dict[str, None] = {}

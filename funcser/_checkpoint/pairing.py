@@ -312,7 +312,7 @@ class Pairing:
             return False
         if role is Role.ARRAY:
             return self._array_fits(saved, live, path, is_root, may_differ)
-        if role in _NEVER_FILLED or not graph.kind(live).fits(saved, live):
+        if role in _NEVER_FILLED or not graph.fits(saved, live, role):
             return False
         if role in (Role.BUFFER, Role.METHOD, Role.RESOURCE):
             return True

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from .._errors import DeserializeError
 
@@ -56,6 +57,22 @@ class Path:
             steps.append(path._step())
             path = path.parent
         return (self.head or self)._step() + "".join(reversed(steps))
+
+
+class Steps(NamedTuple):
+    """Stands for a path to each of these attributes or items."""
+
+    keys: tuple[object, ...]
+    parent: Path
+    form: str
+
+
+def spelled_out(paths: Iterable[Path | Steps]) -> Iterator[Path]:
+    for each in paths:
+        if isinstance(each, Path):
+            yield each
+        else:
+            yield from (Path(key, each.parent, each.form) for key in each.keys)
 
 
 def dotted(path: str) -> str:

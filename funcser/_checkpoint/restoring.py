@@ -21,7 +21,7 @@ from .grafting import Graft
 from .matching import Changes, Matching
 from .merging import Merge
 from .pairing import Pairing
-from .paths import Named, Patterns, mismatch
+from .paths import Named, Patterns, mismatch, spelled_out
 from .renaming import Renaming, moves_of
 from .selecting import Selection
 from .sketch import globals_used, mark_of
@@ -116,7 +116,7 @@ class Restoration:
             path, cause, remedy = changes.doubts[0]
             raise StrictLoadError(cause, path=path, remedy=remedy)
         for name in [name for name, value in values.items() if type(value) is StateOnly]:
-            changes.matched = [path for path in changes.matched if str(path) != name]
+            changes.matched = [path for path in spelled_out(changes.matched) if str(path) != name]
             del values[name]
         last = _cache_checks(matching, changes)
         if self._paused:

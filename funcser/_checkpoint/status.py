@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from .matching import Changes
-from .paths import Path
+from .paths import Path, Steps, spelled_out
 
 _MOST_SHOWN = 10
 
@@ -25,7 +25,7 @@ class Report:
     def __init__(self, path: str | None, waiting: Iterable[str] = ()) -> None:
         self.path = path
         self.waiting = list(waiting)  # Saved roots that no live one has taken yet.
-        self.matched: list[Path] = []
+        self._matched: list[Path | Steps] = []
         self.unused: list[Path] = []
         self.missing: list[Path] = []
         self.code_changed: dict[str, None] = {}
@@ -37,11 +37,15 @@ class Report:
         self.is_dry_run = False
         self.is_acknowledged = path is None
 
+    @property
+    def matched(self) -> list[Path]:
+        return list(spelled_out(self._matched))
+
     def add(self, names: Iterable[str], changes: Changes) -> None:
         """Leaves in `changes` only the changes of code that are news."""
         taken = set(names)
         self.waiting = [name for name in self.waiting if name not in taken]
-        self.matched += changes.matched
+        self._matched += changes.matched
         self.unused += changes.unused
         self.missing += changes.missing
         self.edited |= changes.edited
