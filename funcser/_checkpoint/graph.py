@@ -245,7 +245,7 @@ def constants_differ(saved: Any, live: Any, roles: Roles) -> bool:
 def can_hold(obj: object, name: str) -> bool:
     """False for an attribute that its class has no slot for."""
     cls = type(obj)
-    return (
+    return id(cls) not in CONTAINERS and (
         own_dict(obj) is not None
         or hasattr(type(getattr(cls, name, None)), "__set__")
         or not is_python_class(cls)

@@ -163,7 +163,7 @@ def stored_attributes(obj: object) -> dict[str, Any]:
         found = dict(object.__getattribute__(obj, "__dict__"))
     except AttributeError:
         found = {}
-    for base in type(obj).__mro__:
+    for base in type(obj).__mro__[:-1]:
         for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
             if type(slot) is MemberDescriptorType and slot.__objclass__ is base:
                 try:
@@ -239,7 +239,9 @@ def read(obj: Any) -> Contents:
     cls = type(obj)
     if cls is list or cls is tuple:
         return Contents([], list(obj), {})
-    attributes = {} if cls is dict else stored_attributes(obj)
+    if cls is dict:
+        return Contents(list(obj), list(obj.values()), {})
+    attributes = stored_attributes(obj)
     attributes.pop(PRIVATE_SLOT, None)
     if not issubclass(cls, _CONTAINER_TYPES):
         return Contents([], [], attributes)
@@ -254,13 +256,14 @@ def read(obj: Any) -> Contents:
 
 
 def write(obj: Any, contents: Contents) -> None:
-    if type(obj) is not list:
-        stale = stored_attributes(obj).keys() - contents.attributes.keys() - {PRIVATE_SLOT}
-        drop_attributes(obj, tuple(stale))
+    base: Any = type(obj)
+    if id(base) not in CONTAINERS:
+        if stale := stored_attributes(obj).keys() - contents.attributes.keys():
+            drop_attributes(obj, tuple(stale - {PRIVATE_SLOT}))
         set_attributes(obj, contents.attributes)
-    if not issubclass(type(obj), _CONTAINER_TYPES):
-        return
-    base = native_base(type(obj))
+        if not issubclass(base, _CONTAINER_TYPES):
+            return
+        base = native_base(base)
     base.clear(obj)
     if issubclass(base, dict):
         for key, value in zip(contents.keys, contents.items, strict=True):

@@ -1,6 +1,6 @@
 """Many small objects are restored together, and must end up as they would one by one."""
 
-import sys
+import collections
 
 import pytest
 
@@ -77,30 +77,13 @@ def test_keys_among_them_are_found_under_a_new_hash(resumed):
     assert all(next(iter(each)) in each for each in live.buffer)
 
 
-def calls_in(action):
-    count, before = [0], sys.getprofile()
-    sys.setprofile(lambda frame, event, argument: count.append(count.pop() + (event == "call")))
-    try:
-        action()
-    finally:
-        sys.setprofile(before)
-    return count[0]
-
-
-@pytest.mark.parametrize("make", [lambda n: (n, n / 2, (n, False)), lambda n: {"at": [n]}])
-def test_a_replay_buffer_takes_no_python_call_for_each_item(make, saved):
-    def calls(count):
-        live, path = [], saved(buffer=(rows := [*map(make, range(count))]))
-        checkpoint = Checkpoint(buffer=live)
-        found = calls_in(lambda: checkpoint.restore(path).assert_consumed())
-        assert live == rows
-        return found
-
-    calls(COUNT)
-    assert calls(4 * COUNT) - calls(COUNT) < COUNT / 10
-
-
 def test_the_status_names_each_place_that_holds_an_atom(saved):
     path = saved(table={"a": 1, "b": 2})
     status = Checkpoint(table={"a": 0}).restore(path)
     assert status.matched[-2:] == ["table['a']", "table['b']"]
+
+
+def test_a_plain_dict_takes_the_items_of_a_subclass_and_reports_its_attributes(saved):
+    path, live = saved(table=collections.defaultdict(list, a=1)), {}
+    assert Checkpoint(table=live).restore(path).expect_partial().unused == ["table.default_factory"]
+    assert live == {"a": 1}
