@@ -121,7 +121,7 @@ def _is_ordinary(obj: Any, savers: Savers) -> bool:
         type(cls) is type
         and family_of(cls) is INSTANCE
         and _role_of(cls) is Role.INSTANCE
-        and cls.__hash__ in (None, object.__hash__)
+        and (cls.__hash__ is None or cls.__hash__ is vars(object)["__hash__"])
         and savers(obj) is None
     )
 

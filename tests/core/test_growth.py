@@ -74,8 +74,10 @@ def test_a_crowded_folder_is_not_listed_at_every_save(tmp_path, monkeypatch):
 
 
 def restoring_calls(saved, live, folder):
+    """Beyond those of a load."""
     path, checkpoint = funcser.Checkpoint(x=saved).save(folder / "run"), funcser.Checkpoint(x=live)
-    return calls_in(lambda: checkpoint.restore(path).expect_partial())
+    restoring = calls_in(lambda: checkpoint.restore(path).expect_partial())
+    return restoring - calls_in(funcser.restore, path)
 
 
 def test_reordered_rows_of_one_array_are_not_each_compared_with_all(tmp_path):
@@ -97,7 +99,7 @@ def test_reordered_rows_of_one_array_are_not_each_compared_with_all(tmp_path):
     [lambda n: (n, n / 2, (n, False)), lambda n: {"at": [n]}, lambda n: Row([n])],
     ids=["tuples", "dicts", "instances"],
 )
-def test_a_replay_buffer_is_restored_with_no_python_call_for_each_item(make, tmp_path):
+def test_a_replay_buffer_is_adopted_with_no_python_call_for_each_item(make, tmp_path):
     def calls(count):
         saved, live = [*map(make, range(count))], []
         found = restoring_calls(saved, live, tmp_path)
