@@ -309,7 +309,8 @@ for _ in range(3):
     start = time.process_time()
     data = library.dumps(dict(modules))  # A new root, so that no earlier stream is reused.
     seconds.append(time.process_time() - start)
-assert library.loads(data).keys() == modules.keys()
+if library.__name__ == "funcser":  # cloudpickle cannot load all that it saves.
+    assert library.loads(data).keys() == modules.keys()
 print([seconds[0], min(seconds[1:])])
 """
 PACKAGES = ("jinja2", "markdown_it", "packaging")

@@ -15,12 +15,13 @@ from .._python.changes import Doubt
 from .._python.library import lacking_path
 from .._python.versions import MINOR, MINORS
 from . import files
-from .conditions import UNKNOWN, as_on, evaluate
+from .conditions import UNKNOWN, as_on, on_each
 from .names import globals_read, nested_codes
-from .syntax import start_line
+from .syntax import children, start_line
 from .texts import texts_for
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_LEAVES = (ast.Name, ast.Constant)
 _REMEDY = (
     "Test the version inside the function, or import that module on the reader "
     "rather than save it by value."
@@ -105,8 +106,9 @@ class Choices:
                 chosen = under and (under if under.path else self._named("<lambda>", under))
                 self._functions.setdefault(start_line(node), (node, scopes, chosen))
             scopes = [*scopes, {}]
-        for child in ast.iter_child_nodes(node):
-            self._visit(child, scopes, under)
+        for child in children(node):
+            if child._fields and type(child) not in _LEAVES:
+                self._visit(child, scopes, under)
 
     def _tested(self, node: Any, scopes: list[Scope], under: _Choice | None) -> _Choice | None:
         test = node.subject if isinstance(node, ast.Match) else node.test
@@ -150,11 +152,8 @@ class Choices:
         return frozenset(minor for minor in MINORS if values[minor] != values[MINOR])
 
     def _values(self, node: Any, scopes: list[Scope]) -> dict[int, Any]:
-        def on(minor: int) -> Any:
-            value = evaluate(node, lambda name: self._value(name, scopes, minor))
-            return value if isinstance(value, (int, str, tuple)) else UNKNOWN
-
-        return {minor: on(minor) for minor in MINORS}
+        found = on_each(MINORS, node, lambda name, minor: self._value(name, scopes, minor))
+        return {k: v if isinstance(v, (int, str, tuple)) else UNKNOWN for k, v in found.items()}
 
     def _value(self, name: str, scopes: list[Scope], minor: int) -> Any:
         for scope in reversed(scopes):
@@ -162,7 +161,9 @@ class Choices:
                 return scope[name].values.get(minor, UNKNOWN)
         live = self._space.get(name, sys if name == "sys" else None)
         value = as_on(minor, live)
-        return _Flags(live, minor) if value is UNKNOWN and type(live) is ModuleType else value
+        if value is not UNKNOWN:
+            return value
+        return _Flags(live, minor) if type(live) is ModuleType else None
 
     def _named(self, name: str, test: _Choice) -> _Choice:
         return _Choice(f"{self._module}.{name}", test.where, test.minors, test.values)

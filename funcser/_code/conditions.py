@@ -5,8 +5,8 @@ from __future__ import annotations
 import _ast
 import operator
 import sys
-from collections.abc import Callable
-from types import SimpleNamespace
+from collections.abc import Callable, Iterable
+from types import FunctionType, ModuleType, SimpleNamespace
 
 from .._python.versions import MINOR, VERSION_INFO
 from .._types import Any
@@ -32,6 +32,8 @@ class _Version(tuple):  # type: ignore[type-arg]
 
 def as_on(minor: int, value: object) -> Any:
     """What stands for a live value on Python 3.<minor>, if it is one that tells the version."""
+    if type(value) not in (ModuleType, FunctionType) and value is not VERSION_INFO:
+        return UNKNOWN
     version = _Version((3, minor, VERSION_INFO[2] if minor == MINOR else _LAST_MICRO))
     if value is VERSION_INFO:
         return version
@@ -44,6 +46,24 @@ def as_on(minor: int, value: object) -> Any:
     if value is platform:
         return SimpleNamespace(**calls)
     return next((calls[name] for name in calls if value is getattr(platform, name, calls)), UNKNOWN)
+
+
+def on_each(minors: Iterable[int], node: Any, named: Callable[[str, int], Any]) -> dict[int, Any]:
+    """`evaluate` for each Python. `named` gives None for a variable that none of them knows."""
+    found: dict[int, Any] = {}
+    may_differ = False
+
+    def value_of(name: str) -> Any:
+        nonlocal may_differ
+        known = named(name, minor)
+        may_differ = may_differ or known is not None
+        return UNKNOWN if known is None else known
+
+    for minor in minors:
+        if may_differ or not found:
+            value = evaluate(node, value_of)
+        found[minor] = value
+    return found
 
 
 def evaluate(node: Any, named: Callable[[str], Any]) -> Any:

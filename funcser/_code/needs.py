@@ -12,7 +12,7 @@ from .._python.changes import SYNTAX
 from .._python.library import ALL, Minors
 from .._python.versions import SINCE
 from .._types import Any
-from .conditions import as_on, evaluate
+from .conditions import UNKNOWN, as_on, on_each
 from .source import Source
 from .syntax import FUTURE_ANNOTATIONS, children, parse_definition, walk
 from .templates import last_name
@@ -30,6 +30,7 @@ _GUARDS = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
 # A text with none of these, and no word of the library's table, has nothing to look for.
 _SIGNS = re.compile(r"z\.|\.\d*[_,]\w?\}|class |__static_att|match|search|split|find|sub|compile")
 _FORMATS = {"the z format": r"[<>=^+\- ]*.?z\.", "separators in fractions": r"[^%]*\.\d*[_,]\w?$"}
+_LEAVES = (_ast.Name, _ast.Constant)
 _EXITS = (_ast.Return, _ast.Raise, _ast.Continue, _ast.Break)
 
 
@@ -102,12 +103,14 @@ class _Uses:
             for name, minors in self._used(node):
                 if name.rpartition(".")[2] not in self._asked_for:
                     yield _in_words(name), node, minors & reach
-            pending += reversed([each for each in self._parts(node, reach) if each[1]])
+            if type(node) not in _LEAVES:
+                parts = [each for each in self._parts(node, reach) if each[1] and each[0]._fields]
+                pending += reversed(parts)
 
     def _used(self, node: Any) -> Iterator[tuple[str, Minors]]:
         kind = type(node)
-        for feature in _pattern_features(self._pattern(node)):
-            yield feature, older_than(feature)
+        if kind in (_ast.Call, _ast.Name) and (pattern := self._pattern(node)) is not None:
+            yield from ((feature, older_than(feature)) for feature in _pattern_features(pattern))
         if kind is _ast.Attribute and node.attr == "__static_attributes__":
             if node.attr not in self._asked_for:
                 yield "static attributes", older_than("static attributes")
@@ -183,15 +186,14 @@ class _Uses:
 
         if last_name(test) == "TYPE_CHECKING":
             return library.NONE if outcome else reach
+        values = on_each(reach, test, self._on).items()
+        return reach - {
+            minor for minor, v in values if isinstance(v, int) and bool(v) is not outcome
+        }
 
-        def may(minor: int) -> bool:
-            value = evaluate(test, lambda name: self._on(minor, name))
-            return not isinstance(value, int) or bool(value) is outcome
-
-        return frozenset(filter(may, reach))
-
-    def _on(self, minor: int, name: str) -> Any:
-        return as_on(minor, self._values.variable(name).live)
+    def _on(self, name: str, minor: int) -> Any:
+        value = as_on(minor, self._values.variable(name).live)
+        return None if value is UNKNOWN else value
 
 
 def _plain(base: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import sys
 from _weakref import ref
+from functools import cache
 from types import CellType, CodeType, FunctionType, ModuleType
 
 from .._python import referents
@@ -224,11 +225,16 @@ def describe_code(code: CodeType, function: FunctionType | None = None) -> CodeI
 
 def _require_stack() -> None:
     """Raise RecursionError now, lest a parser that ran out of stack be remembered as no source."""
+    operator.eq(*_two_deep_lists())
+
+
+@cache
+def _two_deep_lists() -> tuple[object, object]:
     left: object = 0
     right: object = 0
     for _ in range(300):
         left, right = [left], [right]
-    operator.eq(left, right)
+    return left, right
 
 
 def _qualname(code: CodeType, function: FunctionType | None) -> str:

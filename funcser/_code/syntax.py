@@ -81,7 +81,13 @@ def children(node: Any) -> Iterator[Any]:
 def walk(node: Any) -> list[Any]:
     nodes = [node]
     for parent in nodes:
-        nodes.extend(children(parent))
+        # `children`, spelled out: a first save spends much of its time here.
+        for name in parent._fields:
+            value = getattr(parent, name, None)
+            if isinstance(value, _ast.AST):
+                nodes.append(value)
+            elif type(value) is list:
+                nodes += [item for item in value if isinstance(item, _ast.AST)]
     return nodes
 
 

@@ -81,6 +81,10 @@ def bare_record(session: Session, function: FunctionType) -> Record | None:
     if record is None:
         return None
     info = infos[id(function.__code__)]
+    if function.__defaults__ or not function.__globals__.keys().isdisjoint(info.globals):
+        return None
+    if not _IS_LAZY and function.__annotations__:
+        return None
     slots = _globals(session, function, info) if info.uses_outer_names else {}
     _add_attributes(function, info, slots)
     return None if slots else record

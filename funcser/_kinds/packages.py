@@ -186,12 +186,22 @@ class _Shipment:
     @worked_out
     def all_modules(self) -> Step | None:
         """For code that finds them by name. None if they cannot all be saved."""
-        key = "the modules of", self.name
-        if key not in self.session.answers:
-            self.session.answers[key] = self.modules, None, None
-        if not self.session.can_save(self.session.answers[key][0]):
+        session, key = self.session, ("the modules of", self.name)
+        root = None if session.is_aside else session.root
+        if key not in session.answers or (root is not None and session.answers[key][1] is not root):
+            session.answers[key] = self._not_held_by(root), root, None
+        if (others := session.answers[key][0]) and not session.can_save(others):
             return None
         return Step(rebuild.add_modules, (self.step, self.modules))
+
+    def _not_held_by(self, root: Any) -> list[ModuleType]:
+        """Its modules, less those without which saving `root` would fail anyway."""
+        own = {id(module): module for module in self.modules.values()}
+        held = root.values() if type(root) is dict else root if type(root) is list else [root]
+        for each in (pending := list(held)):
+            if own.pop(id(each), None) is not None and not self.session.is_named(each):
+                pending += namespace_of(each).copy().values()
+        return list(own.values())
 
     @worked_out
     def users(self) -> dict[str, str]:

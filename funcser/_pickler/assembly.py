@@ -47,6 +47,7 @@ class Assembly:
     # The ids of the globals dicts that were saved as data, and of those whose module was saved.
     spaces_as_data: set[int] = on_demand(set)
     module_spaces: set[int] = on_demand(set)
+    _has_module = False
     _pending: list[Any] | None = None
 
     @property
@@ -55,12 +56,17 @@ class Assembly:
 
     def namespace(self, space: dict[str, Any]) -> Any:
         """What stands in the stream for the globals dict `space`."""
-        known = self.namespaces.get(id(space)) or self._new_namespace(space, self.module_backed)
+        known = self.namespaces.get(id(space))
+        if known is None:
+            # Once one module has gone by value, another is likely to follow its functions.
+            may_follow = self._has_module and space.get("__spec__") is not None
+            known = self._new_namespace(space, self.module_backed or may_follow)
         return known[1]
 
     def module_shell(self, space: dict[str, Any]) -> Any:
         """What stands for the module whose dict is `space`."""
         self.module_spaces.add(id(space))
+        self._has_module = True
         shell = self.own_shell(space)
         return (self.shared and self.shared.module(space, shell)) or shell
 

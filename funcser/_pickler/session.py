@@ -109,6 +109,8 @@ class Session(Assembly):
     asked_for: Container[int] = ()
     # Whether the stream is for a reader, rather than for a digest or a report.
     is_sent = False
+    # Whether its root is not the one that the caller asked to save.
+    is_aside = False
     # What the kinds remember, each under a class of its own.
     memory: Memory = on_demand(Memory)
     # By id: the engine's choice for each object, and the parts of each class or module.
@@ -150,6 +152,7 @@ class Session(Assembly):
         side = cls(self.policy, self.protocol if protocol is None else protocol, root)
         side.dispatch_table, side.answers = self.dispatch_table, self.answers
         side.hook_protocol, side.leaves_out = self.hook_protocol, self.leaves_out
+        side.is_aside = self.is_aside or root is not self.root
         return side
 
     def again(self) -> Session:

@@ -8,6 +8,7 @@ import pytest
 
 import funcser
 from funcser._kinds import packages
+from funcser._pickler import trials, writing
 
 pytestmark = pytest.mark.filterwarnings("error::funcser.FidelityWarning")
 
@@ -132,3 +133,29 @@ def test_a_library_that_imports_it_in_turn_is_warned_of(package):
     with pytest.warns(funcser.FidelityWarning, match="till imports shop by name"):
         funcser.dumps(shop, policy=SHIP)
     funcser.dumps(shop, policy=funcser.Policy(by_value=["shop", "till"]))
+
+
+FINDER = "import importlib\ndef find(n): return importlib.import_module('shop.' + n).size()"
+
+
+def test_a_whole_package_needs_no_trial_and_no_iterative_pass(package, monkeypatch):
+    files = {
+        "shop/__init__.py": f"from .core import size\n{FINDER}",
+        "shop/core.py": "N = 4\ndef size(): return N",
+    }
+    shop = package("shop", files)
+    shop.core = vars(shop).pop("core")  # So the module is met after its function.
+    monkeypatch.setattr(trials, "can_save", None)
+    monkeypatch.setattr(writing, "write_iteratively", None)
+    loaded = funcser.loads(funcser.dumps(shop, policy=SHIP))
+    loaded.core.N = 5
+    assert (loaded.size(), loaded.find("core"), shop.size()) == (5, 5, 4)
+
+
+def test_an_unsavable_module_that_the_package_does_not_hold_is_only_warned_of(package):
+    files = {"shop/__init__.py": FINDER, "shop/db.py": "import sys\nFRAME = sys._getframe()"}
+    shop = package("shop", files)
+    __import__("shop.db")
+    del shop.db
+    with pytest.warns(funcser.FidelityWarning, match="cannot all be saved"):
+        funcser.dumps(shop, policy=SHIP)
