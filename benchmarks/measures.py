@@ -7,6 +7,7 @@ import functools
 import gc
 import importlib
 import importlib.util
+import itertools
 import json
 import os
 import pickle
@@ -93,6 +94,7 @@ def interleaved(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str
 
 
 def peak_bytes(action: Callable[[Any], object], argument: object) -> int:
+    gc.collect()  # Empties the free lists, whose reuse would not be counted.
     tracemalloc.start()
     try:
         action(argument)
@@ -138,7 +140,10 @@ def fresh(folder: Path, text: str, *arguments: object) -> Any:
 
 def scaling(folder: Path, rounds: int) -> Iterator[Row]:
     def trip(value: object) -> object:
-        return funcser.loads(funcser.dumps(value))
+        # A root that is new each time, as only a small stream would be reused.
+        return funcser.loads(funcser.dumps([value, next(turns)]))[0]
+
+    turns = itertools.count()
 
     for make, count in (
         (workloads.functions, 500),
