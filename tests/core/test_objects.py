@@ -140,6 +140,27 @@ def test_exceptions_keep_their_fields_and_chains(ship, script):
     assert ship(probe, space["own"]) == expected
 
 
+@pytest.mark.parametrize(
+    ("error", "field", "value"),
+    [
+        (SyntaxError("bad"), "lineno", 3),
+        (OSError("bad"), "filename", "a.txt"),
+        (OSError(2, "gone"), "strerror", "long gone"),
+        (BlockingIOError(11, "full"), "characters_written", 4),
+        (ImportError("bad"), "msg", "worse"),
+        (SystemExit(1), "code", None),
+        (StopIteration(1), "value", True),
+        (UnicodeDecodeError("ascii", b"abc", 0, 1, "bad"), "reason", "bad, in a.txt"),
+        (UnicodeEncodeError("ascii", "abc", 0, 1, "bad"), "args", ("in a.txt",)),
+    ],
+)
+def test_what_was_assigned_to_a_built_in_exception_is_kept(error, field, value):
+    setattr(error, field, value)
+    for copy in (funcser.loads(funcser.dumps(error)), funcser.deepcopy(error)):
+        assert repr(getattr(copy, field)) == repr(value)
+        assert (type(copy), copy.args, str(copy)) == (type(error), error.args, str(error))
+
+
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="needs exception groups")
 def test_an_exception_group_subclass(this_python, script):
     space = script("""
