@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import sys
+from _weakref import getweakrefcount
+from collections import deque
 from collections.abc import Callable, Iterable
 from gc import get_referents
 from itertools import chain
+from opcode import opmap
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
 from .._code.records import CodeInfo, infos
@@ -39,6 +42,7 @@ _OPEN = frozenset(
 )
 # They would run in a save without being among its hooks, or be held up by a reading.
 _UNSEEN_HOOKS = ("__getattribute__", "__getattr__", "__del__")
+_CALLS = frozenset(map(opmap.get, ("CALL", "CALL_KW", "CALL_FUNCTION_EX")))
 
 
 class _Unreadable(Exception):
@@ -61,7 +65,8 @@ class _Reader:
         self._side = type(session)(session.policy, session.protocol)
         self._seen: dict[int, object] = {}
         self._watched: set[object] = set()
-        self._readers: dict[int, Callable[[Any], Iterable[Any]]] = {}
+        # Not bound methods: a cycle would keep all that was saved alive, even without a reading.
+        self._readers: dict[int, Callable[[_Reader, Any], Iterable[Any]]] = {}
         self._stamped = session.stamps.nodes if session.stamps else {}
 
     def read(self) -> Reading:
@@ -94,17 +99,17 @@ class _Reader:
                     continue
                 if id(kind) not in self._readers:
                     self._readers[id(kind)] = self._reader_for(kind)
-                pending += self._readers[id(kind)](obj)
+                pending += self._readers[id(kind)](self, obj)
                 if len(pending) > _MOST_OBJECTS:
                     raise _Unreadable
 
     # Each reader takes note of an object, and gives what it leads to.
 
-    def _reader_for(self, kind: Any) -> Callable[[Any], Iterable[Any]]:
+    def _reader_for(self, kind: Any) -> Callable[[_Reader, Any], Iterable[Any]]:
         if kind is FunctionType:
-            return self._function
+            return _Reader._function
         if kind is ModuleType:
-            return self._module
+            return _Reader._module
         for base in filter(is_mutable_type, kind.__mro__):
             if not is_standard(base) and (
                 family_name(home_name(base)) or any(name in vars(base) for name in _UNSEEN_HOOKS)
@@ -113,14 +118,14 @@ class _Reader:
             self._watch_whole(class_dict(base))
         base = native_base(kind)
         if base is type:
-            return self._class
+            return _Reader._class
         if not is_standard(base):
             return _refuse
         if (base.__name__ in _FIXED and base is kind) or kind is _logger_class():
-            return lambda obj: ()
+            return lambda reader, obj: ()
         is_member = id(base) in ATOMS and "_member_map_" in vars(kind)
         is_error = issubclass(kind, BaseException) and base.__module__ == "builtins"
-        return self._instance if base.__name__ in _OPEN or is_member or is_error else _refuse
+        return _Reader._instance if base.__name__ in _OPEN or is_member or is_error else _refuse
 
     def _instance(self, obj: Any) -> Iterable[Any]:
         kind, parts = type(obj), get_referents(obj)
@@ -128,6 +133,8 @@ class _Reader:
             return parts
         if kind is BuiltinFunctionType:
             return [] if type(obj.__self__) is ModuleType else parts
+        if getweakrefcount(obj) and not is_standard(kind):
+            raise _Unreadable  # The program watches for its end, which a reading would put off.
         if issubclass(kind, dict):
             if dict.__contains__(obj, "__builtins__"):
                 raise _Unreadable
@@ -135,9 +142,8 @@ class _Reader:
             parts += chain(dict.keys(obj), dict.values(obj))
         if kind is not dict:
             self._reading.objects.append(obj)
-        # The collector is not shown which of its slots are empty.
-        if issubclass(kind, BaseException) or _has_slots(kind):
-            self._reading.probes.append((_filled_slots, obj))
+        if issubclass(kind, BaseException | deque) or _has_slots(kind):
+            self._reading.probes.append((_hidden_state, obj))
         return [*parts, own_dict(obj) if kind.__dictoffset__ else None]
 
     def _module(self, module: ModuleType) -> Iterable[Any]:
@@ -161,7 +167,28 @@ class _Reader:
         # Nothing reads the globals of a method that the reader generates again.
         if info is not None and (info in self._session.sent or id(function) in self._stamped):
             parts += self._globals(function, info)
+        if function.__code__.co_name == "__annotate__" and not is_standard(function):
+            parts += self._named_by_annotations(function)
         return parts
+
+    def _named_by_annotations(self, annotate: FunctionType) -> Iterable[Any]:
+        """From 3.14 each save evaluates the annotations, until the program itself has read them."""
+        code, space = annotate.__code__, annotate.__globals__
+        if not _CALLS.isdisjoint(code.co_code[::2]):
+            raise _Unreadable
+        self._watch_space(space, code.co_names, None)
+        found: dict[int, Any] = {}
+        holders = [space]
+        for holder in holders:
+            names = holder.keys() & code.co_names
+            self._watch_entries(holder, names)
+            for value in [holder[name] for name in names if id(holder[name]) not in found]:
+                found[id(value)] = value
+                if issubclass(type(value), type):
+                    holders += map(class_dict, value.__mro__)
+                elif type(value) is ModuleType:
+                    holders.append(vars(value))
+        return found.values()
 
     def _globals(self, function: Any, info: CodeInfo) -> Iterable[Any]:
         space, contents = function.__globals__, self._side.contents(function)
@@ -243,7 +270,7 @@ class _Reader:
         self._watch_entries(table, [id(obj)])
 
 
-def _refuse(obj: object) -> Any:
+def _refuse(reader: _Reader, obj: object) -> Any:
     raise _Unreadable
 
 
@@ -264,10 +291,16 @@ def _hints_in(contents: dict[str, Any], key: str) -> dict[str, Any]:
 # Probes
 
 
-def _filled_slots(side: Session, obj: Any) -> object:
-    if issubclass(type(obj), BaseException):
-        return id(obj.__cause__), obj.__suppress_context__, [*stored_attributes(obj)]
-    return [*stored_attributes(obj)]
+def _hidden_state(side: Session, obj: Any) -> object:
+    """The collector is not shown which slots are empty, nor the numbers that are kept in C."""
+    state: list[object] = [*stored_attributes(obj)]
+    if issubclass(type(obj), deque):
+        state.append(vars(deque)["maxlen"].__get__(obj))
+    elif issubclass(type(obj), BaseException):
+        fields = families.exceptions.fields_of(obj)
+        state += id(obj.__cause__), obj.__suppress_context__
+        state += [(k, v if type(v) is int else id(v)) for k, v in fields.items()]
+    return state
 
 
 def _what_goes_along(side: Session, function: FunctionType) -> object:

@@ -44,6 +44,7 @@ point, slim, row, error = Point(), Slim(), Row(), ValueError("bad")
 slim.a, error.__cause__ = 1, KeyError()
 ordered, bound = collections.OrderedDict(a=1, b=2), functools.partial(scale, by=3)
 value = [scale, hinted, get, point, slim, Color.RED, row, error, ordered, bound, Fraction, Hooked()]
+value += [recent := collections.deque([1], 5), undecoded := UnicodeDecodeError("a", b"b", 0, 1, "")]
 """
 CHANGES = [
     "RATE = 3.5",
@@ -83,6 +84,8 @@ CHANGES = [
     "error.args = ('worse',)",
     "error.__context__, error.__cause__ = error.__cause__, None",
     "error.__suppress_context__ = False",
+    "undecoded.end = 2",
+    "recent.__init__([1], 6)",
     "ordered.move_to_end('a')",
     "bound.keywords['by'] = 4",
     "OUTSIDE['n'] = 2",
@@ -123,6 +126,21 @@ def test_a_change_is_seen(script, change):
     before = warmed(space["value"])
     exec(change, space)
     assert_is_seen(space["value"], before)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="needs annotations evaluated on demand")
+@pytest.mark.parametrize("change", ["Unit = str", "Units.base = str", "BOUNDS.append(2)"])
+@pytest.mark.parametrize(
+    "form", ["def value(a: {}, b: {}, c: {}): 0", "class value: a:{};b:{};c:{}"]
+)
+def test_a_change_in_what_unread_annotations_name_is_seen(script, form, change):
+    names = "Unit, BOUNDS = int, [1]\nclass Units: base = int\n"
+    space = script(names + form.format("Unit", "Units.base", "BOUNDS"))
+    both = space["value"], space["Units"]
+    warmed(both)
+    exec(change, space)
+    loaded, _ = funcser.loads(funcser.dumps(both), policy=funcser.Policy(isolate=True))
+    assert loaded.__annotations__ == space["value"].__annotations__
 
 
 def test_a_global_that_nothing_reads_may_change(script):
@@ -234,6 +252,15 @@ def test_a_collection_frees_what_was_saved(script):
     del space["value"]
     gc.collect()
     assert watch() is None
+
+
+def test_an_instance_that_is_watched_ends_when_it_is_dropped(script):
+    point = script(PROGRAM)["Point"]()
+    living = weakref.WeakSet([point])
+    for _ in range(10):
+        funcser.dumps(point)
+    del point
+    assert not living
 
 
 def test_sealed_payloads_follow_changes_too(script):
