@@ -20,14 +20,14 @@ def joined(owner: Arrival, value: Any) -> Any:
 
 
 @wire
-def settle(owner: Arrival | None, root: Any, private: tuple[Any, ...]) -> Any:
+def settle(owner: Arrival | None, root: Any, private: tuple[Any, ...], *markers: object) -> Any:
     """The last step. `private` has the id, run and dict of globals that only functions use."""
     owner = owner or Arrival((), 0)
     with identities.lock:
         owner.decide()
     if not (owner.has_met_known or private):
         return root
-    return _joiner().join(owner, root, private)
+    return _joiner().join(owner, root, private, markers)
 
 
 @cache

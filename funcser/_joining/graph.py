@@ -26,8 +26,8 @@ Objects = dict[int, Any]
 class Graph:
     """A walk stops at classes, and at the variables that they reach."""
 
-    def __init__(self, arrival: Arrival) -> None:
-        self._visits = arrival.visits
+    def __init__(self, arrival: Arrival, shows_atoms: bool = False) -> None:
+        self._visits, self._shows_atoms = arrival.visits, shows_atoms
         # The functions that `reach` has met.
         self.functions: list[FunctionType] = []
 
@@ -114,7 +114,7 @@ class Graph:
         parts = referents(obj)
         if hasattr(kind, "__array_interface__"):  # The collector is not shown an array's items.
             parts += [part for _, _, part in family_of(kind).parts(obj)]
-        return () if len(parts) > _FEW and all_atoms(parts) else parts
+        return () if len(parts) > _FEW and not self._shows_atoms and all_atoms(parts) else parts
 
     def _is_private(self, space: dict[str, Any]) -> bool:
         """Whether these globals came with the payload, and are not those of the classes."""

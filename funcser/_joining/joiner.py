@@ -11,7 +11,7 @@ from functools import _lru_cache_wrapper
 from types import CellType, FunctionType, ModuleType
 
 from .._code.records import describe_code
-from .._kinds.storage import ATOMS, CONTAINERS, all_atoms
+from .._kinds.storage import ATOMS, CONTAINERS, all_atoms, same_atom
 from .._python import referents
 from .._python.classes import functions_in
 from .._rebuild import identity as identities
@@ -25,15 +25,18 @@ from .pairing import Pairing, cell_pairs, has_same_code
 _USERS = (FunctionType, CellType, ModuleType)
 
 
-def join(arrival: Arrival, root: Any, private: tuple[Any, ...]) -> Any:
+def join(arrival: Arrival, root: Any, private: tuple[Any, ...], markers: tuple[Any, ...]) -> Any:
+    """`markers` are the numbers and strings that the payload's code compares with `is`."""
     if current_options().get("relay"):
         _pass_on(Graph(arrival), root, private)
         return root
-    if not private and _is_unconcerned(arrival, root):
+    if not (private or markers) and _is_unconcerned(arrival, root):
         return root
     joiner = _Joiner(arrival)
     for identifier, run, space in () if current_options().get("isolate") else private:
         joiner.add_private(identifier, run, space)
+    if markers:
+        root = joiner.join_markers(root, markers)
     return joiner.join(root)
 
 
@@ -140,6 +143,23 @@ class _Joiner:
                 if id(space[name]) not in offered:
                     self.slots.append(Slot(space, name, space[name], False))
                     self.slots[-1].previous = value_in(own, name)
+
+    def join_markers(self, root: Any, markers: tuple[Any, ...]) -> Any:
+        """Where a variable here has the value of one, the variable's object takes its place."""
+        ids = set(map(id, markers))
+        slots = [s for s in self.slots if id(s.value) in ids and s.value is not s.previous]
+        own = {id(s.value): s.previous for s in slots if same_atom(s.value, s.previous)}
+        if not own:
+            return root
+        graph = Graph(self._arrival, shows_atoms=True)
+        values = [slot.value for slot in self.slots]
+        own = graph.replace(graph.reach([root, *values], _if_taken), own)
+        with identities.lock:
+            for slot in [slot for slot in self.slots if id(slot.value) in own]:
+                slot.value = own[id(slot.value)]
+                if slot.is_taken:
+                    slot.put(slot.value)
+        return own.get(id(root), root)
 
     def join(self, root: Any) -> Any:
         graph = self._graph

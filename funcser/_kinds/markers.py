@@ -55,6 +55,8 @@ def add_markers(session: Session, function: FunctionType, info: CodeInfo) -> Non
             if not rest and first not in info.free:
                 place = families.imported.holder_of(value, first, [])
             _mark(session, value, None if place and place[0] in MAIN_MODULES else place)
+        if _can_be_marker(value) and session.markers.get(id(value), (None, None))[1] is None:
+            session.compared = {**session.compared, id(value): value}
         if not session.remembers and session.markers.get(id(value), (None, True))[1] is None:
             session.warn(
                 function,

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Sequence
-from types import FunctionType, ModuleType
+from collections.abc import Mapping, Sequence
+from types import FunctionType, MappingProxyType, ModuleType
 
 from .._kinds.kind import Reduction, on_demand
 from .._kinds.steps import DATA, EARLY_TRAITS, LINK, Step, load_order, weigh
@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .repeats import Repeats
     from .scopes import SharedState
+    from .stamps import Stamps
 
 _BUILTINS = vars(builtins)
 
@@ -42,6 +43,9 @@ class Assembly:
     data: dict[int, object] = on_demand(dict)
     # The variables that classes reach, once there is a class that is more than its code.
     shared: SharedState | None = None
+    stamps: Stamps | None = None
+    # By id: the program's own numbers and strings that its code compares with `is`.
+    compared: Mapping[int, object] = MappingProxyType({})
     # What a host remembers from its earlier saves.
     repeats: Repeats | None = None
     # The ids of the globals dicts that were saved as data, and of those whose module was saved.
@@ -147,9 +151,14 @@ class Assembly:
             data.sort(key=lambda each: load_order(each[1], each[2], each[3], classes))
         if data:
             self.data.update({id(each[3]): each[3] for each in data})
-        steps = [Step(setter, (obj, {key: value})) for setter, obj, key, value in data]
-        steps += [Step(*each) for each in pending if len(each) == 2]
-        return last, (None, *steps)
+        # A task's data waits until the classes are whole, and joined with a reader's own.
+        reached = self.stamps.nodes if self.shared and self.stamps else None
+        early: list[Step] = []
+        late: list[Step] = []
+        for setter, obj, key, value in data:
+            waits = reached is not None and type(obj) is FunctionType and id(obj) not in reached
+            (late if waits else early).append(Step(setter, (obj, {key: value})))
+        return last, (None, *early, *[Step(*each) for each in pending if len(each) == 2], *late)
 
 
 def _with_steps(state: Any, slots: dict[str, Any]) -> Any:

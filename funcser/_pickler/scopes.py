@@ -262,19 +262,20 @@ def last_step(session: Session) -> Step | None:
     """What joins the loaded object with what the reader's classes hold, if they may hold any."""
     shared = session.shared
     private = tuple(_private_spaces(session)) if identities.scopes else ()
+    arguments = session.root, private, *session.compared.values()
     if shared is not None and shared.is_used():
-        return Step(_wire.settle, (shared.arrival, session.root, private))
-    return Step(_wire.settle, (None, session.root, private)) if private else None
+        return Step(_wire.settle, (shared.arrival, *arguments))
+    return Step(_wire.settle, (None, *arguments)) if private else None
 
 
 def _private_spaces(session: Session) -> Iterator[tuple[bytes, bytes | None, Any]]:
     """Globals that hold a sentinel or the like, which a class of an earlier save reaches too."""
-    done = set()
+    done, markers = set(), session.compared
     for info, (space, _, _) in session.sent.items():
         scope = identities.scopes.get(id(space))
         if scope is not None and id(space) not in done:
             values = [space.get(name) for name in info.globals if name in scope.histories]
-            if any(map(_is_known_by_identity, values)):
+            if any(_is_known_by_identity(each) or id(each) in markers for each in values):
                 done.add(id(space))
                 run = scope.run if scope.is_signed or session.signs else None
                 yield scope.id, run, session.namespace(space)

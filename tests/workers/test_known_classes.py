@@ -377,3 +377,40 @@ def test_a_bound_method_is_its_classs_own_at_a_second_load(saves, reader):
         result = [method.__func__ is cls.step for cls, method in loaded]
     """
     assert reader(probe, *saves(text, "save((A, A().step))")) == [True, True]
+
+
+@pytest.mark.parametrize("marker", ["'not set'", "float('nan')", "-10**6"])
+def test_a_number_or_string_that_is_compared_with_is_stays_one_object(saves, reader, marker):
+    text = f"""
+NEVER, RUNS = {marker}, 0
+class Timer:
+    def __init__(self):
+        self.limit, self.many = NEVER, (NEVER,) * 20
+    def is_off(self):
+        return self.limit is NEVER and self.many[-1] is NEVER
+def task(timer=Timer()):
+    return timer.limit is NEVER and timer.is_off()
+"""
+    sends = "save(Timer()); save(Timer()); save(task); RUNS = Timer.runs = 1; save(Timer())"
+    probe = """
+        one, two, task, three = map(loads, v)
+        result = one.is_off(), two.is_off(), task(), three.is_off()
+    """
+    assert reader(probe, *saves(text, sends)) == (True,) * 4
+
+
+def test_a_tasks_instance_is_made_once_its_class_is_up_to_date(saves, reader):
+    text = """
+UNSET, SCALE = object(), 1
+class Gauge:
+    def __getstate__(self):
+        return [UNSET]
+    def __setstate__(self, state):
+        self.seen = state[0] is UNSET, SCALE
+gauge = Gauge()
+def task():
+    return isinstance(gauge, Gauge) and gauge.seen
+"""
+    payloads = saves(text, "save(task); save(task); SCALE = 2; save(task)")
+    seen = reader("result = [loads(each)() for each in v]", *payloads)
+    assert seen == [(True, 1), (True, 1), (True, 2)]
