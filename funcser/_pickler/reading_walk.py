@@ -185,7 +185,7 @@ class _Reader:
             for value in [holder[name] for name in names if id(holder[name]) not in found]:
                 found[id(value)] = value
                 if issubclass(type(value), type):
-                    holders += map(class_dict, value.__mro__)
+                    holders += filter(None, map(class_dict, value.__mro__))
                 elif type(value) is ModuleType:
                     holders.append(vars(value))
         return found.values()

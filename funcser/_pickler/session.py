@@ -37,7 +37,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._kinds.sharing import Sharing
     from .answers import Answers
-    from .stamps import Stamps
 
 Summary = tuple[frozenset[str], frozenset[str], tuple[str, ...], tuple[str, ...]]
 Digested = tuple[bytes, int, list[Any], list[int]]
@@ -89,7 +88,6 @@ class Session(Assembly):
     leaves_the_process = True
     # The ids of exact containers that are registered or under a rule, which no hook would see.
     named_containers: Container[int] = ()
-    stamps: Stamps | None = None
     # Whether every class says which run it is of, and not only one that the run has changed.
     signs = False
     # Whether a reader is to join the payload with the classes that it has.
