@@ -109,6 +109,8 @@ class Pairing:
             sets.append((left, ours.keys, theirs.keys))
             if len(ours.keys) == len(theirs.keys) == 1:
                 parts.append((ours.keys[0], theirs.keys[0]))
+            elif not all_atoms(ours.keys):
+                parts += _equal_members(ours.keys, theirs.keys)
         elif not (
             _is_equal_flat(ours.keys, theirs.keys) and _is_equal_flat(ours.items, theirs.items)
         ):
@@ -148,6 +150,14 @@ def cell_pairs(left: FunctionType, right: FunctionType) -> Iterator[tuple[CellTy
     for name, cell in zip(left.__code__.co_freevars, left.__closure__ or (), strict=True):
         if name in theirs:
             yield cell, theirs[name]
+
+
+def _equal_members(ours: list[Any], theirs: list[Any]) -> list[Pair]:
+    try:
+        found = dict(zip(theirs, theirs, strict=True))
+        return [(each, found[each]) for each in ours if each in found]
+    except TypeError:
+        return []
 
 
 def _item_pairs(ours: Contents, theirs: Contents) -> list[Pair]:

@@ -414,3 +414,19 @@ def task():
     payloads = saves(text, "save(task); save(task); SCALE = 2; save(task)")
     seen = reader("result = [loads(each)() for each in v]", *payloads)
     assert seen == [(True, 1), (True, 1), (True, 2)]
+
+
+def test_a_member_of_a_classs_set_is_its_own_at_a_second_load(saves, reader):
+    text = """
+class Node:
+    def __init__(self, key): self.key = key
+    def __hash__(self): return self.key
+    def __eq__(self, other): return self.key == other.key
+node = Node(1)
+Node.known = {node, Node(2)}
+"""
+    probe = """
+        loaded = [loads(v[0])[0], loads(v[0])[0]]
+        result = [any(each is node for each in node.known) for node in loaded]
+    """
+    assert reader(probe, *saves(text, "save([node])")) == [True, True]
