@@ -38,7 +38,7 @@ _OPEN = frozenset(
     "mappingproxy dict_keys dict_values dict_items getset_descriptor member_descriptor "
     "builtin_function_or_method SimpleNamespace deque defaultdict OrderedDict _tuplegetter "
     "partial _lru_cache_wrapper attrgetter itemgetter slice GenericAlias UnionType Union "
-    "TypeVar TypeVarTuple ParamSpec TypeAliasType".split()
+    "TypeVar TypeVarTuple ParamSpec TypeAliasType sentinel frozendict".split()
 )
 # They would run in a save without being among its hooks, or be held up by a reading.
 _UNSEEN_HOOKS = ("__getattribute__", "__getattr__", "__del__")
