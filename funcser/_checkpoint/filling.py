@@ -130,7 +130,9 @@ class Filling:
             and len(old) > max(len(new), _LISTED_ITEMS)
             and self._adopt_as_data(old[len(new) :], path)
         ):
-            return self._items(old[: len(new)], new, holder, path) + old[len(new) :]
+            items = self._items(old[: len(new)], new, holder, path)
+            self._changes.matched.append(Steps(range(len(new), len(old)), path, ITEM))
+            return items + old[len(new) :]
         partners = None if is_known else aligned(old, new, self._roles)
         is_shifted = not is_known and partners is None and len(old) != len(new)
         items = []

@@ -62,7 +62,7 @@ class Path:
 class Steps(NamedTuple):
     """Stands for a path to each of these attributes or items."""
 
-    keys: tuple[object, ...]
+    keys: Iterable[object]
     parent: Path
     form: str
 

@@ -87,3 +87,9 @@ def test_a_plain_dict_takes_the_items_of_a_subclass_and_reports_its_attributes(s
     path, live = saved(table=collections.defaultdict(list, a=1)), {}
     assert Checkpoint(table=live).restore(path).expect_partial().unused == ["table.default_factory"]
     assert live == {"a": 1}
+
+
+def test_the_status_lists_each_of_many_new_items(tmp_path):
+    path = Checkpoint(rows=[{"n": n} for n in range(1500)]).save(tmp_path / "many")
+    status = Checkpoint(rows=[]).restore(path)
+    assert status.matched == ["rows", *(f"rows[{n}]" for n in range(1500))]
