@@ -100,9 +100,8 @@ class Graph:
         if kind is FunctionType:
             parts = [*filter(None, (obj.__defaults__, obj.__kwdefaults__, obj.__dict__))]
             parts += obj.__closure__ or ()
-            code, space = obj.__code__, obj.__globals__
-            is_own = was_received(code) and self._is_private(space)
-            if is_own and describe_code(code, obj).uses_outer_names:
+            space = obj.__globals__
+            if was_received(obj.__code__) and self._is_private(space) and _uses_globals(obj):
                 parts.append(space)
             return parts
         if id(kind) in _LEAVES or issubclass(kind, type) or id(obj) in self._visits:
@@ -139,6 +138,12 @@ class Graph:
             new.update(remade)
             recent = remade
         return new
+
+
+def _uses_globals(function: FunctionType) -> bool:
+    info = describe_code(function.__code__, function)
+    is_open = info.reaches_globals or info.quotes or info.needs_surroundings or info.written
+    return bool(is_open) or not function.__globals__.keys().isdisjoint(info.globals)
 
 
 def _with_new_parts(obj: Any, new: Objects) -> Any:

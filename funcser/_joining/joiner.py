@@ -55,6 +55,7 @@ def _is_unconcerned(arrival: Arrival, root: object) -> bool:
         values += [
             v for k, v in parts if type(v) is FunctionType or k[:1] not in ".<" and k[:2] != "__"
         ]
+        values += ticket.attributes.get(".member_state", {}).values()
     for visit in arrival.visits.values():
         for slot in visit.slots.values():
             if slot.is_changed or (slot.is_taken and visit.is_known):
@@ -366,4 +367,10 @@ def _attribute_slots(ticket: Ticket) -> Iterator[Slot]:
             slot.previous, slot.is_changed = ticket.previous.get(name, ABSENT), ticket.is_changed
             # A trait may have put something else in its place.
             slot.is_taken = is_taken and value_in(ticket.cls, name) is value
+            yield slot
+    for name, state in ticket.attributes.get(".member_state", {}).items():
+        member = ticket.cls._member_map_.get(name)
+        for key, value in state.items() if member is not None else ():
+            slot = Slot(vars(member), key, value, False)
+            slot.previous = value_in(slot.holder, key)
             yield slot

@@ -12,7 +12,7 @@ from .kind import Describer, Kind, Reduce, Reduction, Session, by_base, share
 from .lookup import family_of, kind_of
 from .shapes import Shape
 from .steps import Step
-from .storage import ATOMS, Edge, Role, stored_attributes
+from .storage import ATOMS, Edge, Role, all_atoms, stored_attributes
 
 _BOOKKEEPING = ("_new_member_", "_use_args_", "_member_type_", "_value_repr_", "_boundary_")
 _FLAG_BOOKKEEPING = ("_flag_mask_", "_singles_mask_", "_all_bits_", "_inverted_", "_iter_member_")
@@ -61,11 +61,11 @@ def _value_aliases(cls: Any) -> list[tuple[Any, Any]]:
 
 
 def _state(each: enum.Enum) -> dict[str, Any]:
-    return {
-        key: value
-        for key, value in stored_attributes(each).items()
-        if key not in _MEMBER_BOOKKEEPING
-    }
+    state = {k: v for k, v in stored_attributes(each).items() if k not in _MEMBER_BOOKKEEPING}
+    value = each._value_
+    if not all_atoms(value if type(value) is tuple else (value,)):
+        state["_value_"] = value  # So that a reader which has the class can join it with its own.
+    return state
 
 
 def _is_named(each: Any) -> bool:

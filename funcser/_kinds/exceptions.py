@@ -44,12 +44,16 @@ def _exception_reduce(session: Session, error: Any) -> Reduction:
         arguments: tuple[Any, ...] = error.message, list(error.exceptions)
     elif "reason" in fields:
         arguments, fields = tuple(fields.values()), {}
-    elif is_built_in and not has_fields and all_atoms(stored):
+    elif is_built_in and not has_fields and all_atoms(stored) and _can_be_set(error):
         return cls, stored, {**vars(error), **chain}  # Its own `__setstate__` can set the chain.
     else:
         arguments = ()
     state = {"args": stored, **fields, **stored_attributes(error), **chain}
     return exception, (cls, arguments), state, None, None, set_attributes
+
+
+def _can_be_set(error: BaseException) -> bool:
+    return all(type(name) is str and not hasattr(type(error), name) for name in vars(error))
 
 
 def fields_of(error: BaseException) -> dict[str, Any]:

@@ -138,4 +138,4 @@ def _set_masks(cls: Any, values: list[Any]) -> None:
 
 def set_member_state(cls: Any, states: dict[str, dict[str, Any]]) -> None:
     for name, state in states.items():
-        set_attributes(cls._member_map_[name], state)
+        set_attributes(cls._member_map_[name], {k: v for k, v in state.items() if k != "_value_"})

@@ -430,3 +430,20 @@ Node.known = {node, Node(2)}
         result = [any(each is node for each in node.known) for node in loaded]
     """
     assert reader(probe, *saves(text, "save([node])")) == [True, True]
+
+
+def test_what_an_enum_member_holds_is_its_own_at_a_second_load(saves, reader):
+    text = """
+import enum
+UNSET, TAG = object(), object()
+class Plain: pass
+def double(x): return 2 * x
+class Mode(enum.Enum):
+    NONE = UNSET
+    BOTH = Plain, double, [1]
+Mode.NONE.tag = TAG
+def task():
+    return Mode(UNSET).name, Mode.NONE.tag is TAG, Mode((Plain, double, [1])).name
+"""
+    seen = reader("result = [loads(v[0])() for _ in range(3)]", *saves(text, "save(task)"))
+    assert seen == [("NONE", True, "BOTH")] * 3
