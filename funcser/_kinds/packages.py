@@ -109,7 +109,8 @@ class _Shipment:
                 self.left_out.append(name)
         return found
 
-    def _sources(self) -> Files:
+    @worked_out
+    def sources(self) -> Files:
         if not self.is_folder or _FINDS_MODULES.isdisjoint(self.words):
             return {}
         known = {namespace_of(module).get("__file__") for module in self.modules.values()}
@@ -143,7 +144,7 @@ class _Shipment:
 
     @worked_out
     def step(self) -> Step:
-        arguments = self.name, self.folder, self.data, self._sources(), self._metadata()
+        arguments = self.name, self.folder, self.data, self.sources, self._metadata()
         return Step(rebuild.package, arguments)
 
     def step_for(self, user: object) -> Step:
@@ -175,6 +176,8 @@ class _Shipment:
                 ).get(name) is value:
                     return self.stand_in(user, home, name)
         elif kind is list and value is space.get("__path__"):
+            if all(self._holds(str(each)) for each in value) and self.sources:
+                return Step(rebuild.package_path, (self.step_for(user), list(value)))
             return [self.replacement(user, space, each) for each in value]
         elif (kind is str or issubclass(kind, PurePath)) and self._holds(str(value)) and self.data:
             return Step(rebuild.package_path, (self.step_for(user), value))

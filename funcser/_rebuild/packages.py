@@ -78,13 +78,15 @@ class Package:
 
     def saved_folder(self) -> str:
         """A folder with the data files as they were saved."""
-        if not self.differing:
-            return self.folder
-        key = (self.name, *self.data.items())
+        return self.unpacked(self.data) if self.differing else self.folder
+
+    def unpacked(self, files: Files) -> str:
+        """A temporary folder that holds these."""
+        key = (self.name, *files.items())
         if key not in _unpacked:
             root = tempfile.mkdtemp(prefix="funcser-")
             atexit.register(_remove, root, os.getpid())
-            for name, content in self.data.items():
+            for name, content in files.items():
                 path = Path(root, self.name, name)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
@@ -289,8 +291,13 @@ def stand_in(target: Package, home: str, name: str | None) -> StandIn:
 def package_path(target: Package, path: Any) -> Any:
     """A path inside the writer's folder. It moves only if the reader lacks some of the files.
 
-    Code may also write there, or go on from there to the folders above.
+    Code may also write there, or go on from there to the folders above. A list is a `__path__`,
+    which also gets a folder for any modules that came as source and that the reader lacks.
     """
+    if type(path) is list:
+        lacked = {k: v for k, v in target.sources.items() if not Path(target.folder, k).is_file()}
+        moved = [package_path(target, each) for each in path]
+        return moved + [_moved(target, each, target.unpacked(lacked)) for each in path if lacked]
     if all(Path(target.folder, name).is_file() for name in target.differing):
         if target.differing:
             warn_at_load(
@@ -300,7 +307,11 @@ def package_path(target: Package, path: Any) -> Any:
                 "Read it with importlib.resources, which gives the saved one.",
             )
         return path
-    return type(path)(target.saved_folder() + str(path)[len(target.folder) :].replace("\\", "/"))
+    return _moved(target, path, target.saved_folder())
+
+
+def _moved(target: Package, path: Any, folder: str) -> Any:
+    return type(path)(folder + str(path)[len(target.folder) :].replace("\\", "/"))
 
 
 # By name, the loggers that loads have set up, with the handlers that they added.

@@ -159,3 +159,17 @@ def test_an_unsavable_module_that_the_package_does_not_hold_is_only_warned_of(pa
     del shop.db
     with pytest.warns(funcser.FidelityWarning, match="cannot all be saved"):
         funcser.dumps(shop, policy=SHIP)
+
+
+def test_a_reader_that_makes_it_importable_finds_the_modules_that_never_ran(
+    shop, tmp_path, other_python
+):
+    payload = funcser.serialize({"shop": shop, "shop.core": shop.core}, SHIP)
+    shutil.rmtree(shop.__path__[0])
+    probe = """if True:
+        import funcser, sys
+        sys.modules.update(funcser.deserialize(v))
+        from shop.backends import disk
+        result = disk.run(), sys.modules["shop"].backend("disk") is disk.run()
+    """
+    assert other_python.run(probe, payload) == ([1], True)
