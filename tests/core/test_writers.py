@@ -80,8 +80,8 @@ def test_a_raised_recursion_limit_leaves_a_pickler_its_persistent_ids(raised_lim
     pickler.persistent_id = lambda obj: "key" if obj is ... else None
     pickler.dump([2, ...])
     pickler.dump([3, ...])
-    unpickler = pickle.Unpickler(io.BytesIO(file.getvalue()))
-    unpickler.persistent_load = str.upper
+    reader = type("Reader", (pickle.Unpickler,), {"persistent_load": staticmethod(str.upper)})
+    unpickler = reader(io.BytesIO(file.getvalue()))
     assert [unpickler.load() for _ in range(3)] == [[1, ...], [2, "KEY"], [3, "KEY"]]
 
 
