@@ -74,12 +74,14 @@ def main():
     parser.add_argument("--folder", type=Path, default=HERE)
     parser.add_argument("--overwrite", action="store_true", help="only for an unreleased format")
     parser.add_argument("--case", help="store this case alone, as an addition to the format")
+    parser.add_argument("--release", action="store_true", help="add this release's to the format")
     args = parser.parse_args()
     folder = args.folder / f"format-{funcser.inspect(funcser.serialize(None)).format_version}"
     survey = environments.survey(args.python, needs=["cloudpickle", "numpy"])
     if survey.notes or not survey.pythons:
         sys.exit("\n".join(survey.notes) or "found no usable Python")
-    suffix = f"+{args.case}" if args.case else ""
+    addition = args.case or (args.release and funcser.__version__)
+    suffix = f"+{addition}" if addition else ""
     paths = {python: folder / f"{python}{suffix}.zip" for python in survey.pythons}
     taken = [path.name for path in paths.values() if path.exists()]
     if taken and not args.overwrite:

@@ -212,6 +212,8 @@ class _Reader:
 
     def _class(self, cls: Any) -> Iterable[Any]:
         if id(cls) not in self._stamped:
+            if is_standard(cls):  # It was not saved: typing leaves such a base in a closure.
+                return ()
             raise _Unreadable
         contents = self._session.contents(cls)
         if ".registered" in contents or ".pytree" in contents:

@@ -131,7 +131,12 @@ def test_a_change_is_seen(script, change):
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="needs annotations evaluated on demand")
 @pytest.mark.parametrize("change", ["Unit = str", "Units.base = str", "BOUNDS.append(2)"])
 @pytest.mark.parametrize(
-    "form", ["def value(a: {}, b: {}, c: {}): 0", "class value: a:{};b:{};c:{}"]
+    "form",
+    [
+        "def value(a: {}, b: {}, c: {}): 0",
+        "class value: a:{};b:{};c:{}",
+        "class value(__import__('typing').TypedDict): a:{};b:{};c:{}",
+    ],
 )
 def test_a_change_in_what_unread_annotations_name_is_seen(script, form, change):
     names = "Unit, BOUNDS = int, [1]\nclass Units: base = int\n"
