@@ -53,7 +53,7 @@ def test_stored_payloads_behave_as_their_originals_did(path, kind, this_python, 
     (tmp_path / "read.py").write_text(READ)
     request = json.dumps(entries).encode()
     said = this_python.script(tmp_path / "read.py", path, input=request, cwd=tmp_path)
-    is_writer = path.stem == label(this_python.version)
+    is_writer = path.stem.partition("+")[0] == label(this_python.version)
     assert len(entries) > 70 or "+" in path.stem
     actual = json.loads(said)
     for entry in entries:
