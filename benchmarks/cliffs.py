@@ -17,6 +17,7 @@ import pickle
 import platform
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -320,14 +321,16 @@ def packages(names: list[str], folder: Path, rounds: int) -> None:
     """Each round is a new process for each library, with all of the package imported."""
     heading("Package by value", "First save, over cloudpickle", "ms", "Later saves", "ms")
     for name in filter(importlib.util.find_spec, names):
-        runs = [
-            [fresh(folder, SAVE_PACKAGE, library, name) for library in ("funcser", "cloudpickle")]
-            for _ in range(rounds)
-        ]
+        try:
+            theirs = [fresh(folder, SAVE_PACKAGE, "cloudpickle", name) for _ in range(rounds)]
+        except subprocess.CalledProcessError:
+            line(name, "cloudpickle cannot save it", "", "", "")
+            continue
+        ours = [fresh(folder, SAVE_PACKAGE, "funcser", name) for _ in range(rounds)]
         cells = []
         for turn in (0, 1):
-            ours, theirs = ([each[side][turn] for each in runs] for side in (0, 1))
-            cells += ratio(ours, theirs), f"{statistics.median(ours) * 1e3:.0f}"
+            own, peer = ([each[turn] for each in side] for side in (ours, theirs))
+            cells += ratio(own, peer), f"{statistics.median(own) * 1e3:.0f}"
         line(name, *cells)
 
 

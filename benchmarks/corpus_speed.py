@@ -3,7 +3,7 @@
     python benchmarks/corpus_speed.py [--rounds 3] [--programs 24] [--cases]
 
 Prints a Markdown table of geometric means, each with its worst case. `--cases` lists every case.
-A case that cloudpickle cannot save or load is left out; one that funcser cannot is an error.
+A case is left out if cloudpickle cannot save or load it, or if it needs a package that is missing.
 
 first: a new process's import of the library, and its first call.
 again: the best of 30 later calls with the same object or the same bytes.
@@ -20,6 +20,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from funcser import corpus
@@ -89,7 +90,9 @@ def groups(programs: int) -> dict[str, list[corpus.Case]]:
         "generated": [corpus.program(seed) for seed in range(programs)],
     }
     return {
-        name: [case for case in cases if case.min_python <= python and not case.needs]
+        name: [
+            case for case in cases if case.min_python <= python and all(map(find_spec, case.needs))
+        ]
         for name, cases in found.items()
     }
 

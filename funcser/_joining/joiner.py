@@ -87,16 +87,34 @@ def _pass_on(graph: Graph, root: object, private: tuple[Any, ...]) -> None:
 def join_early(arrival: Arrival, value: Any) -> Any:
     """Only constants, in `value` or directly in it: the rest of the payload is not loaded yet."""
     is_container = type(value) in (dict, list, tuple)
-    if is_container and type(value) is not tuple and all_atoms(referents(value)):
+    parts = referents(value) if is_container else []
+    if is_container and type(value) is not tuple and all_atoms(parts):
         return value
-    if arrival.joiner is None or arrival.joiner[0] != len(arrival.tickets):
-        joiner = _Joiner(arrival)
-        joiner.pair(slot for slot in joiner.slots if type(slot.value) not in (list, dict, set))
-        arrival.joiner = len(arrival.tickets), joiner.constants()
-    own = arrival.joiner[1]
+    if arrival.joiner is None or arrival.joiner.count != len(arrival.tickets):
+        arrival.joiner = _EarlyJoin(arrival)
+    own = arrival.joiner.constants_among([value, *parts])
     if id(value) in own or not is_container:
         return own.get(id(value), value)
     return Graph(arrival).replace({id(value): value}, dict(own)).get(id(value), value)
+
+
+class _EarlyJoin:
+    """For the classes that have arrived so far. Pairing is slow, so it waits until it is needed."""
+
+    def __init__(self, arrival: Arrival) -> None:
+        self.count, self._joiner = len(arrival.tickets), _Joiner(arrival)
+        self._slots = [s for s in self._joiner.slots if type(s.value) not in (list, dict, set)]
+        self._held = Graph(arrival).inside([slot.value for slot in self._slots], {})
+        self._own: dict[int, Any] | None = None
+
+    def constants_among(self, objects: list[Any]) -> dict[int, Any]:
+        """What `_Joiner.constants` gives, or nothing if the classes hold none of `objects`."""
+        if self._held.keys().isdisjoint(map(id, objects)):
+            return {}
+        if self._own is None:
+            self._joiner.pair(self._slots)
+            self._own = self._joiner.constants()
+        return self._own
 
 
 class _Joiner:

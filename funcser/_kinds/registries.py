@@ -18,7 +18,7 @@ from types import BuiltinFunctionType, FunctionType, ModuleType
 from .._code.records import CodeInfo
 from .._policy.engine import is_definition
 from .._policy.locating import LOCAL, MAIN_MODULES, namespace_of, provenance
-from .._python import referents
+from .._python import reachable
 from .._python.classes import (
     ABC_STATE,
     home_name,
@@ -403,12 +403,7 @@ def _tables_for_class(session: Session, packages: list[str]) -> list[_Table]:
 
 
 def _strings_in(attributes: dict[str, Any]) -> set[str]:
-    level = list(attributes.values())
-    seen: dict[int, Any] = {}
-    while level and len(seen) < _MOST_PARTS:
-        new = {id(each): each for each in level if id(each) not in seen and not is_definition(each)}
-        seen.update(new)
-        level = referents(*new.values())
+    seen = reachable([*attributes.values()], lambda each: not is_definition(each), _MOST_PARTS)
     return {each for each in seen.values() if type(each) is str}
 
 
