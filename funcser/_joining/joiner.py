@@ -217,8 +217,13 @@ class _Joiner:
         return own.get(id(root), root)
 
     def _unbind(self, functions: list[FunctionType]) -> None:
-        """Remove those of their globals that the sender has deleted, or never had."""
+        """Unbind those of their variables that the sender has deleted, or never had."""
         for function in functions:
+            for cell in function.__closure__ or ():
+                visit = self._arrival.visits.get(id(cell))
+                if visit is not None and visit.scope is not None and not visit.slots:
+                    del cell.cell_contents
+                    visit.scope.histories.pop("", None)
             visit = self._arrival.visits.get(id(function.__globals__))
             if visit is not None and visit.scope is not None:
                 info, known = describe_code(function.__code__, function), visit.scope.histories

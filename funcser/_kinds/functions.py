@@ -66,6 +66,9 @@ def function_reduce(session: Session, function: FunctionType, record: Record) ->
     else:
         arguments = (record.data, namespace)
     if not slots:
+        if shared and (info.written or info.free) and shared.fills(function):
+            # A reader finds its variables again through the functions that it was told use them.
+            return _make, arguments, slots, None, None, shared.arrival
         return _make, arguments
     return session.assemble(function, _make, arguments, _fill, slots)
 
@@ -87,7 +90,7 @@ def bare_record(session: Session, function: FunctionType) -> Record | None:
         return None
     slots = _globals(session, function, info) if info.uses_outer_names else {}
     _add_attributes(function, info, slots)
-    return None if slots else record
+    return None if slots or info.written else record
 
 
 def bare_step(session: Session, function: FunctionType, record: Record) -> Step | None:

@@ -75,7 +75,7 @@ class SharedState:
         nodes, self._size = stamps.take_new(), stamps.size
         with identities.lock:
             for node in nodes:
-                if node.variables:
+                if node.uses_variables:
                     self._add_user(stamps, node, root)
             for node in nodes:
                 if node.is_tracked:

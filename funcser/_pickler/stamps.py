@@ -12,6 +12,7 @@ from types import FunctionType
 
 from xxhash import xxh3_128_digest
 
+from .._code.records import describe_code
 from .._kinds.functions import bare_record
 from .._kinds.lookup import families, kind_of
 from .._kinds.storage import ATOMS, HOOKS
@@ -37,7 +38,7 @@ class Node:
 
     __slots__ = (
         *("addresses", "digest", "edges", "has_data", "index", "is_tracked", "local", "low"),
-        *("obj", "pending", "spaces", "variables"),
+        *("obj", "pending", "spaces", "uses_variables", "variables"),
     )
 
     index: int
@@ -52,7 +53,8 @@ class Node:
         self.spaces, self.has_data = _NO_SPACES, False
         # Its own globals, and cells as "^name", if it is a function or a module.
         self.variables: dict[str, Any] = {}
-        self.is_tracked = False
+        # It may use variables that have no value yet, or that it only assigns.
+        self.uses_variables = self.is_tracked = False
 
 
 class _Whole:
@@ -139,7 +141,7 @@ class Stamps:
                 with identities.lock:
                     identity = identities.identify(node.obj, node.digest)
                     identity.history.note_saved(node.digest, addresses, identity.distance)
-            if node.is_tracked or node.variables:
+            if node.is_tracked or node.uses_variables:
                 self._new.append(node)
 
     def _expand(self, session: Session, obj: Any) -> Node:
@@ -184,9 +186,10 @@ class Stamps:
         parts = session.contents(obj)
         node = self._of_parts(session, obj, heading, parts)
         node.variables = {k: v for k, v in parts.items() if k[:1] != "." and k != "^__class__"}
-        if node.variables:
-            node.spaces = frozenset((id(space),))
-            node.has_data = not all(map(is_definition, node.variables.values()))
+        has_others = type(obj) is FunctionType and _has_other_variables(obj)
+        if node.variables or has_others:
+            node.uses_variables, node.spaces = True, frozenset((id(space),))
+            node.has_data = has_others or not all(map(is_definition, node.variables.values()))
             node.addresses = hash((node.addresses, *map(id, getattr(obj, "__closure__", ()) or ())))
         return node
 
@@ -241,6 +244,14 @@ class Stamps:
         digest, size, edges, markers = session.digest_data(data)
         self.size += size
         return Node(obj, digest, edges, hash(tuple(markers)))
+
+
+def _has_other_variables(function: FunctionType) -> bool:
+    """Whether it assigns a global, or has a cell that is empty."""
+    if describe_code(function.__code__, function).written:
+        return True
+    cells = function.__closure__
+    return cells is not None and len(families.variables.closure_of(function)) < len(cells)
 
 
 def _small_parts(session: Session, obj: Any) -> Any:

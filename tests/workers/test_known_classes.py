@@ -447,3 +447,80 @@ def task():
 """
     seen = reader("result = [loads(v[0])() for _ in range(3)]", *saves(text, "save(task)"))
     assert seen == [("NONE", True, "BOTH")] * 3
+
+
+UNBOUND = {
+    "an empty cell": """
+def make():
+    def write(new):
+        nonlocal last
+        last = new
+    def read(): return last
+    last = 0
+    del last
+    return write, read
+write, read = make()
+""",
+    "a global that is only assigned": """
+last = 0
+def write(new):
+    global last
+    last = new
+def read(): return last
+""",
+    "a global that has no value": """
+def write(new):
+    global last
+    last = new
+def read(): return last
+""",
+}
+WRITERS = ["write = staticmethod(write)", "def write(self, new): write(new)"]
+
+
+@pytest.mark.parametrize("method", WRITERS)
+@pytest.mark.parametrize("variable", UNBOUND)
+def test_a_task_sees_what_a_class_assigns_and_never_reads(saves, reader, variable, method):
+    text = f"""{UNBOUND[variable]}
+class Log:
+    {method}
+def task(new):
+    Log().write(new)
+    return read()
+"""
+    probe = "import gc; result = [(gc.collect(), loads(v[0])(n))[1] for n in (1, 2, 3)]"
+    assert reader(probe, *saves(text, "save(task)")) == [1, 2, 3]
+
+
+def test_a_task_sees_a_global_that_a_method_only_assigns(saves, reader):
+    text = """
+last = 0
+class Log:
+    def write(self, new):
+        global last
+        last = new
+def task(new):
+    before = last
+    Log().write(new)
+    return before, last
+"""
+    seen = reader("result = [loads(v[0])(n) for n in (1, 2)]", *saves(text, "save(task)"))
+    assert seen == [(0, 1), (0, 2)]
+
+
+def test_a_cell_that_the_sender_empties_is_emptied(saves, reader):
+    text = """
+def make():
+    last = 1
+    class Log:
+        def read(self):
+            try: return last
+            except NameError: return "empty"
+    def clear():
+        nonlocal last
+        del last
+    return Log, clear
+Log, clear = make()
+"""
+    payloads = saves(text, "save(Log); clear(); save(Log)")
+    assert reader("result = [loads(each)().read() for each in v]", *payloads) == [1, "empty"]
