@@ -1,6 +1,7 @@
 """An awkward case takes about the work of its plain case. `benchmarks/cliffs.py` has the times."""
 
 import dataclasses
+import gc
 import io
 import os
 import random
@@ -20,11 +21,13 @@ class Row:
 def calls_in(action, *arguments):
     """How many times a Python function starts. Unlike a time, it is the same in every run."""
     count, before = [0], sys.getprofile()
+    gc.disable()  # A collection runs the callbacks and finalizers of other tests' garbage.
     sys.setprofile(lambda frame, event, argument: count.append(count.pop() + (event == "call")))
     try:
         action(*arguments)
     finally:
         sys.setprofile(before)
+        gc.enable()
     return count[0]
 
 

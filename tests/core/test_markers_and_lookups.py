@@ -60,10 +60,10 @@ def test_under_reducer_a_librarys_marker_is_kept_and_a_scripts_is_warned_of(scri
         hosted(made["never"])
 
 
-def test_objects_that_a_library_compares_with_is_are_the_readers_own(ship):
+def test_objects_that_a_library_compares_with_is_are_the_readers_own(this_python):
     token = pytest.importorskip("pygments.token")
     probe = "from pygments.token import Token; result = v[0] is Token.Text, v[1] is Token.Name.Ours"
-    assert ship(probe, [token.Text, token.Name.Ours]) == (True, True)
+    assert this_python.run(probe, [token.Text, token.Name.Ours]) == (True, True)
 
 
 def test_a_marker_of_the_users_module_is_the_readers_own(package, tmp_path, ship):

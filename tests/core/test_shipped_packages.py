@@ -30,7 +30,7 @@ FILES = {
         def by_inner_import():
             from importlib import resources
             return resources.read_text("shop.data", "prices.txt")
-        def own_version(): return version("shop-tools"), version("pytest") != "4.5"
+        def own_version(): return version("shop-tools"), version("msgpack") != "4.5"
         def backend(name): return importlib.import_module(f".backends.{name}", __package__).run()
         def backends():
             found = importlib.import_module("shop.backends")
