@@ -11,9 +11,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from types import CodeType, FunctionType
 
-from .._code.names import nested_codes, sets_attributes
+from .._code.names import nested_codes
 from .._code.records import describe_code
 from .._kinds.lookup import family_of
+from .._kinds.owned import has_setters
 from .._kinds.storage import ATOMS, Role, stored_attributes
 from .._policy.engine import is_definition
 from .._python.classes import functions_in
@@ -35,21 +36,11 @@ def is_constant(obj: Any, is_named: bool) -> bool:
     family = family_of(kind)
     role = family.role_of(kind)
     if role == Role.INSTANCE and is_hashed_by_identity(obj):
-        if stored_attributes(obj) and (not is_named or _has_setters(kind)):
+        if stored_attributes(obj) and (not is_named or has_setters(kind)):
             return False
     elif role not in Role.IMMUTABLE:
         return role == Role.MEMBER
     return all(is_constant(each, False) for each in family.read(obj).others())
-
-
-def _has_setters(cls: type) -> bool:
-    return any(
-        sets_attributes(method.__code__)
-        for base in cls.__mro__[:-1]
-        for name, value in list(vars(base).items())
-        for method in functions_in(value).values()
-        if name not in ("__init__", "__new__", "__post_init__")
-    )
 
 
 def reads_data(function: FunctionType) -> bool:

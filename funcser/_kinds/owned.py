@@ -86,20 +86,21 @@ def _is_compared(holders: list[tuple[str, str]]) -> bool:
     return any(path[-1] in names for path in identities_compared(codes, names))
 
 
+def has_setters(cls: type) -> bool:
+    return any(
+        sets_attributes(method.__code__)
+        for base in cls.__mro__[:-1]
+        for name, value in list(vars(base).items())
+        for method in functions_in(value).values()
+        if name not in ("__init__", "__new__", "__post_init__")
+    )
+
+
 def _users_marker(session: Session, obj: object, holders: list[tuple[str, str]]) -> bool:
     """Whether its identity counts, and it has no state that anyone changes."""
     if not session.is_sent or session.wants_all_state or obj is session.root:
         return False
-    methods = [
-        method
-        for base in type(obj).__mro__[:-1]
-        for name, value in vars(base).items()
-        if name not in ("__init__", "__new__", "__post_init__")
-        for method in functions_in(value).values()
-    ]
-    if not all_atoms(stored_attributes(obj).values()) or any(
-        sets_attributes(method.__code__) for method in methods
-    ):
+    if not all_atoms(stored_attributes(obj).values()) or has_setters(type(obj)):
         return False
     package, key = _package(_top_of(type(obj))), (*holders, len(sys.modules))
     if key not in package.compared:
