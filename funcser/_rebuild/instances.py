@@ -9,14 +9,14 @@ from .._types import Any
 from .._wire import wire
 from .steps import set_attributes
 
-_COMPILED = (WrapperDescriptorType, MethodDescriptorType, BuiltinFunctionType)
+_COMPILED = frozenset(map(id, (WrapperDescriptorType, MethodDescriptorType, BuiltinFunctionType)))
 
 
 def native_owner(cls: type, method: str) -> Any:
     """The first base of `cls` that has `method` in compiled code."""
     for base in cls.__mro__:
         found = base.__dict__.get(method)
-        if type(found) in _COMPILED and getattr(found, "__objclass__", base) is base:
+        if id(type(found)) in _COMPILED and getattr(found, "__objclass__", base) is base:
             return base
     raise TypeError(f"no base of {cls.__name__} has a compiled {method}")
 

@@ -9,7 +9,8 @@ from .._python.frames import raise_if_interruption
 from .._types import Any
 from .._wire import wire
 
-_SLOTS = (MemberDescriptorType, GetSetDescriptorType)
+# By id: comparing classes would call their metaclasses' `__eq__`.
+_SLOTS = frozenset(map(id, (MemberDescriptorType, GetSetDescriptorType)))
 
 
 @wire
@@ -67,6 +68,6 @@ def drop_attributes(obj: Any, names: tuple[str, ...]) -> None:
 
 def _slot(kind: type, name: str) -> Any:
     for base in kind.__mro__:
-        if name in (own := base.__dict__) and type(own[name]) in _SLOTS:
+        if name in (own := base.__dict__) and id(type(own[name])) in _SLOTS:
             return own[name]
     return None
